@@ -1,0 +1,3 @@
+"""Watches coding agents' context from outside."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,128 @@
+"""What an agent's module provides: a `Decoder`, which does no I/O, and an `Agent`, which knows its files."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
+
+from msgspec import Struct
+
+from ctxwatchd.agents.records import OBJECTS, Shape, as_object
+from ctxwatchd.events import Event, SessionInfo
+from ctxwatchd.session.capacity import Trigger
+from ctxwatchd.tailing.lines import Batch, Cursor, Stamp, read_lines, read_start, stamp_of
+from ctxwatchd.tailing.walk import walk
+
+Environment: TypeAlias = Mapping[str, str]
+
+_MAX_SETTINGS_BYTES = 4 << 20
+
+
+class Decoder(Struct):
+    """Turns one transcript's records into events.
+
+    Its fields are saved with the cursor, unredacted. So they are bounded, and hold ids but never transcript text.
+    """
+
+    shape: ClassVar[Shape[Any]] = OBJECTS
+
+    time: str = ""  # ISO 8601, of the last record that had one
+
+    def feed(self, record: Any) -> Sequence[Event] | None:
+        """The record's events; None if its kind is unknown."""
+        raise NotImplementedError
+
+    def oversized(self, head: bytes) -> Sequence[Event]:
+        """What can be told from the first bytes of a line that is too long to read."""
+        return ()
+
+
+class Process(Struct, frozen=True):
+    """Evidence about the client that writes a session. The daemon hands the last one back with each question."""
+
+    state: Literal["unknown", "running", "died", "exited"] = "unknown"
+    pid: int = 0
+    started: str = ""  # tells a reused pid from the original
+
+
+class Inherited(NamedTuple):
+    """History that a fork leaves in another file."""
+
+    path: Path
+    end: int  # bytes
+
+
+class Agent:
+    name: ClassVar[str]  # as in `status.json`
+    title: ClassVar[str]  # for people
+    decoder: ClassVar[type[Decoder]]
+    depth: ClassVar[int]  # folders between a root and its transcripts, at most
+    folder_variables: ClassVar[tuple[str, ...]] = ()  # environment variables that move its folders
+    reports_usage: ClassVar[bool] = True  # False where a transcript without figures is normal
+
+    def roots(self, home: Path, environment: Environment) -> list[Path]:
+        """The folders to watch. They need not exist."""
+        raise NotImplementedError
+
+    def recognises(self, path: Path, records: list[dict[str, Any]]) -> bool:
+        """Whether a file that starts with these records is this agent's, whatever its name."""
+        raise NotImplementedError
+
+    def is_transcript(self, path: str) -> bool:
+        """Whether a file below a root is, by its name, a session's main transcript."""
+        return path.endswith(".jsonl")
+
+    def scan(self, root: Path) -> Iterator[tuple[str, Stamp]]:
+        return walk(root, self.depth, self.is_transcript)
+
+    def transcripts_changed_by(self, root: Path, path: str) -> list[str]:
+        """The transcripts worth a look after a file system event on `path`."""
+        below = path.count("/", len(str(root)) + 1)
+        return [path] if below <= self.depth and self.is_transcript(path) else []
+
+    def stamp(self, path: Path) -> Stamp | None:
+        """None once the transcript is gone."""
+        return stamp_of(path)
+
+    def read(self, path: Path, cursor: Cursor, *, final: bool) -> Batch:
+        return read_lines(path, cursor, final=final)
+
+    def newest_session(self, path: Path) -> Path:
+        """The transcript meant by a path that the user gave. Differs only where a file holds many sessions."""
+        return path
+
+    def describe(self, path: Path) -> SessionInfo:
+        """What the file's place and neighbours tell, asked before its first line. Its name is the last-resort id."""
+        return SessionInfo()
+
+    def inherited(self, path: Path) -> list[Inherited]:
+        """Files to read before this one, oldest first."""
+        return []
+
+    def subagent_transcripts(self, path: Path, session_id: str) -> list[Path]:
+        """Asked only of sessions that delegated. Of these files only the edits are used."""
+        return []
+
+    def process(self, path: Path, session_id: str, last: Process) -> Process:
+        """Asked every second about live sessions, so it must be cheap."""
+        return last
+
+    def configured_window(self, path: Path, environment: Environment, model: str) -> int | None:
+        """The window, if the agent's own user-level settings fix it."""
+        return None
+
+    def configured_trigger(self, path: Path, environment: Environment, default: Trigger) -> Trigger:
+        """`default`, as moved by the agent's own user-level settings."""
+        return default
+
+
+def folder_from(environment: Environment, variable: str, default: Path) -> Path:
+    value = environment.get(variable)
+    return Path(value).expanduser().absolute() if value else default
+
+
+def read_object(path: Path) -> dict[str, Any]:
+    """An agent's JSON file; empty if it is missing or unreadable. Dotfile managers make these links."""
+    try:
+        return as_object(read_start(path.resolve(), _MAX_SETTINGS_BYTES))
+    except (OSError, RuntimeError):
+        return {}

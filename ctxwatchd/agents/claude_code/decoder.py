@@ -1,0 +1,277 @@
+"""Claude Code's records as events. Dispatch is on the top-level `type`: other records copy whole messages."""
+
+import re
+from collections.abc import Sequence
+from typing import ClassVar
+from zlib import crc32
+
+from msgspec import field
+
+from ctxwatchd.agents.base import Decoder
+from ctxwatchd.agents.claude_code import prompts, tools
+from ctxwatchd.agents.claude_code.records import Attachment, Counts, Message, Record, images_in, text_in
+from ctxwatchd.agents.records import Shape, as_count, as_object, as_objects, as_text
+from ctxwatchd.agents.seen import SeenIds
+from ctxwatchd.events import (
+    Cleared,
+    Compaction,
+    Event,
+    Injected,
+    Overflow,
+    Plan,
+    Prompt,
+    Reply,
+    Rewind,
+    SessionInfo,
+    Summary,
+    TurnEnd,
+    Usage,
+)
+
+LONG_WINDOW = 1_000_000
+_MAX_REWIND_PROMPTS = 200
+_MAX_FOLLOWED_CALLS = 64
+_CHAIN = frozenset(("user", "assistant", "system", "attachment"))
+_IGNORED = frozenset(
+    (
+        "agent-name",
+        "agent-color",
+        "agent-setting",
+        "api-request",
+        "api-request-blob",
+        "api-request-route",
+        "atis-latch",
+        "call-started",
+        "file-history-delta",
+        "file-history-snapshot",
+        "last-prompt",
+        "mode",
+        "queue-operation",
+        "tag",
+        "tools-used",
+        "worktree-state",
+        "api-request-shape",
+    )
+)
+_MAXIMUM = re.compile(r"tokens > (\d{1,9}) maximum")
+
+
+class ClaudeCodeDecoder(Decoder):
+    shape: ClassVar[Shape[Record]] = Shape(Record)
+
+    seen: SeenIds = field(default_factory=SeenIds)
+    newest_time: str = ""
+    prompt_positions: list[int] = field(default_factory=list)  # in `seen`, of the prompts on the live branch
+    answered: bool = False  # whether any reply was seen
+    followed: dict[str, str] = field(default_factory=dict)  # call id -> tool
+    message_id: str = ""
+    counts: tuple[int, int] = (0, 0)  # input and output last reported for that message
+    model: str = ""
+    long_model: str = ""  # the model that was asked for with the suffix [1m]
+    header: int = 0  # checksum of the fields that every record repeats
+
+    def feed(self, record: Record) -> Sequence[Event] | None:
+        kind = record.type
+        if kind == "progress":
+            self.seen.add(record.uuid, maybe_old=False)  # a prompt may name it as its parent
+            return ()
+        if kind not in _CHAIN:
+            return self._bookkeeping(record)
+        # History that is written again keeps its timestamps, so a record that moves time on is not old.
+        maybe_old = record.timestamp <= self.newest_time
+        if record.uuid and not self.seen.add(record.uuid, maybe_old=maybe_old):
+            return ()
+        if not maybe_old:
+            self.time = self.newest_time = record.timestamp[:40]
+        if record.is_sidechain:
+            return _subagent_tools(record)
+        if kind == "assistant":
+            events = self._assistant(record, record.message or Message())
+        elif kind == "user":
+            events = self._user(record, record.message or Message())
+        elif kind == "attachment":
+            events = self._attachment(record, record.attachment or Attachment())
+        else:
+            events = _system(record)
+        header = crc32(f"{record.cwd}{record.git_branch}{record.version}{record.entrypoint}".encode())
+        if header != self.header:
+            self.header = header
+            events.insert(0, _header(record))
+        return events
+
+    def oversized(self, head: bytes) -> Sequence[Event]:
+        if b'"subtype":"compact_boundary"' in head and b'"isSidechain":true' not in head:
+            return [Compaction()]
+        return ()
+
+    def _bookkeeping(self, record: Record) -> Sequence[Event] | None:
+        match record.type:
+            case "ai-title" | "custom-title" | "summary":
+                return [SessionInfo(title=record.custom_title or record.ai_title or record.summary or None)]
+            case "permission-mode":
+                return [SessionInfo(mode=record.permission_mode or None)]
+            case "pr-link":
+                return [SessionInfo(pull_request=record.pr_url or None)]
+            case "cost-state":
+                asked = f"{self.model}[1m]"
+                # Totals list every model ever used, so they decide nothing once both forms appear.
+                used = as_object(record.model_usage)
+                return self._asked_for(asked) if asked in used and self.model not in used else ()
+            case "api-request-shape" if record.shape and len(record.shape.tools) > len(b"[]"):
+                sizes = len(record.shape.system), len(record.shape.tools)
+                return [SessionInfo(system_prompt_bytes=sizes[0], tool_definition_bytes=sizes[1])]
+        return () if record.type in _IGNORED else None
+
+    def _asked_for(self, model_id: str) -> list[Event]:
+        """Replies never carry the suffix [1m]; only the request shows it."""
+        long_model = model_id.removesuffix("[1m]")[:80] if model_id.endswith("[1m]") else ""
+        if long_model == self.long_model:
+            return []
+        self.long_model = long_model
+        return [SessionInfo(window=LONG_WINDOW if long_model else 0)]
+
+    def _assistant(self, record: Record, message: Message) -> list[Event]:
+        if record.is_api_error_message or message.model == "<synthetic>":
+            return _synthetic(record, text_in(message.content))
+        self.answered = True
+        events: list[Event] = []
+        if message.model and message.model != self.model:
+            self.model = message.model[:80]
+            events.append(SessionInfo(model=message.model))
+            if self.long_model not in message.model:
+                events += self._asked_for(message.model)
+        if record.requested_model:
+            events += self._asked_for(record.requested_model)
+        events += self._usage(message)
+        if isinstance(message.content, str):
+            events.append(Reply(message.content))
+        else:
+            for block in message.content:
+                if block.type == "tool_use":
+                    events += tools.call_events(block, subagent=False)
+                    self._follow(block.id, block.name)
+                elif block.text or block.thinking:
+                    events.append(Reply(block.text or block.thinking, thinking=not block.text))
+        if message.stop_reason == "end_turn":
+            events.append(TurnEnd())
+        return events
+
+    def _usage(self, message: Message) -> list[Event]:
+        counts = message.usage or Counts()
+        if counts.iterations:
+            # The top level sums the iterations, which doubles it after an advisor call.
+            counts = next((entry for entry in reversed(counts.iterations) if entry.type == "message"), counts)
+        cached = counts.cache_read_input_tokens
+        tokens = as_count(counts.input_tokens + (counts.cache_creation_input_tokens or 0) + (cached or 0))
+        output = as_count(counts.output_tokens)
+        repeat = bool(message.id) and message.id == self.message_id
+        if repeat and (not tokens or (tokens, output) == self.counts):
+            return []
+        self.message_id, self.counts = message.id[:80], (tokens, output)
+        return [Usage(tokens or None, tokens, cached and as_count(cached), output, repeat=repeat)]
+
+    def _follow(self, call_id: str, name: str) -> None:
+        if name in tools.FOLLOWED:
+            self.followed[call_id] = name
+            if len(self.followed) > _MAX_FOLLOWED_CALLS:
+                del self.followed[next(iter(self.followed))]
+
+    def _user(self, record: Record, message: Message) -> list[Event]:
+        events: list[Event] = []
+        if isinstance(message.content, list):
+            for block in message.content:
+                if block.type == "tool_result":
+                    events += tools.result_events(block, record, self.followed.pop(block.tool_use_id, ""))
+            if events:
+                return events
+        text = text_in(message.content)
+        if record.is_compact_summary:
+            return [Summary(text)]
+        if record.is_meta:
+            return [Injected(text)]
+        event = prompts.classify(text, images_in(message.content), record.origin)
+        if not isinstance(event, Prompt):
+            return [event]
+        events += self._rewind(record.parent_uuid)
+        self._note_prompt()
+        if record.permission_mode:
+            events.append(SessionInfo(mode=record.permission_mode))
+        events.append(event)
+        if record.plan_content:
+            events.append(Plan(text=record.plan_content, approved=True))
+        return events
+
+    def _rewind(self, parent: str | None) -> list[Event]:
+        """A rewind writes nothing; the next prompt just names an earlier parent. An unknown parent means file order."""
+        # Headless runs can append unrelated chains to one file, so a new root counts only before any reply.
+        position = self.seen.position(parent) if parent else None if self.answered else 0
+        if position is None:
+            return []
+        standing = [prompt for prompt in self.prompt_positions if prompt <= position]
+        abandoned = len(self.prompt_positions) - len(standing)
+        self.prompt_positions = standing
+        return [Rewind(abandoned)] if abandoned else []
+
+    def _note_prompt(self) -> None:
+        self.prompt_positions.append(self.seen.count)
+        del self.prompt_positions[:-_MAX_REWIND_PROMPTS]
+
+    def _attachment(self, record: Record, attachment: Attachment) -> list[Event]:
+        if attachment.type == "queued_command":
+            text = text_in(attachment.prompt)
+            event = prompts.classify(text, images_in(attachment.prompt), attachment.origin)
+            if isinstance(event, Prompt):
+                if attachment.command_mode != "prompt" or attachment.is_meta:
+                    return [Injected(text)]
+                self._note_prompt()
+            return [event]
+        events: list[Event] = []
+        if attachment.type == "model":
+            events += self._asked_for(as_text(as_object(attachment.identity).get("modelId")))
+        rendered = "".join(as_text(part.get("content")) for part in as_objects(record.rendered))
+        if text := rendered or as_text(attachment.content):
+            events.append(Injected(text))
+        return events
+
+
+def _header(record: Record) -> SessionInfo:
+    return SessionInfo(
+        cwd=record.cwd or None,
+        branch=record.git_branch if record.git_branch not in ("", "HEAD") else None,
+        client_version=record.version or None,
+        headless=record.entrypoint.startswith("sdk-cli") if record.entrypoint else None,
+    )
+
+
+def _subagent_tools(record: Record) -> list[Event]:
+    events: list[Event] = []
+    if record.message and isinstance(record.message.content, list):
+        for block in record.message.content:
+            if block.type == "tool_use":
+                events += tools.call_events(block, subagent=True)
+            elif block.type == "tool_result":
+                events += tools.result_events(block, record, "")
+    return events
+
+
+def _synthetic(record: Record, text: str) -> list[Event]:
+    """The client's own stand-in for a reply. Its zero usage means nothing."""
+    if record.api_error == "prompt_too_long" or text.startswith("Prompt is too long"):
+        maximum = _MAXIMUM.search(as_text(record.error_details))
+        return [Overflow(int(maximum[1]) if maximum else None), TurnEnd(error=text)]
+    return [TurnEnd(error=text if record.is_api_error_message else "")]
+
+
+def _system(record: Record) -> list[Event]:
+    match record.subtype:
+        case "compact_boundary":
+            facts = as_object(record.compact_metadata)
+            before, after = as_count(facts.get("preTokens")), as_count(facts.get("postTokens"))
+            return [Compaction(facts.get("trigger") == "auto", before or None, after or None)]
+        case "microcompact_boundary":
+            facts = as_object(record.microcompact_metadata)
+            ids = facts.get("compactedToolIds")
+            return [Cleared(as_count(facts.get("tokensSaved")), tuple(map(str, ids)) if isinstance(ids, list) else ())]
+        case "turn_duration" | "stop_hook_summary":
+            return [TurnEnd()]
+    return []

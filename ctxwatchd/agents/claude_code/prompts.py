@@ -1,0 +1,55 @@
+"""Tells what a person typed from the many other things that Claude Code writes as the user."""
+
+from ctxwatchd.agents.records import as_object
+from ctxwatchd.events import Event, Injected, Prompt, ToolResult, TurnEnd
+
+_GENERATED = (
+    "<local-command-",
+    "<command-name>",
+    "<bash-input>",
+    "<bash-stdout>",
+    "<bash-stderr>",
+    "<teammate-message",
+    "<user-prompt-submit-hook>",
+    "Stop hook feedback:",
+)
+_WRAPPERS = ("system-reminder", "ide_opened_file", "ide_selection")
+
+
+def classify(text: str, images: int, origin: object) -> Event:
+    start = text.lstrip()
+    if start.startswith("<task-notification>"):
+        return _job_report(start)
+    if start.startswith("[Request interrupted by user"):
+        return TurnEnd(interrupted=True)
+    if start.startswith(_GENERATED) or as_object(origin).get("kind", "human") != "human":
+        return Injected(text)
+    if start.startswith("<command-message>"):
+        name = tagged(start, "command-name") or tagged(start, "command-message")
+        return Prompt(f"{name} {tagged(start, 'command-args')}".strip(), images)
+    for tag in _WRAPPERS:
+        start = without(start, tag)
+    return Prompt(start.strip(), images) if images or start.strip() else Injected(text)
+
+
+def _job_report(text: str) -> ToolResult:
+    summary, status = tagged(text, "summary"), tagged(text, "status")
+    code = summary.rpartition("exit code ")[2].rstrip(").")
+    return ToolResult(
+        tagged(text, "tool-use-id"),
+        f"{summary}\n{tagged(text, 'result')}".strip(),
+        "failed" if status == "failed" else "ok" if status == "completed" else "refused",
+        exit_code=int(code) if code.isdecimal() and len(code) < 4 else None,
+        job=tagged(text, "task-id"),
+    )
+
+
+def tagged(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+
+
+def without(text: str, tag: str) -> str:
+    """The text less each closed `<tag>` element."""
+    first, *rest = text.split(f"<{tag}>")
+    closing = f"</{tag}>"
+    return first + "".join(part.partition(closing)[2] if closing in part else f"<{tag}>{part}" for part in rest)

@@ -1,0 +1,167 @@
+"""Claude Code's tool calls and their results."""
+
+import re
+from typing import Any
+
+from ctxwatchd.agents.claude_code.prompts import tagged, without
+from ctxwatchd.agents.claude_code.records import Block, Record, images_in, text_in
+from ctxwatchd.agents.records import as_object, as_objects, as_text
+from ctxwatchd.events import Change, Event, Outcome, Plan, Task, TaskStatus, ToolCall, ToolKind, ToolResult
+
+# Each tool's kind, and the argument that says what it acts on.
+_TOOLS: dict[str, tuple[ToolKind, str]] = {
+    "Bash": ("shell", "command"),
+    "PowerShell": ("shell", "command"),
+    "Read": ("read", "file_path"),
+    "NotebookRead": ("read", "notebook_path"),
+    "Grep": ("search", "pattern"),
+    "Glob": ("search", "pattern"),
+    "LS": ("search", "path"),
+    "WebFetch": ("fetch", "url"),
+    "WebSearch": ("fetch", "query"),
+    "Edit": ("edit", "file_path"),
+    "MultiEdit": ("edit", "file_path"),
+    "Write": ("edit", "file_path"),
+    "NotebookEdit": ("edit", "notebook_path"),
+    "AskUserQuestion": ("ask", ""),
+    "ExitPlanMode": ("ask", ""),
+    "TodoWrite": ("plan", ""),
+    "TaskCreate": ("plan", "subject"),
+    "TaskUpdate": ("plan", "taskId"),
+    "TaskList": ("plan", ""),
+    "TaskGet": ("plan", "taskId"),
+    "Agent": ("delegate", "description"),
+    "Task": ("delegate", "description"),
+    "TaskOutput": ("poll", "task_id"),
+    "BashOutput": ("poll", "bash_id"),
+    "Skill": ("other", "skill"),
+}
+# Tools whose results need more than their text.
+FOLLOWED = frozenset(
+    ("AskUserQuestion", "ExitPlanMode", "TaskCreate", "TaskList", "TaskOutput", "BashOutput", "Agent", "Task")
+)
+_STATUSES: dict[str, TaskStatus] = {
+    "pending": "pending",
+    "in_progress": "in_progress",
+    "completed": "completed",
+    "deleted": "dropped",
+}
+_REFUSAL = re.compile(
+    r"The user doesn't want to|\[Request interrupted|\[Tool call interrupted|Interrupted by user"
+    r"|Sibling tool call errored|Cancelled: parallel"
+    r"|.{0,300}?(?:requires? (?:explicit )?approval|haven't granted it yet|(?:has been|was) denied)"
+    r"|Permission for this"
+)
+_REASON = re.compile(r"(?:the user said|reason for the rejection):\s*")
+_EXIT = re.compile(r"Exit code (\d{1,3})\b\n?")
+_TIMEOUT = re.compile(r"Command timed out after")
+_BACKGROUND = re.compile(
+    r"Command (?:running in background|[^\n]{0,80}backgrounded[^\n]{0,20}|[^\n]{0,80}moved to the background)"
+    r" \(?(?:with )?ID: (\w+)"
+)
+_ANSWER = re.compile(r'"([^"\n]{1,500})"="([^\n]{0,2000}?)"(?=[,.] |$)')
+
+
+def call_events(block: Block, subagent: bool) -> list[Event]:
+    name, raw = block.name, bytes(block.input).decode("utf-8", "replace")
+    if name not in _TOOLS:
+        return [ToolCall(block.id, name, "other", "", raw, subagent=subagent)]
+    kind, key = _TOOLS[name]
+    given = as_object(block.input)
+    target = as_text(given.get(key))
+    if name == "AskUserQuestion":
+        target = "\n".join(map(_question, as_objects(given.get("questions"))))
+    elif name == "ExitPlanMode":
+        target = "Approve the plan?"
+    changes = _changes(target, given) if kind == "edit" else ()
+    call = ToolCall(block.id, name, kind, target, raw, changes, subagent)
+    plan = _plan(name, given) if kind in ("plan", "ask") and not subagent else None
+    return [call, plan] if plan else [call]
+
+
+def _question(question: dict[str, Any]) -> str:
+    options = " / ".join(as_text(option.get("label")) for option in as_objects(question.get("options")))
+    return as_text(question.get("question")) + (f" ({options})" if options else "")
+
+
+def _changes(path: str, given: dict[str, Any]) -> tuple[Change, ...]:
+    return tuple(
+        Change(
+            path,
+            as_text(edit.get("old_string")),
+            as_text(edit.get("new_string") or edit.get("content") or edit.get("new_source")),
+        )
+        for edit in as_objects(given.get("edits")) or [given]
+    )
+
+
+def _plan(name: str, given: dict[str, Any]) -> Plan | None:
+    if name == "TodoWrite" and isinstance(given.get("todos"), list):
+        todos = enumerate(as_objects(given["todos"]), 1)
+        return Plan(tuple(_task(todo.get("id", number), todo) for number, todo in todos))
+    if name == "TaskUpdate":
+        return Plan((_task(given.get("taskId"), given),), merge=True)
+    if name == "ExitPlanMode" and (text := as_text(given.get("plan"))):
+        return Plan(text=text)
+    return None
+
+
+def _task(task_id: object, task: dict[str, Any]) -> Task:
+    text = as_text(task.get("content") or task.get("subject"))
+    return Task(str(task_id), text, _STATUSES.get(as_text(task.get("status"))))
+
+
+def result_events(block: Block, record: Record, tool: str) -> list[Event]:
+    """`tool` is the name of the call if it is one of `FOLLOWED`."""
+    text = text_in(block.content)
+    if "<system-reminder>" in text:
+        text = without(text, "system-reminder")
+    if block.is_error or record.tool_denial_kind:
+        return [_error(block.tool_use_id, text, record)]
+    if tool:
+        return _followed(block.tool_use_id, text, record, tool)
+    if text.startswith("Command ") and (job := _BACKGROUND.match(text)):
+        return [ToolResult(block.tool_use_id, text, "running", job=job[1])]
+    return [ToolResult(block.tool_use_id, text, images=images_in(block.content), subagent=record.is_sidechain)]
+
+
+def _error(call_id: str, text: str, record: Record) -> ToolResult:
+    text = text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
+    code = _EXIT.match(text)
+    if code:
+        text = text[code.end() :]
+    interrupted = code is not None and "[Request interrupted by user" in text[:200]
+    if record.tool_denial_kind or interrupted or (not code and _REFUSAL.match(text)):
+        reason = _REASON.search(text, 0, 600)
+        said = text[reason.end() :].partition("\n\nNote: The user's next message")[0].strip() if reason else ""
+        return ToolResult(call_id, text, "refused", user_text=said, subagent=record.is_sidechain)
+    outcome: Outcome = "timeout" if _TIMEOUT.search(text, 0, 200) else "failed"
+    return ToolResult(call_id, text, outcome, int(code[1]) if code else None, subagent=record.is_sidechain)
+
+
+def _followed(call_id: str, text: str, record: Record, tool: str) -> list[Event]:
+    if tool in ("TaskOutput", "BashOutput"):
+        return [_polled(call_id, text)]
+    details, result = as_object(record.tool_use_result), ToolResult(call_id, text)
+    if tool == "AskUserQuestion":
+        answers = as_object(details.get("answers")).items() or _ANSWER.findall(text)
+        said = "\n".join(f"{question} → {answer}" for question, answer in answers)
+        return [ToolResult(call_id, text, user_text=said)]
+    if tool == "ExitPlanMode":
+        return [result, Plan(text=as_text(details.get("plan")), approved=True)]
+    if tool == "TaskCreate" and (task := as_object(details.get("task"))):
+        subject = as_text(task.get("subject")) or text.partition(": ")[2]
+        return [result, Plan((Task(str(task.get("id")), subject, "pending"),), merge=True)]
+    if tool == "TaskList" and "tasks" in details:
+        return [result, Plan(tuple(_task(task.get("id"), task) for task in as_objects(details["tasks"])))]
+    if details.get("status") == "async_launched":
+        return [ToolResult(call_id, text, "running", job=as_text(details.get("agentId")))]
+    return [result]
+
+
+def _polled(call_id: str, text: str) -> ToolResult:
+    status, code = tagged(text, "status"), tagged(text, "exit_code")
+    output = "\n".join(filter(None, (tagged(text, tag) for tag in ("output", "stdout", "stderr"))))
+    exit_code = int(code) if code.isdecimal() and len(code) < 4 else None
+    outcome: Outcome = "running" if status == "running" else "failed" if exit_code or status == "failed" else "ok"
+    return ToolResult(call_id, output if status else text, outcome, exit_code)

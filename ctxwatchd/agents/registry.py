@@ -1,0 +1,38 @@
+"""Every agent that ctxwatchd reads. A new one needs a line here and nothing else outside its module."""
+
+import codecs
+from pathlib import Path
+
+from ctxwatchd.agents.base import Agent
+from ctxwatchd.agents.claude_code.agent import ClaudeCode
+from ctxwatchd.agents.generic import Generic
+from ctxwatchd.agents.records import OBJECTS
+from ctxwatchd.errors import UserError
+from ctxwatchd.tailing.lines import MAX_LINE_BYTES, read_start
+
+# In the order in which they are asked about a file: the loosest format comes last.
+_ALL: tuple[Agent, ...] = (
+    ClaudeCode(),
+    Generic(),
+)
+AGENTS = {agent.name: agent for agent in _ALL}
+
+# Bytes and lines looked at. The second try is for files that open with bookkeeping or with a very long line.
+_SAMPLES = ((256 << 10, 40), (MAX_LINE_BYTES, 2_000))
+
+
+def recognise(path: Path) -> Agent:
+    """The agent whose format a file has, judged by its content."""
+    for size, lines in _SAMPLES:
+        start = read_start(path, size)
+        sample = start.split(b"\n", lines)[:lines]
+        records = [record for line in sample for record in OBJECTS.parse(line)]
+        for agent in _ALL:
+            if agent.recognises(path, records):
+                return agent
+    if not start.strip():
+        raise UserError(f"{path} is empty")
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise UserError(f"{path} is saved as UTF-16; transcripts are UTF-8 (convert it with: iconv -f UTF-16 -t UTF-8)")
+    titles = ", ".join(agent.title for agent in _ALL)
+    raise UserError(f"{path} holds no session in a format that ctxwatchd reads: {titles}")

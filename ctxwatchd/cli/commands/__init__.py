@@ -1,0 +1,1 @@
+"""The commands. A module here is found by its name; nothing registers it."""

@@ -1,0 +1,63 @@
+"""The command group. Each module in `cli/commands` is a command, and exports it as `command`."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pkgutil import iter_modules
+
+import click
+
+from ctxwatchd import __version__
+from ctxwatchd.cli import commands
+from ctxwatchd.errors import UserError
+from ctxwatchd.text.clean import printable
+
+FAILURE = 1
+USAGE_ERROR = 64  # click's own 2 would block an agent's hook
+_INTERRUPTED = 130
+
+
+class _OnDemand(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        # A trailing underscore lets a command have a keyword's name.
+        return sorted(module.name.rstrip("_") for module in iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module in iter_modules(commands.__path__):
+            if module.name.rstrip("_") == cmd_name:
+                command: click.Command = import_module(f"{commands.__name__}.{module.name}").command
+                return command
+        return None
+
+
+@click.group(
+    "ctxwatchd",
+    cls=_OnDemand,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="\b\nExample:\n  ctxwatchd setup",
+)
+@click.version_option(__version__, prog_name="ctxwatchd", message="%(prog)s %(version)s")
+def group() -> None:
+    """Watches coding agents' context, and keeps the note that lets the next agent carry on."""
+
+
+def run(arguments: Sequence[str]) -> int:
+    try:
+        status = group.main(arguments, prog_name="ctxwatchd", standalone_mode=False)
+        sys.stdout.flush()
+    except click.UsageError as error:
+        error.show()
+        return USAGE_ERROR
+    except click.ClickException as error:
+        error.show()
+        return FAILURE
+    except click.Abort:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
+        return FAILURE
+    except (UserError, OSError) as error:
+        click.echo(f"ctxwatchd: {printable(str(error))}", err=True)
+        return FAILURE
+    return status if isinstance(status, int) else 0

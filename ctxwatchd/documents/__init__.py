@@ -1,0 +1,1 @@
+"""Turns session state into text. Touches no file, clock, environment or logger."""

@@ -1,0 +1,1 @@
+"""Shells, service managers and agents' hooks."""

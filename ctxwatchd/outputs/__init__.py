@@ -1,0 +1,1 @@
+"""Effects: project files, status files and notifications."""

@@ -1,0 +1,81 @@
+"""Writes our own files: private, whole or not at all, and only when they change."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+StoredT = TypeVar("StoredT")
+
+TEMPORARY_SUFFIX = ".ctxwatchd-tmp"
+
+
+def make_private_folder(folder: Path) -> None:
+    # `parents=True` would leave the folders between at the default mode.
+    if not folder.is_dir():
+        make_private_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+
+
+def write_private(path: Path, content: str | bytes, *, durable: bool = False) -> None:
+    """Replaces the file atomically. `durable` also survives a power cut."""
+    data = content.encode("utf-8", "replace") if isinstance(content, str) else content
+    with suppress(OSError):
+        if path.stat().st_size == len(data) and path.read_bytes() == data:
+            return
+    make_private_folder(path.parent)
+    folder = os.open(path.parent, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        replace_in(folder, path.name, data, durable=durable)
+    finally:
+        os.close(folder)
+
+
+def replace_in(folder: int, name: str, data: bytes, *, durable: bool, mode: int = 0o600) -> None:
+    """Replaces `name` in an open folder, following no link."""
+    temporary = f".{name}.{os.getpid()}{TEMPORARY_SUFFIX}"
+    with suppress(FileNotFoundError):
+        os.unlink(temporary, dir_fd=folder)
+    try:
+        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=folder), "wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(temporary, name, src_dir_fd=folder, dst_dir_fd=folder)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(temporary, dir_fd=folder)
+        raise
+
+
+def read_stored(path: Path, kind: type[StoredT]) -> StoredT | None:
+    """One of our JSON files, or None if there is none. A damaged one is set aside, never overwritten."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except FileNotFoundError:
+        return None
+    except (ValueError, RecursionError):
+        with suppress(OSError):
+            path.replace(path.with_name(f"{path.name}.damaged"))
+        return None
+
+
+def write_stored(path: Path, value: object) -> None:
+    write_private(path, msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n", durable=True)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Lets one process at a time read and rewrite a folder's files. Not re-entrant."""
+    make_private_folder(folder)
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

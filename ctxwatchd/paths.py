@@ -1,0 +1,35 @@
+"""Where ctxwatchd keeps its own files."""
+
+import re
+from pathlib import Path
+
+import platformdirs
+
+from ctxwatchd.text.clean import digest
+
+_APP = "ctxwatchd"
+
+
+def config_file() -> Path:
+    return platformdirs.user_config_path(_APP) / "config.toml"
+
+
+def state_folder() -> Path:
+    return platformdirs.user_state_path(_APP)
+
+
+def vocabulary_file() -> Path:
+    # Data and not cache: it is never fetched again by itself, so no cleaner may take it.
+    return platformdirs.user_data_path(_APP) / "cl100k_base.tiktoken"
+
+
+def project_folder(project: str | None) -> Path:
+    """The documents of one project, in the state directory."""
+    name = f"{file_name(Path(project).name)[:40]}-{digest(project)[:10]}" if project else "no-project"
+    return state_folder() / "projects" / name
+
+
+def file_name(text: str) -> str:
+    """A name that cannot leave its folder, for an id that a transcript chose."""
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", text)[:100]
+    return name if name == text and name else f"{name}-{digest(text)[:8]}"

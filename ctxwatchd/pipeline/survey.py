@@ -1,0 +1,68 @@
+"""Puts a session that has been read together with its circumstances: project, capacity, process and time."""
+
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from ctxwatchd.agents.base import Process
+from ctxwatchd.agents.registry import recognise
+from ctxwatchd.errors import UserError
+from ctxwatchd.pipeline.evidence import capacity_of
+from ctxwatchd.pipeline.projects import project_of
+from ctxwatchd.pipeline.reader import Reader
+from ctxwatchd.session.activity import state_of
+from ctxwatchd.session.state import Session
+from ctxwatchd.session.view import Circumstances, View, view_of
+from ctxwatchd.settings.sections import Settings
+
+
+class Survey(NamedTuple):
+    session: Session
+    view: View
+    settings: Settings  # with the project's overrides
+
+
+def iso_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def survey(
+    reader: Reader, settings: Settings, *, project: str | None, process: Process, modified: float, now: float
+) -> Survey:
+    session, agent = reader.session, reader.agent
+    settings = settings.for_project(project)
+    around = Circumstances(
+        transcript=str(reader.path).encode("utf-8", "replace").decode(),
+        project=project,
+        capacity=capacity_of(agent, reader.path, session, project, settings.gauge),
+        state=state_of(session.phase, process.state, now - modified, settings.sessions),
+        modified=iso_time(modified),
+        partial=reader.cursor.partial,
+        reports_usage=agent.reports_usage,
+    )
+    return Survey(session, view_of(session, around, settings), settings)
+
+
+def survey_to_end(reader: Reader, settings: Settings, last: Process | None = None) -> Survey:
+    """Reads what is left, for a command that runs once. Writes nothing."""
+    reader.read_to_end()
+    now, stamp = time.time(), reader.agent.stamp(reader.path)
+    return survey(
+        reader,
+        settings,
+        project=project_of(reader.session.cwd),
+        process=reader.agent.process(reader.path, reader.session.id, last or Process()),
+        modified=max(stamp.modified if stamp else now, reader.subagents_modified()),
+        now=now,
+    )
+
+
+def survey_file(given: Path, settings: Settings) -> Survey:
+    """A transcript that the user named, recognised by its content."""
+    try:
+        path = given.expanduser().resolve()
+        agent = recognise(path)
+        return survey_to_end(Reader(agent, agent.newest_session(path), settings), settings)
+    except OSError as error:
+        raise UserError(f"cannot read {given}: {error.strerror}") from error

@@ -1,0 +1,1 @@
+"""Notices when the agent is stuck or unsure."""

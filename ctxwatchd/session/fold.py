@@ -1,0 +1,277 @@
+"""Applies events to a session: redacts their text, sizes them, joins results to calls, and tells the observers."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar
+
+from msgspec.structs import replace
+
+from ctxwatchd import events as ev
+from ctxwatchd.session.failures import diagnose
+from ctxwatchd.session.gauge import STALE_AFTER_REQUESTS
+from ctxwatchd.session.observer import Call, Edit, Moment, Observer
+from ctxwatchd.session.state import Session
+from ctxwatchd.settings.sections import Settings
+from ctxwatchd.text.clean import digest, label, one_line, printable
+from ctxwatchd.tokens import estimate
+
+_MAX_PROSE_CHARS = 30_000  # of a prompt, reply, plan or summary; the longest real summaries are about 20,000
+_PROSE_END_CHARS = 4_000  # of longer text the end is kept too: the request often follows a pasted log
+_MAX_TARGET_CHARS = 600
+_MAX_TASK_CHARS = 300
+_MAX_TASKS = 100
+_MAX_EDITS_PER_CALL = 40
+_MAX_OPEN_CALLS = 32
+_MAX_JOBS = 16
+_MAX_PULL_REQUESTS = 5
+_MAX_ID_CHARS = 120
+_MAX_PATH_CHARS = 4_096
+
+
+class Fold:
+    def __init__(self, session: Session, settings: Settings, profile: estimate.Profile) -> None:
+        self.session = session
+        self._gauge = session.gauge
+        self._at = Moment(settings, turn=session.turns, request=session.gauge.requests)
+        self._profile = profile
+        self._keeps_text = settings.privacy.store_text
+        # Without text there is nothing for a ledger to hold.
+        ledger: tuple[Observer, ...] = (session.ledger,) if self._keeps_text else ()
+        self._observers = (*ledger, session.detectors, session.metrics)
+        self._gauge.assumed_overhead = profile.overhead
+
+    def apply(self, events: Iterable[ev.Event], line: int, time: str) -> None:
+        at = self._at
+        at.line = line
+        if time != at.time:
+            at.time = self.session.updated = time
+            self.session.started = self.session.started or time
+        for event in events:
+            self._HANDLERS[type(event)](self, event)
+
+    def _size(self, text: str, images: int = 0) -> int:
+        """Sizes an event. The tokenizer is slow and large, so it serves only where no figure will come."""
+        gauge, profile = self._gauge, self._profile
+        tokens = None
+        if gauge.blind_requests >= STALE_AFTER_REQUESTS or not (profile.reports_usage or gauge.first):
+            tokens = profile.tokenize(text, self.session.model)
+            gauge.method = "length" if tokens is None else "tiktoken"
+        if tokens is None:
+            tokens = estimate.from_length(text)
+        self._at.context = gauge.total
+        self._at.size = size = tokens + estimate.MESSAGE_TOKENS + images * estimate.IMAGE_TOKENS
+        return size
+
+    def _prose(self, raw: str) -> str:
+        if len(raw) <= _MAX_PROSE_CHARS:
+            return self._at.quote(raw, _MAX_PROSE_CHARS)
+        # The end is cut from a redacted stretch that is long enough to hold the start of any secret in it.
+        stretch = _MAX_PROSE_CHARS // 2
+        end = self._at.quote(raw[-stretch:].partition(" ")[2], stretch)[-_PROSE_END_CHARS:].partition(" ")[2]
+        return f"{self._at.quote(raw, _MAX_PROSE_CHARS - _PROSE_END_CHARS)}\n{end}".strip()
+
+    def _target(self, raw: str) -> str:
+        return self._at.quote(raw, _MAX_TARGET_CHARS) if self._keeps_text else digest(raw)
+
+    def _info(self, info: ev.SessionInfo) -> None:
+        session = self.session
+        if info.id and not session.id:
+            session.id = one_line(printable(info.id[:_MAX_ID_CHARS]))
+        if info.cwd and not session.cwd:
+            session.cwd = info.cwd[:_MAX_PATH_CHARS]
+        if info.model and (model := label(info.model)) != session.model:
+            if session.model:
+                self._gauge.on_model_change()
+            session.model = model
+        for name in ("branch", "mode", "client_version"):
+            if value := getattr(info, name):
+                setattr(session, name, label(value))
+        for name in ("headless", "is_subagent", "window", "system_prompt_bytes", "tool_definition_bytes"):
+            if (value := getattr(info, name)) is not None:
+                setattr(session, name, value)
+        if info.title and self._keeps_text:
+            session.title = label(info.title, 120)
+        if (
+            info.pull_request
+            and self._keeps_text
+            and (url := label(info.pull_request, 200)) not in session.pull_requests
+        ):
+            session.pull_requests = [*session.pull_requests[1 - _MAX_PULL_REQUESTS :], url]
+
+    def _prompt(self, prompt: ev.Prompt) -> None:
+        self._at.turn = self.session.turns = self.session.turns + 1
+        self.session.phase = "working"
+        self._gauge.on_prompt()
+        self._gauge.appended += self._size(prompt.text, prompt.images)
+        text = self._prose(prompt.text)
+        for observer in self._observers:
+            observer.on_prompt(text, self._at)
+
+    def _injected(self, injected: ev.Injected) -> None:
+        self._gauge.appended += self._size(injected.text)
+        for observer in self._observers:
+            observer.on_injected(self._at)
+
+    def _reply(self, reply: ev.Reply) -> None:
+        self._gauge.replied += self._size(reply.text)
+        if reply.thinking:
+            self.session.phase = "working"
+            for observer in self._observers:
+                observer.on_thinking(reply.text, self._at)
+            return
+        if not self.session.open_calls:
+            self.session.phase = "replied"
+        text = self._prose(reply.text)
+        for observer in self._observers:
+            observer.on_reply(text, self._at)
+
+    def _usage(self, usage: ev.Usage) -> None:
+        self._at.context, self._at.size = self._gauge.total, 0
+        self._gauge.on_usage(usage)
+        self._at.request = self._gauge.requests
+        for observer in self._observers:
+            observer.on_usage(usage, self._at)
+
+    def _call(self, event: ev.ToolCall) -> None:
+        session, at = self.session, self._at
+        if event.subagent and event.kind != "edit":
+            return
+        edits = tuple(
+            Edit(self._target(change.path), change.old and digest(change.old), digest(change.new), change.deletes)
+            for change in event.changes[:_MAX_EDITS_PER_CALL]
+        )
+        job = session.jobs.get(event.target) if event.kind == "poll" else None
+        call = Call(
+            id=event.id[:_MAX_ID_CHARS],
+            name=one_line(printable(event.name[:_MAX_ID_CHARS])),
+            kind=event.kind,
+            target=edits[0].path if edits else self._target(event.target),
+            digest=digest(event.target if event.kind == "shell" else event.name + (event.arguments or event.target)),
+            line=at.line,
+            request=at.request,
+            edits=edits,
+            subagent=event.subagent,
+            polls=job.target if job else "",
+        )
+        _keep(session.open_calls, call.id, call, _MAX_OPEN_CALLS)
+        if event.subagent:
+            return
+        session.tool_calls += 1
+        session.delegated |= event.kind == "delegate"
+        session.phase = "asking" if event.kind == "ask" else "working"
+        self._gauge.replied += self._size(event.arguments or event.target)
+        for observer in self._observers:
+            observer.on_call(call, at)
+
+    def _result(self, result: ev.ToolResult) -> None:
+        session, at = self.session, self._at
+        call = session.open_calls.pop(result.call_id[:_MAX_ID_CHARS], None)
+        if result.subagent or (call and call.subagent):
+            if call and self._keeps_text:
+                session.ledger.on_result(call, result, None, at)
+            return
+        self._gauge.appended += self._size(result.text, result.images)
+        if session.phase in ("asking", "replied"):
+            session.phase = "working"
+        if (call := self._with_jobs(call, result)) is None:
+            return
+        if result.user_text:
+            result = replace(result, user_text=self._prose(result.user_text))
+        failure = diagnose(call, result, at)
+        for observer in self._observers:
+            observer.on_result(call, result, failure, at)
+
+    def _with_jobs(self, call: Call | None, result: ev.ToolResult) -> Call | None:
+        """Keeps track of background jobs, and finds the call that a job's late result belongs to."""
+        jobs, running = self.session.jobs, self.session.running_jobs
+        job = result.job[:_MAX_ID_CHARS]
+        if call is None:
+            job = job or next((key for key, started in jobs.items() if started.id == result.call_id), "")
+            call = jobs.get(job)
+        elif call.kind == "poll":
+            job = call.target
+        elif result.outcome == "running":
+            job = job or call.id
+            _keep(jobs, job, call, _MAX_JOBS)
+            running[:] = [*(key for key in running if key in jobs and key != job), job]
+        if result.outcome != "running" and job in running:
+            running.remove(job)
+        return call
+
+    def _plan(self, plan: ev.Plan) -> None:
+        tasks = plan.tasks and tuple(
+            ev.Task(task.id[:_MAX_ID_CHARS], one_line(self._at.quote(task.text, _MAX_TASK_CHARS)), task.status)
+            for task in plan.tasks[:_MAX_TASKS]
+        )
+        plan = replace(plan, tasks=tasks, text=plan.text and self._prose(plan.text))
+        for observer in self._observers:
+            observer.on_plan(plan, self._at)
+
+    def _turn_end(self, end: ev.TurnEnd) -> None:
+        self.session.phase = "overflowed" if self._gauge.overflowed else "waiting"
+        # An interrupt or an error leaves its calls possibly half done, which the note must say.
+        if not (end.interrupted or end.error):
+            self.session.open_calls = {key: call for key, call in self.session.open_calls.items() if call.subagent}
+        if end.error:
+            end = replace(end, error=one_line(self._at.quote(end.error, _MAX_TASK_CHARS)) or "error")
+        for observer in self._observers:
+            observer.on_turn_end(end, self._at)
+
+    def _compaction(self, compaction: ev.Compaction) -> None:
+        self._at.context = self._gauge.total
+        self._gauge.on_compaction(compaction)
+        if self.session.phase == "overflowed":
+            self.session.phase = "waiting"
+        for observer in self._observers:
+            observer.on_compaction(compaction, self._at)
+
+    def _summary(self, summary: ev.Summary) -> None:
+        size = self._size(summary.text)
+        if not self._gauge.summary_counted:
+            self._gauge.appended += size
+        text = self._prose(summary.text)
+        for observer in self._observers:
+            observer.on_summary(text, self._at)
+
+    def _cleared(self, cleared: ev.Cleared) -> None:
+        self._gauge.on_cleared(cleared.tokens)
+        for observer in self._observers:
+            observer.on_cleared(cleared, self._at)
+
+    def _rewind(self, rewind: ev.Rewind) -> None:
+        self._gauge.on_rewind(rewind)
+        self.session.open_calls.clear()
+        self.session.phase = "waiting"
+        for observer in self._observers:
+            observer.on_rewind(rewind, self._at)
+
+    def _overflow(self, overflow: ev.Overflow) -> None:
+        self._gauge.overflowed = True
+        self.session.window = overflow.maximum or self.session.window
+
+    def _end(self, _: ev.SessionEnd) -> None:
+        if self.session.phase != "overflowed":
+            self.session.phase = "closed"
+
+    _HANDLERS: ClassVar[dict[type, Callable[["Fold", Any], None]]] = {
+        ev.SessionInfo: _info,
+        ev.Prompt: _prompt,
+        ev.Injected: _injected,
+        ev.Reply: _reply,
+        ev.Usage: _usage,
+        ev.ToolCall: _call,
+        ev.ToolResult: _result,
+        ev.Plan: _plan,
+        ev.TurnEnd: _turn_end,
+        ev.Compaction: _compaction,
+        ev.Summary: _summary,
+        ev.Cleared: _cleared,
+        ev.Rewind: _rewind,
+        ev.Overflow: _overflow,
+        ev.SessionEnd: _end,
+    }
+
+
+def _keep(calls: dict[str, Call], key: str, call: Call, limit: int) -> None:
+    calls[key] = call
+    if len(calls) > limit:
+        del calls[next(iter(calls))]

@@ -1,0 +1,1 @@
+"""What a successor needs in order to carry on."""

@@ -1,0 +1,1 @@
+"""Figures for the health check and the report."""

@@ -1,0 +1,52 @@
+"""All that is known about one session. Bounded, and saved together with its cursor."""
+
+from msgspec import Struct, field
+
+from ctxwatchd.session.activity import Phase
+from ctxwatchd.session.detectors.detectors import Detectors
+from ctxwatchd.session.gauge import Gauge
+from ctxwatchd.session.ledger.ledger import Ledger
+from ctxwatchd.session.metrics.metrics import Metrics
+from ctxwatchd.session.observer import Call
+
+
+class Skipped(Struct):
+    """Lines that gave nothing, by cause."""
+
+    malformed: int = 0
+    unknown: int = 0
+    oversized: int = 0
+    faulty: int = 0  # raised an exception in our own code
+
+
+class Session(Struct):
+    agent: str
+    id: str = ""
+    cwd: str = ""
+    branch: str = ""
+    model: str = ""
+    mode: str = ""
+    title: str = ""
+    client_version: str = ""
+    headless: bool = False
+    is_subagent: bool = False
+    window: int = 0  # as the transcript gives it
+    pull_requests: list[str] = field(default_factory=list)
+    system_prompt_bytes: int | None = None
+    tool_definition_bytes: int | None = None
+
+    started: str = ""  # ISO 8601; empty if the agent records no times
+    updated: str = ""
+    phase: Phase = "waiting"
+    turns: int = 0
+    tool_calls: int = 0
+    delegated: bool = False
+    open_calls: dict[str, Call] = field(default_factory=dict)  # made, and not yet answered
+    jobs: dict[str, Call] = field(default_factory=dict)  # sent to the background, by job id; finished ones too
+    running_jobs: list[str] = field(default_factory=list)
+    skipped: Skipped = field(default_factory=Skipped)
+
+    gauge: Gauge = field(default_factory=Gauge)
+    ledger: Ledger = field(default_factory=Ledger)
+    detectors: Detectors = field(default_factory=Detectors)
+    metrics: Metrics = field(default_factory=Metrics)

@@ -1,0 +1,121 @@
+"""A session at a glance. These fields are the public JSON of `status.json` and `check --json`."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from ctxwatchd.session.activity import Phase, State
+from ctxwatchd.session.capacity import Capacity, LimitSource
+from ctxwatchd.session.gauge import STALE_AFTER_REQUESTS
+from ctxwatchd.session.state import Session
+from ctxwatchd.settings.sections import Settings, Thresholds
+
+Level: TypeAlias = Literal["healthy", "caution", "danger"]
+
+
+class Alert(Struct, frozen=True):
+    kind: str
+    line: int
+    signature: str
+    summary: str
+
+
+class View(Struct, frozen=True, kw_only=True):
+    id: str
+    agent: str
+    model: str | None
+    project: str | None
+    branch: str | None
+    transcript: str
+    state: State
+    turns: int
+    tool_calls: int
+    compactions: int
+    tokens: int
+    tokens_source: Literal["reported", "estimated"]
+    pending_tokens: int
+    window: int
+    limit: int
+    limit_source: LimitSource
+    percent: float
+    level: Level
+    turns_left: int | None
+    updated: str
+
+    started: str
+    task: str
+    open_tasks: int
+    finished_tasks: int
+    unfinished: bool  # a turn is open, or tasks are
+    phase: Phase
+    headless: bool
+    just_compacted: bool
+    estimated_from: Literal["length", "tiktoken"] | None  # how an estimated `tokens` was counted
+    usage_missing: bool  # replies carry no figure, although this agent's should
+    partial: bool  # some of the transcript could not be read
+    skipped: dict[str, int]
+    alerts: tuple[Alert, ...]
+    note_saved: str | None = None
+
+    @property
+    def total(self) -> int:
+        return self.tokens + self.pending_tokens
+
+
+class Circumstances(Struct, frozen=True, kw_only=True):
+    """What the view needs and the transcript's lines cannot tell."""
+
+    transcript: str
+    project: str | None
+    capacity: Capacity
+    state: State
+    modified: str  # ISO 8601
+    partial: bool = False
+    reports_usage: bool = True
+
+
+def level_of(percent: float, thresholds: Thresholds) -> Level:
+    return "danger" if percent >= thresholds.danger else "caution" if percent >= thresholds.caution else "healthy"
+
+
+def view_of(session: Session, around: Circumstances, settings: Settings) -> View:
+    gauge, capacity, skipped = session.gauge, around.capacity, session.skipped
+    basis = capacity.window if settings.gauge.basis == "window" else capacity.limit
+    total, rate = gauge.total, gauge.tokens_per_turn
+    percent = 100.0 if gauge.overflowed else round(100 * total / basis, 1)
+    open_tasks = len(session.ledger.open_tasks())
+    return View(
+        id=session.id,
+        agent=session.agent,
+        model=session.model or None,
+        project=around.project,
+        branch=session.branch or None,
+        transcript=around.transcript,
+        state=around.state,
+        turns=session.turns,
+        tool_calls=session.tool_calls,
+        compactions=gauge.compactions,
+        tokens=gauge.tokens,
+        tokens_source="reported" if gauge.is_reported else "estimated",
+        pending_tokens=total - gauge.tokens,
+        window=capacity.window,
+        limit=capacity.limit,
+        limit_source=capacity.source,
+        percent=percent,
+        level=level_of(percent, settings.thresholds),
+        turns_left=0 if percent >= 100 else None if rate is None else (basis - total) // rate,
+        updated=session.updated or around.modified,
+        started=session.started,
+        task=session.ledger.headline() or session.title,
+        open_tasks=open_tasks,
+        finished_tasks=len(session.ledger.finished_tasks()),
+        unfinished=session.phase in ("working", "asking", "overflowed") or open_tasks > 0,
+        phase=session.phase,
+        headless=session.headless,
+        just_compacted=gauge.just_compacted and not gauge.is_reported,
+        estimated_from=None if gauge.is_reported else gauge.method,
+        usage_missing=gauge.blind_requests >= STALE_AFTER_REQUESTS and (around.reports_usage or bool(gauge.first)),
+        partial=around.partial or bool(skipped.faulty or skipped.oversized),
+        skipped={name: getattr(skipped, name) for name in skipped.__struct_fields__},
+        alerts=tuple(Alert(e.kind, e.line, e.signature, e.summary) for e in session.detectors.open_alerts()),
+    )

@@ -1,0 +1,1 @@
+"""The settings as plain frozen records. Only `validate` imports pydantic."""

@@ -1,0 +1,154 @@
+"""Every setting and its default."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from typing import Annotated, Any, Literal
+
+from ctxwatchd.settings.health import Health
+from ctxwatchd.settings.kinds import Count, Duration, Percent, Tokens
+from ctxwatchd.settings.stuck import Stuck
+
+
+@dataclass(frozen=True)
+class ModelSize:
+    window: Tokens = 0
+    limit: Tokens = 0
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """What 100% means."""
+
+    basis: Annotated[Literal["limit", "window"], 'The "limit", where the agent compacts, or the whole "window".'] = (
+        "limit"
+    )
+    window: Annotated[Tokens, "Context window of every session, in tokens; 0 finds it out."] = 0
+    limit: Annotated[Tokens, "Where every session compacts, in tokens; 0 finds it out."] = 0
+    models: Annotated[
+        dict[str, ModelSize], 'The same by model, such as { "glm-*" = { window = 128000, limit = 100000 } }.'
+    ] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The ladder, in percent. Each step fires once."""
+
+    caution: Annotated[Percent, "The level turns to caution; a silent note."] = 50
+    advise: Annotated[Percent, "A low-urgency notification, once a session."] = 60
+    checkpoint: Annotated[Percent, "A silent note and checkpoint."] = 70
+    full_save: Annotated[Percent, "Another; from here on `save` defaults to --full."] = 75
+    danger: Annotated[Percent, "The level turns to danger; a note, a journal entry and a notification."] = 80
+    last_call: Annotated[Percent, "An urgent notification."] = 90
+    rearm: Annotated[Percent, "Steps from `checkpoint` up fire again after a fall of this many points."] = 10
+
+
+@dataclass(frozen=True)
+class Notes:
+    """When the recovery note is written."""
+
+    every_turns: Annotated[Count, "At every so many turns."] = 10
+    every_calls: Annotated[Count, "After so many tool calls since the last write."] = 25
+    quiet_seconds: Annotated[Duration, "Once it exists: after this much quiet with unsaved work."] = 60
+    keep_days: Annotated[Duration, "How long a note is kept after its last write."] = 30
+    inject_minutes: Annotated[Duration, "The start hook passes on a crash that is at most this old."] = 60
+
+
+@dataclass(frozen=True)
+class Files:
+    """Documents to copy into the project, as paths inside it; "" for none. {date} and {name} are filled in."""
+
+    note: Annotated[str, "The recovery note."] = "memory/CRASH_CONTEXT.md"
+    state: Annotated[str, 'The state dump when an agent is stuck, such as ".hxsk/STATE.md".'] = ""
+    decisions: Annotated[str, "What was decided or left uncertain."] = ""
+    events: Annotated[str, "Strikes, loops and handoffs."] = ""
+    patterns: Annotated[str, "Lessons learned in the project."] = ""
+    current: Annotated[str, "The current task in brief."] = ""
+    journal: Annotated[str, 'The day\'s journal, such as "memory/{date}.md".'] = ""
+    tasks: Annotated[str, 'The task list, such as "task.md".'] = ""
+    checkpoint: Annotated[str, 'The JSON checkpoint, such as ".pilot-shell/state.json".'] = ""
+    export: Annotated[str, 'The dialogue after a crash, such as "convo/{name}".'] = ""
+
+
+@dataclass(frozen=True)
+class Sessions:
+    """When silence means something."""
+
+    stalled_minutes: Annotated[Duration, "An open turn this silent is stalled."] = 10
+    ended_minutes: Annotated[Duration, "A session this silent has ended."] = 60
+    recent_hours: Annotated[Duration, "Older transcripts are left alone until they change."] = 24
+    max_tracked: Annotated[Count, "Recent sessions followed at once; the oldest beyond this are left out."] = 500
+
+
+@dataclass(frozen=True)
+class Notifications:
+    """How you are told."""
+
+    desktop: Annotated[bool, "Show desktop notifications."] = True
+    headless: Annotated[bool, "Also notify about how full scripted runs are (`claude -p`, `codex exec`)."] = False
+    command: Annotated[
+        tuple[str, ...], 'A program to run as well, given the event as JSON on stdin, such as ["~/bin/page-me"].'
+    ] = ()
+
+
+@dataclass(frozen=True)
+class Watch:
+    """What is read."""
+
+    exclude: Annotated[tuple[str, ...], 'Projects to ignore, as glob patterns, such as ["~/scratch/*"].'] = ()
+    generic_folders: Annotated[tuple[str, ...], "Folders of chat JSONL in OpenAI or Anthropic message shape."] = ()
+    poll: Annotated[bool, "Do without file system events, as on network storage."] = False
+    poll_seconds: Annotated[Duration, "How often live transcripts are checked, whatever the events say."] = 1
+    rescan_seconds: Annotated[Duration, "How often the agents' folders are searched."] = 30
+
+
+@dataclass(frozen=True)
+class Privacy:
+    """What is stored."""
+
+    store_text: Annotated[bool, "With false, only counts and digests are kept, and no note is written."] = True
+
+
+@dataclass(frozen=True)
+class Log:
+    """The daemon's log, on stderr."""
+
+    level: Annotated[Literal["debug", "info", "warning", "error"], "debug, info, warning or error."] = "info"
+
+
+# The sections that a [projects."<glob>"] table may override.
+PROJECT_SECTIONS = ("gauge", "thresholds", "notes", "files", "notifications")
+
+
+@dataclass(frozen=True)
+class Settings:
+    gauge: Gauge = field(default_factory=Gauge)
+    thresholds: Thresholds = Thresholds()
+    notes: Notes = Notes()
+    files: Files = Files()
+    sessions: Sessions = Sessions()
+    notifications: Notifications = Notifications()
+    watch: Watch = Watch()
+    stuck: Stuck = field(default_factory=Stuck)
+    health: Health = field(default_factory=Health)
+    privacy: Privacy = Privacy()
+    log: Log = Log()
+    projects: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)  # glob -> section -> key
+
+    def for_project(self, project: str | None) -> "Settings":
+        """These settings with the project's overrides; later tables win."""
+        settings = self
+        for pattern, sections in self.projects.items():
+            if project and covers(pattern, project):
+                changed = {name: replace(getattr(settings, name), **values) for name, values in sections.items()}
+                settings = replace(settings, **changed)
+        return settings
+
+    def excludes(self, project: str | None) -> bool:
+        return project is not None and any(covers(pattern, project) for pattern in self.watch.exclude)
+
+
+def covers(pattern: str, project: str) -> bool:
+    """A pattern covers the folders that it matches, and all below them."""
+    pattern = pattern.rstrip("/")
+    return fnmatchcase(project, pattern) or fnmatchcase(project, f"{pattern}/*")

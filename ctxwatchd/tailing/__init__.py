@@ -1,0 +1,1 @@
+"""Finds transcripts, takes change hints, keeps cursors and yields complete lines. Knows no agent."""

@@ -1,0 +1,1 @@
+"""Makes untrusted transcript text safe to keep and show. No I/O."""

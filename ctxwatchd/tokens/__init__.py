@@ -1,0 +1,1 @@
+"""Token counts for text that no agent has reported on."""

@@ -1,0 +1,72 @@
+"""Keeps every test away from the real home, its agents and its desktop."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+_INHERITED = (
+    *(
+        "XDG_",
+        "CLAUDE",
+        "CODEX_",
+        "GEMINI_",
+        "QWEN_",
+        "PI_",
+        "COPILOT_",
+        "OPENCODE_",
+        "CURSOR_",
+        "ANTHROPIC_",
+        "OPENAI_",
+    ),
+    *("DBUS_", "CTXWATCHD_", "CTX_", "DISABLE_", "GIT_CONFIG", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "WSL"),
+    *(
+        "DISPLAY",
+        "WAYLAND_DISPLAY",
+        "NOTIFY_SOCKET",
+        "WATCHDOG_",
+        "TMUX",
+        "ZDOTDIR",
+        "NO_COLOR",
+        "FORCE_COLOR",
+        "COLUMNS",
+    ),
+)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Covers collection and fixtures of wider scope too."""
+    for name in [name for name in os.environ if name.startswith(_INHERITED)]:
+        del os.environ[name]
+    os.environ["HOME"] = folder = tempfile.mkdtemp(prefix="ctxwatchd-tests-")
+    os.environ["TZ"] = "UTC"
+    config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch) -> Path:
+    folder = tmp_path.resolve() / "home"
+    folder.mkdir()
+    monkeypatch.setenv("HOME", str(folder))
+    # Without this, a client would find the real session bus at its usual place.
+    monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", f"unix:path={folder}/no-bus")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def project(home) -> Path:
+    """An empty git repository in the temporary home."""
+    from tests.support.programs import require
+
+    folder = home / "shop"
+    folder.mkdir()
+    subprocess.run([require("git"), "init", "-q", "-b", "main", folder], check=True)
+    return folder
