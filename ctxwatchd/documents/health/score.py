@@ -1,0 +1,91 @@
+"""The health score: 100, less a bounded penalty for each thing that went wrong."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ctxwatchd.documents.health.model import Penalty, Report, Status
+from ctxwatchd.settings.health import Health
+
+# No one cause can take a session under 60, so a notification always rests on several.
+_FULL_POINTS = 5
+_OVERFLOW_POINTS = 15
+_SAVINGS_POINTS = 5
+_MAX_QUALITY_POINTS = 15
+_MAX_CACHE_POINTS = 10
+_SIGN_POINTS = {"low": 2, "medium": 6, "high": 12}
+_SOLVED_EPISODE_POINTS = 3
+_OPEN_EPISODE_POINTS = 10
+_MAX_STUCK_POINTS = 20
+
+
+class Finding(NamedTuple):
+    cause: str
+    points: int
+    advice: str
+
+
+def findings_of(report: Report, rules: Health) -> list[Finding]:
+    """What warns in the report's measures, worst first."""
+    found = [*_fill(report, rules), *_optimizations(report, rules), *_stuck(report)]
+    found += (
+        Finding(sign.type, _SIGN_POINTS[sign.severity], sign.recommendation) for sign in report.degradation_patterns
+    )
+    return sorted(found, key=lambda finding: -finding.points)
+
+
+def penalties_of(findings: list[Finding]) -> tuple[Penalty, ...]:
+    return tuple(Penalty(finding.cause, finding.points) for finding in findings if finding.points)
+
+
+def status_of(score: float, rules: Health) -> Status:
+    return (
+        "critical" if score < rules.notify_below_score else "warning" if score < rules.warn_below_score else "healthy"
+    )
+
+
+def _fill(report: Report, rules: Health) -> Iterator[Finding]:
+    peak = report.usage.peak_utilization
+    if report.overflowed:
+        advice = "The context overflowed, which stopped the work. Compact or hand off before it is full."
+        yield Finding("overflow", _OVERFLOW_POINTS, advice)
+    if peak > rules.utilization_warn:
+        advice = f"The context reached {peak:.0f}% of its limit. Compact between tasks, when little is open."
+        yield Finding("utilization", _FULL_POINTS, advice)
+
+
+def _optimizations(report: Report, rules: Health) -> Iterator[Finding]:
+    done = report.optimizations
+    savings, quality, masked, hits = (
+        done.compaction.savings,
+        done.compaction.quality,
+        done.masking.savings,
+        done.cache.hit_rate,
+    )
+    if savings is not None and savings < rules.savings_warn:
+        advice = (
+            f"Compacting freed only {savings:.0f}%. Compact later, or trim the tools and instructions that always load."
+        )
+        yield Finding("compaction_savings", _SAVINGS_POINTS, advice)
+    if quality is not None and quality < rules.quality_warn:
+        advice = f"Compacting kept {quality:.0f}% of the open facts. Tell the agent what to keep when you compact."
+        yield Finding("compaction_quality", _shortfall(quality, rules.quality_warn, _MAX_QUALITY_POINTS), advice)
+    if masked is not None and masked < rules.masking_warn:
+        # The agent's own policy, which its user cannot steer: worth knowing, but no penalty.
+        yield Finding("masking", 0, f"The agent cleared only {masked:.0f}% of its tool output. Ask for shorter output.")
+    if hits is not None and hits < rules.cache_warn and report.requests >= rules.cache_min_requests:
+        advice = (
+            f"Only {hits:.0f}% of the input came from the cache. Long pauses, and changing model or tools, empty it."
+        )
+        yield Finding("cache", _shortfall(hits, rules.cache_warn, _MAX_CACHE_POINTS), advice)
+
+
+def _stuck(report: Report) -> Iterator[Finding]:
+    if episodes := report.stuck_episodes:
+        points = sum(_OPEN_EPISODE_POINTS if episode.open else _SOLVED_EPISODE_POINTS for episode in episodes)
+        times = "once" if len(episodes) == 1 else f"{len(episodes)} times"
+        advice = f"The agent was stuck {times}. After the third failure, step in or start afresh from the note."
+        yield Finding("stuck", min(points, _MAX_STUCK_POINTS), advice)
+
+
+def _shortfall(value: float, threshold: float, most: int) -> int:
+    return max(1, round(most * (threshold - value) / threshold))

@@ -1,0 +1,1 @@
+"""What outlives a transcript: stored reports, trends and the alert log."""

@@ -1,0 +1,105 @@
+"""Stores reports, and keeps `health-trends.json` and the alert log in step with them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+from msgspec import Raw, Struct
+
+from ctxwatchd.documents.health.alerts import alerts_of
+from ctxwatchd.documents.health.model import Report
+from ctxwatchd.documents.health.report import build_report
+from ctxwatchd.documents.health.trends import Entry, entry_of
+from ctxwatchd.history.alert_log import log_alerts
+from ctxwatchd.outputs.files import locked, read_stored, write_private
+from ctxwatchd.paths import file_name, state_folder
+from ctxwatchd.pipeline.survey import Survey
+from ctxwatchd.settings.health import Health
+
+MAX_SESSIONS = 50_000  # years of heavy use, at about 200 bytes each in the trends and 3 KB as a report
+
+_ENTRY = msgspec.json.Decoder(Entry)
+
+
+class _Trends(Struct):
+    version: int
+    sessions: dict[str, Raw]  # each an `Entry`, left undecoded so that filing one report stays cheap
+
+
+def reports_folder() -> Path:
+    return state_folder() / "health-reports"
+
+
+def report_file(session_id: str) -> Path:
+    return reports_folder() / f"{file_name(session_id)}.json"
+
+
+def trends_file() -> Path:
+    return state_folder() / "health-trends.json"
+
+
+def file_report(survey: Survey, *, now: datetime) -> Report:
+    """Builds and stores a session's report, in place of any earlier one. No alert is logged twice."""
+    report = build_report(survey.session, survey.view, survey.settings, now=now)
+    store_reports([report], survey.settings.health, log=True)
+    return report
+
+
+def store_reports(reports: Sequence[Report], rules: Health, *, log: bool) -> None:
+    """Without `log`, their alerts count as old news and never reach the log."""
+    with locked(reports_folder()):
+        sessions = _read_trends(rules)
+        for report in reports:
+            earlier = _decoded(sessions.get(report.session_id))
+            logged = earlier.logged if earlier else ()
+            alerts = [alert for alert in alerts_of(report, rules) if alert.key not in logged]
+            write_private(report_file(report.session_id), msgspec.json.encode(report) + b"\n")
+            if log:
+                log_alerts(report, alerts)
+            sessions[report.session_id] = _encoded(entry_of(report, (*logged, *(alert.key for alert in alerts))))
+        _drop_oldest(sessions)
+        write_private(trends_file(), msgspec.json.encode(_Trends(1, sessions)) + b"\n")
+
+
+def read_entries(rules: Health) -> dict[str, Entry]:
+    """The history, by session id."""
+    return {key: entry for key, raw in _read_trends(rules).items() if (entry := _decoded(raw))}
+
+
+def read_report(session_id: str) -> Report | None:
+    return read_stored(report_file(session_id), Report)
+
+
+def _read_trends(rules: Health) -> dict[str, Raw]:
+    if stored := read_stored(trends_file(), _Trends):
+        return stored.sessions
+    # The file only indexes the reports, so losing it loses nothing.
+    return {
+        report.session_id: _encoded(entry_of(report, tuple(alert.key for alert in alerts_of(report, rules))))
+        for report in _all_reports()
+    }
+
+
+def _all_reports() -> Iterator[Report]:
+    return filter(None, (read_stored(path, Report) for path in sorted(reports_folder().glob("*.json"))))
+
+
+def _drop_oldest(sessions: dict[str, Raw]) -> None:
+    if len(sessions) > MAX_SESSIONS:
+        by_age = sorted(sessions, key=lambda key: entry.updated if (entry := _decoded(sessions[key])) else "")
+        # A hundredth more than needed, so that this sorting is rare.
+        for key in by_age[: len(sessions) - MAX_SESSIONS * 99 // 100]:
+            del sessions[key]
+            report_file(key).unlink(missing_ok=True)
+
+
+def _encoded(entry: Entry) -> Raw:
+    return Raw(msgspec.json.encode(entry))
+
+
+def _decoded(raw: Raw | None) -> Entry | None:
+    with suppress(ValueError):
+        return None if raw is None else _ENTRY.decode(raw)
+    return None

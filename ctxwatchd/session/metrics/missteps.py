@@ -1,0 +1,139 @@
+"""Actions that went against what the context already showed: poisoning, confusion and clash."""
+
+import re
+
+from msgspec import Struct, field
+
+from ctxwatchd.session.metrics.contents import MAX_LINES
+from ctxwatchd.session.metrics.files import file_key
+from ctxwatchd.session.observer import Call, Edit, Moment
+
+_MAX_MISSING = 16
+_MAX_FILES = 60
+_MAX_CHANGES = 40  # an undo further back than this is a change of mind
+_ERROR_CHARS = 600  # looked at, at each end of a failed call's output
+
+_NAME = r"([\w./@~+-]{2,160})"
+_ABSENT = (
+    ("not found", re.compile(rf"command not found: {_NAME}|(?:^|: ){_NAME}: (?:command )?not found", re.MULTILINE)),
+    ("No such file", re.compile(rf"[ '\"]{_NAME}['\"]?: (?:\[Errno 2\] )?No such file|or directory: '{_NAME}'")),
+    ("no such file", re.compile(rf"no such file or directory(?::|, \w+) '?{_NAME}")),
+    ("No module named", re.compile(rf"No module named '?{_NAME}")),
+    ("Cannot find module", re.compile(rf"Cannot find module '{_NAME}'")),
+    ("has no attribute", re.compile(rf"has no attribute '{_NAME}'")),
+    ("cannot import name", re.compile(rf"cannot import name '{_NAME}'")),
+    ("issing script", re.compile(rf"issing script: \"?{_NAME}")),
+)
+_NO_FILE = re.compile(r"[Ff]ile (?:does not exist|not found)|[Nn]o such file|ENOENT|Path does not exist")
+# Commands that ask whether something exists, which is the right thing to do.
+_LOOKS = re.compile(r"(?:^|[;&|] ?)(?:ls|stat|test|which|command -v|type|find|file|rm)\s|--version")
+_CHANGED_SINCE = re.compile(r"(?:modified|changed) since|unexpectedly modified")
+_NO_MATCH = re.compile(r"to replace not found|(?:ould not|ailed to) find|[Nn]o match|0 occurrences|does not apply")
+
+
+class Sightings(Struct):
+    count: int = 0
+    lines: list[int] = field(default_factory=list)  # of the newest, each with the line that it went against
+
+    def add(self, earlier: int, line: int) -> None:
+        self.count += 1
+        self.lines = sorted({*self.lines, earlier, line})[-MAX_LINES:]
+
+
+class Missing(Struct, array_like=True, gc=False):
+    line: int
+    request: int
+
+
+class Missteps(Struct):
+    poisoning: Sightings = field(default_factory=Sightings)
+    confusion: Sightings = field(default_factory=Sightings)
+    clash: Sightings = field(default_factory=Sightings)
+
+    missing: dict[str, Missing] = field(default_factory=dict)  # by name
+    copies: dict[str, tuple[int, bool]] = field(default_factory=dict)  # file -> line of its copy, and if outdated
+    changes: list[tuple[Edit, int]] = field(default_factory=list)  # of this turn, with their lines
+
+    def on_prompt(self) -> None:
+        # The user may have asked for a change to be taken back, or have put what was missing in place.
+        self.changes, self.missing = [], {}
+
+    def on_context_lost(self) -> None:
+        self.missing, self.copies = {}, {}
+
+    def on_read(self, path: str, at: Moment) -> None:
+        self._note_copy(file_key(path), at.line, outdated=False)
+
+    def on_success(self, call: Call) -> None:
+        if self.missing:
+            # A call that names it and works has made, installed or found it.
+            self.missing = {name: told for name, told in self.missing.items() if _stem(name) not in call.target}
+        for edit in call.edits:
+            file = file_key(edit.path)
+            if not edit.old:
+                self._note_copy(file, call.line, outdated=False)
+            elif copy := self.copies.get(file):
+                self.copies[file] = (copy[0], True)
+            self._note_change(Edit(file, edit.old, edit.new, edit.deletes), call.line)
+
+    def on_failure(self, call: Call, text: str, at: Moment) -> None:
+        if len(text) > 2 * _ERROR_CHARS:
+            text = f"{text[:_ERROR_CHARS]}\n{text[-_ERROR_CHARS:]}"
+        if name := _missing_name(call, text):
+            told = self.missing.get(name)
+            # Calls made together were all written before the first of them failed.
+            if told and (call.request > told.request or not call.request) and call.line > told.line:
+                self.poisoning.add(told.line, call.line)
+            self.missing[name] = Missing(at.line, call.request)
+            if len(self.missing) > _MAX_MISSING:
+                del self.missing[next(iter(self.missing))]
+        elif call.kind == "edit":
+            self._judge_failed_edit(call, text)
+
+    def _judge_failed_edit(self, call: Call, text: str) -> None:
+        files = [file_key(edit.path) for edit in call.edits]
+        if len(set(files)) > 1:
+            files = [file for file in files if file in text]
+        if files and (copy := self.copies.get(files[0])):
+            line, outdated = copy
+            if _CHANGED_SINCE.search(text) or (outdated and _NO_MATCH.search(text)):
+                self.confusion.add(line, call.line)
+                del self.copies[files[0]]  # one outdated copy is one finding
+
+    def _note_copy(self, file: str, line: int, *, outdated: bool) -> None:
+        self.copies.pop(file, None)
+        self.copies[file] = (line, outdated)
+        if len(self.copies) > _MAX_FILES:
+            del self.copies[next(iter(self.copies))]
+
+    def _note_change(self, edit: Edit, line: int) -> None:
+        if edit.deletes:
+            return
+        same_file = [(earlier, where) for earlier, where in self.changes if earlier.path == edit.path]
+        if edit.old:
+            undone = [entry for entry in same_file if (entry[0].old, entry[0].new) == (edit.new, edit.old)]
+        else:  # the whole file is written as it once was
+            restored = any(not earlier.old and earlier.new == edit.new for earlier, _ in same_file[:-1])
+            undone = same_file[-1:] if restored and same_file[-1][0].new != edit.new else []
+        if undone and edit.old != edit.new and undone[-1][1] != line:
+            self.clash.add(undone[-1][1], line)
+            self.changes.remove(undone[-1])
+        self.changes.append((edit, line))
+        del self.changes[:-_MAX_CHANGES]
+
+
+def _stem(name: str) -> str:
+    return name.rstrip("/").rpartition("/")[2]
+
+
+def _missing_name(call: Call, text: str) -> str:
+    """What the output says does not exist, if the call itself named it. So the name is already redacted."""
+    if call.kind in ("read", "edit"):
+        return call.target[-160:] if _NO_FILE.search(text, 0, 200) else ""
+    if call.kind == "shell":
+        for cue, pattern in _ABSENT:
+            if cue in text and (found := pattern.search(text)):
+                name = found[found.lastindex or 0]
+                if _stem(name) and _stem(name) in call.target and not _LOOKS.search(call.target):
+                    return name if name in call.target else _stem(name)
+    return ""
