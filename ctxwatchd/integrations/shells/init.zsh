@@ -1,0 +1,51 @@
+# ctxwatchd: keeps $CTXWATCHD_PROMPT and $CTXWATCHD_PROMPT_COLOR current, with builtins only.
+# In ~/.zshrc:  eval "$(ctxwatchd init zsh)"
+
+typeset -g _ctxwatchd_file=@PROMPT_FILE@
+
+_ctxwatchd_read() {
+    local IFS=' ' name version pid percent level mark reach project color here=${${PWD:A}%/}/
+    read -r name version pid || return 0
+    [[ $name == ctxwatchd && $version == 1 && $pid == <1-> ]] || return 0
+    builtin kill -0 $pid || return 0
+    while read -r percent level mark reach project; do
+        [[ $project == /* && $percent == <0-999> ]] || continue
+        [[ $here == "$project" || ( $reach == below && $here == "$project"* ) ]] || continue
+        case $level in
+            danger) color=red ;;
+            caution) color=yellow ;;
+            *) color=green ;;
+        esac
+        CTXWATCHD_PROMPT="ctx $percent%"
+        # Written in prompt escapes, which take no room, and in which a percent sign is doubled.
+        if [[ -n ${NO_COLOR-} ]]; then
+            CTXWATCHD_PROMPT_COLOR="ctx $percent%%"
+            [[ $mark != stuck ]] || CTXWATCHD_PROMPT_COLOR+=' stuck'
+        else
+            CTXWATCHD_PROMPT_COLOR="%F{$color}ctx $percent%%%f"
+            [[ $mark != stuck ]] || CTXWATCHD_PROMPT_COLOR+=' %B%F{red}stuck%f%b'
+        fi
+        [[ $mark != stuck ]] || CTXWATCHD_PROMPT+=' stuck'
+        return 0
+    done
+    return 0
+}
+
+# zsh gives every precmd hook the command's own $?, and skips the rest if one fails.
+_ctxwatchd_prompt() {
+    emulate -L zsh
+    typeset -gx CTXWATCHD_PROMPT=''  # exported for prompts that another program draws
+    typeset -g CTXWATCHD_PROMPT_COLOR=''
+    if [[ -f $_ctxwatchd_file ]]; then
+        _ctxwatchd_read 2>/dev/null <$_ctxwatchd_file
+    fi
+    return 0
+}
+
+# Ours goes first, so that a hook which builds the prompt sees the present value.
+() {
+    emulate -L zsh
+    typeset -ga precmd_functions
+    precmd_functions=(_ctxwatchd_prompt ${precmd_functions:#_ctxwatchd_prompt})
+}
+_ctxwatchd_prompt

@@ -1,0 +1,1 @@
+"""Tells the user: on the desktop, and through a command of their own."""

@@ -1,0 +1,58 @@
+"""Passes the context window that an agent tells a hook or the status line on to the gauge."""
+
+import os
+
+from ctxwatchd.quick.state_files import WINDOWS, session_file
+
+# Outside these, a figure is a fault and not a window.
+_MIN_TOKENS = 1_000
+_MAX_TOKENS = 100_000_000
+_MAX_MODEL_CHARS = 200
+
+
+def record_window(payload: object) -> None:
+    """Stores "<size> <model id>" for the payload's session, if it names a window. Never raises."""
+    if not isinstance(payload, dict):
+        return
+    session_id, size, model = payload.get("session_id"), told_window(payload), payload.get("model")
+    path = session_file(WINDOWS, session_id) if isinstance(session_id, str) else None
+    if not (path and size):
+        return
+    model = model.get("id") if isinstance(model, dict) else model
+    if not (isinstance(model, str) and model.isprintable() and len(model) <= _MAX_MODEL_CHARS):
+        model = ""
+    content, stored = f"{size} {model}".encode(), _stored(path)
+    # Hooks are told no model. They must not undo the status line's entry, or the two would rewrite it in turns.
+    if stored != content and (model or not stored.startswith(content)):
+        _replace(path, content)
+
+
+def told_window(payload: dict[str, object]) -> int | None:
+    window = payload.get("context_window")
+    size = window.get("context_window_size") if isinstance(window, dict) else None
+    return size if isinstance(size, int) and _MIN_TOKENS <= size <= _MAX_TOKENS else None
+
+
+def _stored(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read(8 * _MAX_MODEL_CHARS)
+    except OSError:
+        return b""
+
+
+def _replace(path: str, content: bytes) -> None:
+    temporary = f"{path}.{os.getpid()}.ctxwatchd-tmp"
+    mask = os.umask(0o077)  # unlike a mode, this covers the folders in between
+    try:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(temporary, "wb") as file:
+            file.write(content)
+        os.replace(temporary, path)
+    except OSError:
+        try:
+            os.unlink(temporary)
+        except OSError:
+            return
+    finally:
+        os.umask(mask)
