@@ -5,6 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
+from ctxwatchd.quick.projects import folder_name
+from ctxwatchd.quick.state_files import PROJECTS
 from ctxwatchd.text.clean import digest
 
 _APP = "ctxwatchd"
@@ -25,8 +27,7 @@ def vocabulary_file() -> Path:
 
 def project_folder(project: str | None) -> Path:
     """The documents of one project, in the state directory."""
-    name = f"{file_name(Path(project).name)[:40]}-{digest(project)[:10]}" if project else "no-project"
-    return state_folder() / "projects" / name
+    return state_folder() / PROJECTS / folder_name(project)
 
 
 def file_name(text: str) -> str:

@@ -1,8 +1,11 @@
 """Writes our own files: private, whole or not at all, and only when they change."""
 
+import errno
 import fcntl
 import os
-from collections.abc import Iterator
+import threading
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -12,6 +15,7 @@ import msgspec
 StoredT = TypeVar("StoredT")
 
 TEMPORARY_SUFFIX = ".ctxwatchd-tmp"
+_LOCK_PATIENCE_SECONDS = 20
 
 
 def make_private_folder(folder: Path) -> None:
@@ -35,9 +39,11 @@ def write_private(path: Path, content: str | bytes, *, durable: bool = False) ->
         os.close(folder)
 
 
-def replace_in(folder: int, name: str, data: bytes, *, durable: bool, mode: int = 0o600) -> None:
-    """Replaces `name` in an open folder, following no link."""
-    temporary = f".{name}.{os.getpid()}{TEMPORARY_SUFFIX}"
+def replace_in(
+    folder: int, name: str, data: bytes, *, durable: bool, mode: int = 0o600, still: Callable[[], bool] | None = None
+) -> bool:
+    """Replaces `name` in an open folder, following no link. `still` is asked last, and can call it off."""
+    temporary = f".{name}.{threading.get_native_id()}{TEMPORARY_SUFFIX}"
     with suppress(FileNotFoundError):
         os.unlink(temporary, dir_fd=folder)
     try:
@@ -46,11 +52,15 @@ def replace_in(folder: int, name: str, data: bytes, *, durable: bool, mode: int 
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
+        if still and not still():
+            os.unlink(temporary, dir_fd=folder)
+            return False
         os.replace(temporary, name, src_dir_fd=folder, dst_dir_fd=folder)
     except BaseException:
         with suppress(OSError):
             os.unlink(temporary, dir_fd=folder)
         raise
+    return True
 
 
 def read_stored(path: Path, kind: type[StoredT]) -> StoredT | None:
@@ -75,7 +85,21 @@ def locked(folder: Path) -> Iterator[None]:
     make_private_folder(folder)
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        if not try_lock(descriptor, _LOCK_PATIENCE_SECONDS):
+            raise TimeoutError(errno.ETIMEDOUT, "another ctxwatchd process is holding it", str(folder))
         yield
     finally:
         os.close(descriptor)
+
+
+def try_lock(descriptor: int, seconds: float, kind: int = fcntl.LOCK_EX) -> bool:
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(0.005)
+        else:
+            return True

@@ -12,7 +12,6 @@ from ctxwatchd.agents import models
 from ctxwatchd.agents.base import Agent
 from ctxwatchd.outputs.files import read_stored, write_stored
 from ctxwatchd.paths import state_folder
-from ctxwatchd.pipeline.projects import preferred_model
 from ctxwatchd.quick.state_files import WINDOWS, session_file
 from ctxwatchd.session.capacity import Capacity, agreed_trigger, choose_limit, choose_window, has_passed
 from ctxwatchd.session.state import Session
@@ -27,9 +26,9 @@ class _Learned(Struct):
     triggers: dict[str, list[int]] = field(default_factory=dict)  # sizes at automatic compactions, oldest first
 
 
-def capacity_of(agent: Agent, path: Path, session: Session, project: str | None, settings: Gauge) -> Capacity:
+def capacity_of(agent: Agent, path: Path, session: Session, preferred_model: str, settings: Gauge) -> Capacity:
     gauge = session.gauge
-    model = session.model or preferred_model(project)
+    model = session.model or preferred_model
     row = models.model_row(agent.name, model)
     chosen = next((size for pattern, size in settings.models.items() if fnmatchcase(model, pattern)), ModelSize())
     set_limit = chosen.limit or settings.limit

@@ -51,6 +51,7 @@ class Reader:
         self.agent, self.path = agent, path
         self._settings, self._listener = settings, listener
         self.faults: list[tuple[int, str]] = []  # line and exception type, for the caller to log and clear
+        self.rewritten = False  # whether the transcript had to be read again
         self._companions: dict[str, _Companion]
         self._start_over()
 
@@ -72,6 +73,7 @@ class Reader:
             return True
         batch = self.agent.read(self.path, self.cursor, final=final)
         if batch.rewritten:
+            self.rewritten = True
             self._start_over()
             return True
         if batch.lines and self._inherited >= 0:

@@ -9,7 +9,7 @@ from ctxwatchd.agents.base import Process
 from ctxwatchd.agents.registry import recognise
 from ctxwatchd.errors import UserError
 from ctxwatchd.pipeline.evidence import capacity_of
-from ctxwatchd.pipeline.projects import project_of
+from ctxwatchd.pipeline.place import Place, place_of
 from ctxwatchd.pipeline.reader import Reader
 from ctxwatchd.session.activity import state_of
 from ctxwatchd.session.state import Session
@@ -21,6 +21,7 @@ class Survey(NamedTuple):
     session: Session
     view: View
     settings: Settings  # with the project's overrides
+    modified: float = 0.0  # when the transcript last changed
 
 
 def iso_time(seconds: float) -> str:
@@ -28,20 +29,21 @@ def iso_time(seconds: float) -> str:
 
 
 def survey(
-    reader: Reader, settings: Settings, *, project: str | None, process: Process, modified: float, now: float
+    reader: Reader, settings: Settings, *, place: Place, process: Process, modified: float, now: float
 ) -> Survey:
     session, agent = reader.session, reader.agent
-    settings = settings.for_project(project)
+    settings = settings.for_project(place.project)
     around = Circumstances(
         transcript=str(reader.path).encode("utf-8", "replace").decode(),
-        project=project,
-        capacity=capacity_of(agent, reader.path, session, project, settings.gauge),
+        project=place.project,
+        capacity=capacity_of(agent, reader.path, session, place.preferred_model, settings.gauge),
         state=state_of(session.phase, process.state, now - modified, settings.sessions),
         modified=iso_time(modified),
         partial=reader.cursor.partial,
         reports_usage=agent.reports_usage,
+        pid=process.pid or None,
     )
-    return Survey(session, view_of(session, around, settings), settings)
+    return Survey(session, view_of(session, around, settings), settings, modified)
 
 
 def survey_to_end(reader: Reader, settings: Settings, last: Process | None = None) -> Survey:
@@ -51,7 +53,7 @@ def survey_to_end(reader: Reader, settings: Settings, last: Process | None = Non
     return survey(
         reader,
         settings,
-        project=project_of(reader.session.cwd),
+        place=place_of(reader.session.cwd, reader.session.model),
         process=reader.agent.process(reader.path, reader.session.id, last or Process()),
         modified=max(stamp.modified if stamp else now, reader.subagents_modified()),
         now=now,

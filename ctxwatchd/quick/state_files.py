@@ -5,6 +5,9 @@ import sys
 
 STATUS = "status.json"
 PROMPT = "prompt.txt"
+PROJECTS = "projects"  # a folder per project, with these two files among others:
+SHELF = "notes.json"
+GREETING = "greeting.json"
 WINDOWS = "windows"  # a file per session: the window that its agent told a hook or the status line
 INBOX = "inbox"  # a file per session: what the next hook call tells the agent
 

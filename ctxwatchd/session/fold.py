@@ -100,6 +100,7 @@ class Fold:
     def _prompt(self, prompt: ev.Prompt) -> None:
         self._at.turn = self.session.turns = self.session.turns + 1
         self.session.phase = "working"
+        self.session.steps += 1
         self._gauge.on_prompt()
         self._gauge.appended += self._size(prompt.text, prompt.images)
         text = self._prose(prompt.text)
@@ -118,6 +119,7 @@ class Fold:
             for observer in self._observers:
                 observer.on_thinking(reply.text, self._at)
             return
+        self.session.steps += 1
         if not self.session.open_calls:
             self.session.phase = "replied"
         text = self._prose(reply.text)
@@ -156,6 +158,7 @@ class Fold:
         if event.subagent:
             return
         session.tool_calls += 1
+        session.steps += 1
         session.delegated |= event.kind == "delegate"
         session.phase = "asking" if event.kind == "ask" else "working"
         self._gauge.replied += self._size(event.arguments or event.target)
@@ -165,6 +168,7 @@ class Fold:
     def _result(self, result: ev.ToolResult) -> None:
         session, at = self.session, self._at
         call = session.open_calls.pop(result.call_id[:_MAX_ID_CHARS], None)
+        session.steps += call is not None
         if result.subagent or (call and call.subagent):
             if call and self._keeps_text:
                 session.ledger.on_result(call, result, None, at)

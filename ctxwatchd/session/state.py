@@ -40,6 +40,7 @@ class Session(Struct):
     phase: Phase = "waiting"
     turns: int = 0
     tool_calls: int = 0
+    steps: int = 0  # prompts, replies, calls and results: grows with work, and not with bookkeeping
     delegated: bool = False
     open_calls: dict[str, Call] = field(default_factory=dict)  # made, and not yet answered
     jobs: dict[str, Call] = field(default_factory=dict)  # sent to the background, by job id; finished ones too

@@ -55,6 +55,8 @@ class View(Struct, frozen=True, kw_only=True):
     partial: bool  # some of the transcript could not be read
     skipped: dict[str, int]
     alerts: tuple[Alert, ...]
+    pid: int | None = None  # of the agent, where it is known
+    note: str | None = None  # the path of the newest note
     note_saved: str | None = None
 
     @property
@@ -72,6 +74,7 @@ class Circumstances(Struct, frozen=True, kw_only=True):
     modified: str  # ISO 8601
     partial: bool = False
     reports_usage: bool = True
+    pid: int | None = None
 
 
 def level_of(percent: float, thresholds: Thresholds) -> Level:
@@ -111,6 +114,7 @@ def view_of(session: Session, around: Circumstances, settings: Settings) -> View
         finished_tasks=len(session.ledger.finished_tasks()),
         unfinished=session.phase in ("working", "asking", "overflowed") or open_tasks > 0,
         phase=session.phase,
+        pid=around.pid,
         headless=session.headless,
         just_compacted=gauge.just_compacted and not gauge.is_reported,
         estimated_from=None if gauge.is_reported else gauge.method,

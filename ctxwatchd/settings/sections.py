@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
 
+from annotated_types import Ge
+
 from ctxwatchd.settings.health import Health
 from ctxwatchd.settings.kinds import Count, Duration, Percent, Tokens
 from ctxwatchd.settings.stuck import Stuck
@@ -85,7 +87,9 @@ class Notifications:
     """How you are told."""
 
     desktop: Annotated[bool, "Show desktop notifications."] = True
-    headless: Annotated[bool, "Also notify about how full scripted runs are (`claude -p`, `codex exec`)."] = False
+    headless_limit: Annotated[
+        int, Ge(0), "Desktop notifications in ten minutes for all scripted runs together (`claude -p`, `codex exec`)."
+    ] = 3
     command: Annotated[
         tuple[str, ...], 'A program to run as well, given the event as JSON on stdin, such as ["~/bin/page-me"].'
     ] = ()

@@ -1,0 +1,82 @@
+"""Keeps our files out of `git status`, and changes no tracked file to do so."""
+
+import os
+import re
+import subprocess
+from pathlib import PurePosixPath
+
+from ctxwatchd.outputs.files import TEMPORARY_SUFFIX, replace_in
+from ctxwatchd.outputs.project.folders import RefusedError, mode_in, opened, read_in
+
+_HEADER = b"# Written by ctxwatchd, so that git ignores its files."
+_TEMPORARIES = f".*{TEMPORARY_SUFFIX}"
+_TIMEOUT_SECONDS = 10
+
+
+def tracked(project: str, path: PurePosixPath) -> set[str]:
+    """Which of the file and the .gitignore beside it are in git's index, by name."""
+    if not os.path.lexists(os.path.join(project, ".git")):
+        return set()
+    listed = _git(project, "--literal-pathspecs", "ls-files", "-z", "--", str(path), str(path.with_name(".gitignore")))
+    return {os.path.basename(name) for name in (listed or "").split("\0") if name}
+
+
+def ignore(project: str, folder: int, path: PurePosixPath, *, own_gitignore: bool) -> None:
+    """`folder` is the open parent of `path`. Without `own_gitignore`, only git's info/exclude is used."""
+    if own_gitignore and len(path.parts) > 1:
+        try:
+            existing = read_in(folder, ".gitignore")
+        except RefusedError:
+            existing = b""
+        if existing is None or existing.startswith(_HEADER):
+            _add_lines(folder, ".gitignore", existing, ["/.gitignore", f"/{_TEMPORARIES}", f"/{_literal(path.name)}"])
+            return
+    if not os.path.lexists(os.path.join(project, ".git")) or _is_ignored(project, path):
+        return
+    repository = _git(project, "rev-parse", "--git-common-dir")
+    if repository is None:
+        raise RefusedError("git cannot say where to ignore the file")
+    with opened(os.path.realpath(os.path.join(project, repository.rstrip("\n"))), ["info"], create=True) as info:
+        _add_lines(info, "exclude", read_in(info, "exclude"), [_TEMPORARIES, f"/{_literal(str(path))}"])
+    if not _is_ignored(project, path):
+        raise RefusedError("a .gitignore rule keeps git from ignoring the file")
+
+
+def is_only_our_gitignore(folder: int) -> bool:
+    return os.listdir(folder) == [".gitignore"] and (read_in(folder, ".gitignore") or b"").startswith(_HEADER)
+
+
+def _add_lines(folder: int, name: str, existing: bytes | None, patterns: list[str]) -> None:
+    content = existing or b""
+    present = content.splitlines()
+    if missing := [line for line in (_HEADER, *map(os.fsencode, patterns)) if line not in present]:
+        content += b"\n" if content and not content.endswith(b"\n") else b""
+        replace_in(folder, name, content + b"\n".join(missing) + b"\n", durable=True, mode=mode_in(folder, name))
+
+
+def _is_ignored(project: str, path: PurePosixPath) -> bool:
+    return _git(project, "check-ignore", "-q", "--", f"./{path}") is not None
+
+
+def _literal(name: str) -> str:
+    return re.sub(r"([\\*?\[ ])", r"\\\1", name)
+
+
+def _git(project: str, *arguments: str) -> str | None:
+    """Git's output, or None if it says no or is not installed. A repository's fsmonitor is a program: keep it off."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", project, *arguments]
+    try:
+        done = subprocess.run(
+            command,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_TIMEOUT_SECONDS,
+            check=False,
+        )
+    except FileNotFoundError:
+        return None
+    except subprocess.TimeoutExpired:
+        raise RefusedError("git does not answer") from None
+    return None if done.returncode else os.fsdecode(done.stdout)

@@ -1,0 +1,106 @@
+"""Stores each session's note in the state directory, and shows one of them in the project.
+
+The daemon and the commands both come here, so every change is made under a lock.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ctxwatchd.documents.shelf import Entry, Shelf, shown, with_others
+from ctxwatchd.outputs.documents import read_text, reason_of
+from ctxwatchd.outputs.files import locked, read_stored, write_stored
+from ctxwatchd.outputs.project import writer
+from ctxwatchd.outputs.project.folders import RefusedError
+from ctxwatchd.paths import file_name, project_folder, state_folder
+from ctxwatchd.quick.state_files import PROJECTS, SHELF
+from ctxwatchd.settings.sections import Settings
+
+_MAX_ENTRIES = 200
+_LISTED_SECONDS = 24 * 3600  # a finished session leaves the project file's list after this
+_DAY_SECONDS = 24 * 3600
+
+
+def key_of(agent: str, session_id: str) -> str:
+    return f"{agent}-{file_name(session_id)}"
+
+
+def session_folder(project: str | None, key: str) -> Path:
+    return project_folder(project) / "sessions" / file_name(key)
+
+
+def note_path(project: str | None, key: str) -> Path:
+    return session_folder(project, key) / "note.md"
+
+
+def read_shelf(project: str | None) -> Shelf:
+    return read_stored(project_folder(project) / SHELF, Shelf) or Shelf(project=project)
+
+
+def all_shelves() -> Iterator[Shelf]:
+    for path in sorted((state_folder() / PROJECTS).glob(f"*/{SHELF}")):
+        if shelf := read_stored(path, Shelf):
+            yield shelf
+
+
+@contextmanager
+def changing(project: str | None) -> Iterator[Shelf]:
+    with locked(project_folder(project)):
+        shelf = read_shelf(project)
+        yield shelf
+        write_stored(project_folder(project) / SHELF, shelf)
+
+
+def publish(project: str | None, settings: Settings, fresh: str | None = None) -> Shelf:
+    """Brings the project's file into line with the shelf. `fresh` names a note that was saved just now.
+
+    This can block on the project, so it holds the shelf's lock only briefly, and another for the whole time.
+    """
+    if project is None:
+        return read_shelf(project)
+    with locked(project_folder(project) / "sessions"):
+        shelf = read_shelf(project)
+        if shelf.published and not os.path.lexists(os.path.join(project, shelf.published)) and os.path.isdir(project):
+            with changing(project) as shelf:  # deleting the file acknowledges all that it held
+                for key, entry in shelf.entries.items():
+                    entry.retired |= key != fresh
+                shelf.published = ""
+        published, problem = shelf.published, ""
+        try:
+            published = _write(project, shelf, settings.files.note)
+        except (RefusedError, OSError) as error:
+            problem = reason_of(error)
+        with changing(project) as shelf:
+            shelf.published, shelf.problem = published, problem
+        return shelf
+
+
+def _write(project: str, shelf: Shelf, relative: str) -> str:
+    key = shown(shelf)
+    note = read_text(note_path(project, key)) if key else None
+    published = writer.put(project, relative, with_others(note, shelf, key)) if key and note and relative else ""
+    if shelf.published and shelf.published != published:
+        writer.take_out(project, shelf.published)
+    return published
+
+
+def tidy(shelf: Shelf, settings: Settings, now: float) -> bool:
+    """Drops notes past their time, and stops listing finished ones. Tells whether anything changed."""
+    newest_first = sorted(shelf.entries.items(), key=lambda item: item[1].saved, reverse=True)
+    changed = False
+    for rank, (key, entry) in enumerate(newest_first):
+        if rank >= _MAX_ENTRIES or is_expired(entry, settings, now):
+            shutil.rmtree(session_folder(shelf.project, key), ignore_errors=True)
+            if entry.export:
+                (project_folder(shelf.project) / "export" / entry.export).unlink(missing_ok=True)
+            del shelf.entries[key]
+            changed = True
+        elif rank and not (entry.retired or entry.stopped_unfinished) and now - entry.saved > _LISTED_SECONDS:
+            entry.retired = changed = True
+    return changed
+
+
+def is_expired(entry: Entry, settings: Settings, now: float) -> bool:
+    return now - entry.saved > settings.notes.keep_days * _DAY_SECONDS

@@ -1,0 +1,173 @@
+"""Decides what is due: (situation, what was already delivered) -> actions. No I/O, and no clock.
+
+Files and notifications have a record each, because they fail in opposite ways. `Written` is committed after the
+files are written, so a crash repeats a write. `Told` is committed before sending, so a crash never repeats an alarm.
+"""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ctxwatchd.session.activity import LIVE_STATES
+from ctxwatchd.session.view import Alert, View
+from ctxwatchd.settings.sections import Settings, Thresholds
+
+Step: TypeAlias = Literal["caution", "advise", "checkpoint", "full_save", "danger", "last_call"]
+Write: TypeAlias = Literal["note", "checkpoint", "journal", "export", "dump", "solved", "memory", "standing", "report"]
+Topic: TypeAlias = Literal["advise", "danger", "last_call", "stuck", "crash", "score", "clear"]
+
+_STEPS: tuple[Step, ...] = ("caution", "advise", "checkpoint", "full_save", "danger", "last_call")
+_REARMING = ("checkpoint", "full_save", "danger", "last_call")
+_NOTIFYING: tuple[Literal["last_call", "danger", "advise"], ...] = ("last_call", "danger", "advise")
+_STOPPED = ("crashed", "ended")
+_REMEMBERED_ALERTS = 32
+
+
+class Situation(NamedTuple):
+    view: View
+    steps: int  # grows with work
+    revision: int  # grows with what the project memory should record
+    silent_seconds: float
+    history: bool = False  # these lines were old when they were read
+    closing: bool = False  # the daemon is about to exit
+
+
+class Written(Struct, frozen=True):
+    ladder: tuple[Step, ...] = ()
+    has_note: bool = False
+    turns: int = 0  # these four: as of the last note
+    tool_calls: int = 0
+    steps: int = 0
+    compactions: int = 0
+    standing: str = ""  # the state that the shelf knows of
+    alerts: tuple[str, ...] = ()  # open, and dumped
+    crashed: bool = False
+    revision: int = 0
+    reported_steps: int = 0
+
+
+class Told(Struct, frozen=True):
+    ladder: tuple[Step, ...] = ()
+    alerts: tuple[str, ...] = ()
+    crashed: bool = False
+    score: bool = False
+    showing: Topic | None = None  # what the session's bubble says
+
+
+class Notice(NamedTuple):
+    topic: Topic  # "clear" takes the bubble away
+    alert: Alert | None = None
+    score: float | None = None
+
+
+def due_writes(now: Situation, written: Written, settings: Settings) -> tuple[frozenset[Write], Written]:
+    view = now.view
+    ladder, reached = _climb(view, written.ladder, settings.thresholds)
+    alerts = tuple(map(_name, view.alerts))
+    crashed = view.state == "crashed"
+    compacted = view.compactions > written.compactions and view.phase != "overflowed"
+    due: set[Write] = set()
+    if reached or _is_time_for_a_note(now, written, settings):
+        due.add("note")
+    if compacted or {"checkpoint", "full_save"} & set(reached):
+        due |= {"note", "checkpoint"}
+    if "danger" in reached:
+        due.add("journal")
+    if set(alerts) - set(written.alerts):
+        due |= {"note", "dump"}
+    elif written.alerts and not alerts:
+        due |= {"note", "solved"}
+    if crashed and not written.crashed and _has_work_to_lose(view, written.has_note):
+        due |= {"note", "checkpoint", "journal", "export"}
+
+    after = replace(
+        written, ladder=ladder, alerts=alerts, crashed=crashed, revision=now.revision, compactions=view.compactions
+    )
+    if due:
+        after = replace(after, turns=view.turns, tool_calls=view.tool_calls, steps=now.steps)
+        if not settings.privacy.store_text or (view.state == "ended" and not written.has_note):
+            due &= {"dump", "solved"} if view.state != "ended" else set()  # what ended unseen leaves no file behind
+        after = replace(after, has_note=written.has_note or "note" in due)
+    if now.revision != written.revision or "note" in due:
+        due.add("memory")
+    standing = f"{view.state} {view.unfinished}" if view.state in (*_STOPPED, "stalled") else "live"
+    if after.has_note and standing != written.standing:
+        due.add("standing")
+        after = replace(after, standing=standing)
+    if compacted or (view.state in _STOPPED and now.steps != written.reported_steps):
+        due.add("report")
+        after = replace(after, reported_steps=now.steps if view.state in _STOPPED else 0)
+    return frozenset(due), after
+
+
+def _is_time_for_a_note(now: Situation, written: Written, settings: Settings) -> bool:
+    view, rules = now.view, settings.notes
+    # A rewritten transcript can make the counts fall; a note that describes lines which are gone is then due too.
+    if view.turns // rules.every_turns != written.turns // rules.every_turns:
+        return True
+    if view.tool_calls - written.tool_calls >= rules.every_calls:
+        return True
+    resting = now.silent_seconds >= rules.quiet_seconds or view.state in _STOPPED or now.closing
+    return written.has_note and now.steps != written.steps and resting
+
+
+def due_notice(
+    now: Situation, told: Told, settings: Settings, *, has_note: bool, score: float | None = None
+) -> tuple[Notice | None, Told]:
+    """At most one, since a session has one bubble; the next call gives the next. `score` is of a report just made."""
+    view = now.view
+    crashed, live = view.state == "crashed", view.state in LIVE_STATES
+    recent = now.silent_seconds < settings.sessions.ended_minutes * 60
+    if crashed != told.crashed:
+        told = replace(told, crashed=crashed)
+        if crashed and recent and not now.history and _has_work_to_lose(view, has_note):
+            return Notice("crash"), replace(told, showing="crash")
+
+    if new := [alert for alert in view.alerts if _name(alert) not in told.alerts]:
+        told = replace(told, alerts=(*told.alerts, *map(_name, new))[-_REMEMBERED_ALERTS:])
+        if live and not now.history:
+            return Notice("stuck", alert=new[-1]), replace(told, showing="stuck")
+
+    if live:
+        ladder, reached = _climb(view, told.ladder, settings.thresholds)
+        told = replace(told, ladder=ladder)
+        if step := next((step for step in _NOTIFYING if step in reached), None):
+            return Notice(step), replace(told, showing=step)
+
+    if score is not None and score < settings.health.notify_below_score and not told.score:
+        return Notice("score", score=score), replace(told, score=True, showing=told.showing if crashed else "score")
+    if _is_outdated(told.showing, view, settings.thresholds):
+        return Notice("clear"), replace(told, showing=None)
+    return None, told
+
+
+def _is_outdated(showing: Topic | None, view: View, thresholds: Thresholds) -> bool:
+    if showing in _NOTIFYING:
+        return view.percent <= float(getattr(thresholds, showing)) - thresholds.rearm and view.compactions > 0
+    return (showing == "stuck" and not view.alerts) or (showing == "crash" and view.state in LIVE_STATES)
+
+
+def _climb(view: View, fired: tuple[Step, ...], thresholds: Thresholds) -> tuple[tuple[Step, ...], tuple[Step, ...]]:
+    """The steps that count as fired from now on, and those among them that are new."""
+    if view.just_compacted and view.percent >= thresholds.caution:
+        return fired, ()  # a guess this high after a compaction is more likely wrong than right
+    percent = view.percent
+    kept = tuple(
+        step
+        for step in fired
+        if step not in _REARMING or percent > getattr(thresholds, step) - max(thresholds.rearm, 0.1)
+    )
+    reached = (
+        () if view.just_compacted else tuple(s for s in _STEPS if s not in kept and percent >= getattr(thresholds, s))
+    )
+    return kept + reached, reached
+
+
+def _has_work_to_lose(view: View, has_note: bool) -> bool:
+    """Killing the terminal of a short, finished chat is no event."""
+    return has_note or view.unfinished or view.tool_calls > 0
+
+
+def _name(alert: Alert) -> str:
+    return f"{alert.kind} {alert.line} {alert.signature}"
