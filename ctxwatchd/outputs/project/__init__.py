@@ -1,1 +1,1 @@
-"""Writes into projects, which are untrusted: no link is followed, no text of the user's is lost, and git stays clean."""
+"""Writes into untrusted projects: no link is followed, no text of the user's is lost, and git stays clean."""
