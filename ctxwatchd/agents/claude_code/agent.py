@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from ctxwatchd.agents.base import Agent, Environment, folder_from, read_object
+from ctxwatchd.agents.base import Agent, Environment, Process, folder_from, read_object
 from ctxwatchd.agents.claude_code.decoder import LONG_WINDOW, ClaudeCodeDecoder
+from ctxwatchd.agents.claude_code.process import judge
 from ctxwatchd.agents.records import as_count, as_object, as_text
 from ctxwatchd.events import SessionInfo
 from ctxwatchd.session.capacity import Trigger
@@ -55,6 +56,10 @@ class ClaudeCode(Agent):
         # Before 2.1 they lay beside all the project's sessions.
         beside = walk(path.parent, 0, lambda name: name.endswith(".jsonl") and not self.is_transcript(name))
         return [Path(found) for found, _ in beside if _mentions(Path(found), session_id)]
+
+    def process(self, path: Path, session_id: str, last: Process) -> Process:
+        root = _root_of(path)
+        return judge(root / "sessions", path, session_id, last) if root and session_id else last
 
     def configured_window(self, path: Path, environment: Environment, model: str) -> int | None:
         settings, variables = _settings(path, environment)
