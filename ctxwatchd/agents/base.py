@@ -1,10 +1,11 @@
 """What an agent's module provides: a `Decoder`, which does no I/O, and an `Agent`, which knows its files."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from ctxwatchd.agents.records import OBJECTS, Shape, as_object
 from ctxwatchd.events import Event, SessionInfo
@@ -15,6 +16,9 @@ from ctxwatchd.tailing.walk import walk
 Environment: TypeAlias = Mapping[str, str]
 
 _MAX_SETTINGS_BYTES = 4 << 20
+_STRING = rb'("(?:[^"\\]++|\\.)*+"?)'
+_COMMENT = re.compile(_STRING + rb"|//[^\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_TRAILING_COMMA = re.compile(_STRING + rb"|,(?=\s*+[]}])", re.DOTALL)
 
 
 class Decoder(Struct):
@@ -120,9 +124,18 @@ def folder_from(environment: Environment, variable: str, default: Path) -> Path:
     return Path(value).expanduser().absolute() if value else default
 
 
-def read_object(path: Path) -> dict[str, Any]:
-    """An agent's JSON file; empty if it is missing or unreadable. Dotfile managers make these links."""
+def read_settings(path: Path) -> bytes:
+    """An agent's small file; empty if it is missing or unreadable. Dotfile managers make these links."""
     try:
-        return as_object(read_start(path.resolve(), _MAX_SETTINGS_BYTES))
-    except (OSError, RuntimeError):
-        return {}
+        return read_start(path.resolve(), _MAX_SETTINGS_BYTES)
+    except (OSError, RuntimeError, ValueError):
+        return b""
+
+
+def read_object(path: Path) -> dict[str, Any]:
+    """An agent's JSON file, which may have comments and trailing commas; empty if it is missing or unreadable."""
+    text = read_settings(path)
+    try:
+        return as_object(json.decode(text))
+    except (ValueError, RecursionError):
+        return as_object(_TRAILING_COMMA.sub(rb"\1", _COMMENT.sub(rb"\1", text)))

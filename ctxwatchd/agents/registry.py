@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ctxwatchd.agents.base import Agent
 from ctxwatchd.agents.claude_code.agent import ClaudeCode
+from ctxwatchd.agents.codex.agent import Codex
 from ctxwatchd.agents.generic import Generic
 from ctxwatchd.agents.records import OBJECTS
 from ctxwatchd.errors import UserError
@@ -13,6 +14,7 @@ from ctxwatchd.tailing.lines import MAX_LINE_BYTES, read_start
 # In the order in which they are asked about a file: the loosest format comes last.
 _ALL: tuple[Agent, ...] = (
     ClaudeCode(),
+    Codex(),
     Generic(),
 )
 AGENTS = {agent.name: agent for agent in _ALL}

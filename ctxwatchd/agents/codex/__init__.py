@@ -1,0 +1,1 @@
+"""Codex CLI's rollouts: bare, legacy and paginated."""

@@ -1,0 +1,146 @@
+"""Where Codex keeps its rollouts, how they refer to each other, and what its own settings do to the limit."""
+
+import os
+import tomllib
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from ctxwatchd.agents.base import Agent, Environment, Inherited, folder_from, read_settings
+from ctxwatchd.agents.codex.decoder import CodexDecoder, header_of
+from ctxwatchd.agents.codex.records import Payload
+from ctxwatchd.agents.records import as_count, as_object, as_text
+from ctxwatchd.events import SessionInfo
+from ctxwatchd.session.capacity import Trigger
+from ctxwatchd.tailing.lines import read_start
+from ctxwatchd.tailing.walk import walk
+
+_LIVE, _ARCHIVE = "sessions", "archived_sessions"
+_ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context")
+_HEADER_BYTES = (64 << 10, 2 << 20)  # the first line embeds the system prompt
+_LINEAGE_BYTES = 4 << 10  # ids come before the system prompt
+_MAX_BASES = 64  # each revert adds one
+_SUBAGENT_DAYS = 2  # the newest date folders that are searched, besides the session's own
+_USABLE_SHARE = 0.95  # of the configured window, as the client writes it
+
+
+class Codex(Agent):
+    name = "codex"
+    title = "Codex"
+    decoder = CodexDecoder
+    depth = 3
+    folder_variables = ("CODEX_HOME",)
+
+    def roots(self, home: Path, environment: Environment) -> list[Path]:
+        folders = dict.fromkeys((folder_from(environment, "CODEX_HOME", home / ".codex"), home / ".codex"))
+        return [folder / name for folder in folders for name in (_LIVE, _ARCHIVE)]
+
+    def recognises(self, path: Path, records: list[dict[str, Any]]) -> bool:
+        return any(
+            (record.get("type") in _ENVELOPES and isinstance(record.get("payload"), dict))
+            or record.get("record_type") == "state"
+            or record.keys() >= {"id", "timestamp", "instructions"}
+            for record in records
+        )
+
+    def describe(self, path: Path) -> SessionInfo:
+        # A fork's base is read first, and must not name the session.
+        header = _header(path)
+        return header_of(header) if header else SessionInfo()
+
+    def inherited(self, path: Path) -> list[Inherited]:
+        chain: list[Inherited] = []
+        file = path
+        while len(chain) < _MAX_BASES and (header := _header(file)):
+            base = as_object(header.history_base)
+            found = _rollout(file, as_text(base.get("thread_id")))
+            if not found or found == path or any(found == link.path for link in chain):
+                break
+            chain.insert(0, Inherited(found, as_count(base.get("end_byte_offset"))))
+            file = found
+        return chain
+
+    def subagent_transcripts(self, path: Path, session_id: str) -> list[Path]:
+        home = _home_of(path)
+        folders = dict.fromkeys((path.parent, *(_newest_days(home / _LIVE) if home else ())))
+        return [
+            Path(found)
+            for folder in folders
+            for found, stamp in walk(folder, 0, self.is_transcript)
+            if found != str(path) and session_id.encode() in _lineage(found, min(stamp.size, _LINEAGE_BYTES))
+        ]
+
+    def configured_window(self, path: Path, environment: Environment, model: str) -> int | None:
+        return int(as_count(_settings(path).get("model_context_window")) * _USABLE_SHARE) or None
+
+    def configured_trigger(self, path: Path, environment: Environment, default: Trigger) -> Trigger:
+        limit = as_count(_settings(path).get("model_auto_compact_token_limit"))
+        return default._replace(cap=limit) if limit else default
+
+
+def _home_of(path: Path) -> Path | None:
+    return next((folder.parent for folder in path.parents[:4] if folder.name in (_LIVE, _ARCHIVE)), None)
+
+
+def _header(path: Path) -> Payload | None:
+    for size in _HEADER_BYTES:
+        try:
+            line, complete, _ = read_start(path, size).partition(b"\n")
+        except OSError:
+            break
+        if complete:
+            return next((one.payload for one in CodexDecoder.shape.parse(line) if one.type == "session_meta"), None)
+    return None
+
+
+def _rollout(beside: Path, rollout_id: str) -> Path | None:
+    """The file with this id last in its name: a thread's first file, or the one that a revert began."""
+    if not rollout_id:
+        return None
+    home, ending = _home_of(beside), f"{rollout_id}.jsonl"
+    for folder, depth in ((beside.parent, 0), *(((home / _LIVE, 3), (home / _ARCHIVE, 0)) if home else ())):
+        for found, _ in walk(folder, depth, lambda name: name.endswith(ending)):
+            return Path(found)
+    return None
+
+
+def _newest_days(sessions: Path) -> list[Path]:
+    def newest_first(folder: Path, depth: int) -> Iterator[Path]:
+        if not depth:
+            yield folder
+            return
+        try:
+            names = sorted(filter(str.isdecimal, os.listdir(folder)), reverse=True)
+        except OSError:
+            return
+        for name in names:
+            yield from newest_first(folder / name, depth - 1)
+
+    return [day for _, day in zip(range(_SUBAGENT_DAYS), newest_first(sessions, 3), strict=False)]
+
+
+@lru_cache(maxsize=512)
+def _lineage(path: str, size: int) -> bytes:
+    """The ids at the start of a subagent's file; empty for any other file. They never change once written."""
+    try:
+        start = read_start(Path(path), size).partition(b'"base_instructions"')[0].partition(b"\n")[0]
+    except OSError:
+        return b""
+    return start if b'"subagent"' in start else b""
+
+
+def _settings(path: Path) -> dict[str, Any]:
+    home = _home_of(path)
+    return _parsed(read_settings(home / "config.toml")) if home else {}
+
+
+@lru_cache(maxsize=2)
+def _parsed(text: bytes) -> dict[str, Any]:
+    """The two settings that matter, from the default profile if it has them."""
+    try:
+        settings = tomllib.loads(text.decode())
+    except (ValueError, RecursionError):
+        return {}
+    settings |= as_object(as_object(settings.get("profiles")).get(as_text(settings.get("profile"))))
+    return {key: settings.get(key) for key in ("model_context_window", "model_auto_compact_token_limit")}
