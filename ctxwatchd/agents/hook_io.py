@@ -10,7 +10,7 @@ CONTEXT_EVENTS = {
     "claude-code": (_START, "PostToolUse", "PostToolUseFailure", "UserPromptSubmit"),
     "codex": (_START, "PostToolUse", "UserPromptSubmit"),
     "gemini": (_START, "AfterTool"),
-    "qwen": (_START, "PostToolUse", "PostToolUseFailure", "UserPromptSubmit"),
+    "qwen": (_START, "PostToolUse", "PostToolUseFailure"),  # its UserPromptSubmit fires after every tool as well
     _COPILOT: ("sessionStart", "postToolUse", "postToolUseFailure"),
 }
 
