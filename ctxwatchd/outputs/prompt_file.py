@@ -26,7 +26,7 @@ def render_prompt_file(pid: int, views: Sequence[View]) -> str:
     lines = [f"ctxwatchd {_VERSION} {pid}"]
     for folder in sorted(list(projects)[:_MAX_PROJECTS], key=lambda folder: (-len(folder), folder)):
         fullest = projects[folder][0]
-        percent = max(0, min(int(fullest.percent), _MAX_PERCENT))  # rounded down: 80% never shows before danger
+        percent = max(0, min(round(fullest.percent), _MAX_PERCENT))
         mark = "stuck" if any(view.alerts for view in projects[folder]) else "ok"
         # A session that was started in the home folder is not about everything below it.
         reach = "exact" if home.is_relative_to(folder) else "below"

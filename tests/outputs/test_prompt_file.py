@@ -7,7 +7,7 @@ from tests.support.prompts import view
 def test_each_project_has_one_line_for_its_fullest_live_session_and_inner_ones_come_first():
     views = [
         view("/a/shop", 10, stuck=True),
-        view("/a/shop", 79.9),
+        view("/a/shop", 78.6),
         view("/a/shop", 99, state="ended"),
         view("/a/shop/inner", 85, state="stalled"),
         view("/a/gone", 100, state="crashed"),

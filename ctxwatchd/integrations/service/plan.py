@@ -1,0 +1,95 @@
+"""Changes as data, so that they can be shown before they are made."""
+
+import shlex
+import subprocess
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from ctxwatchd.errors import UserError
+from ctxwatchd.outputs.files import write_private
+from ctxwatchd.text.clean import clip, one_line
+
+_COMMAND_SECONDS = 120  # longer than systemd waits for a start
+_RETRY_SECONDS = 1
+_MAX_MESSAGE_CHARS = 400
+
+
+class Write(Struct, frozen=True):
+    path: Path
+    content: str
+
+    def __str__(self) -> str:
+        return f"write {self.path}"
+
+
+class Remove(Struct, frozen=True):
+    path: Path
+
+    def __str__(self) -> str:
+        return f"remove {self.path}"
+
+
+class SetAside(Struct, frozen=True):
+    """For a file in our place that someone else wrote."""
+
+    path: Path
+    new_path: Path
+
+    def __str__(self) -> str:
+        return f"rename {self.path} to {self.new_path.name}"
+
+
+class Run(Struct, frozen=True):
+    arguments: tuple[str, ...]
+    remedy: str = ""  # said when it fails
+    may_fail: bool = False
+    attempts: int = 1
+
+    def __str__(self) -> str:
+        return f"run {shlex.join(self.arguments)}"
+
+
+Step: TypeAlias = Write | Remove | SetAside | Run  # `str(step)` is one line for people
+
+
+def apply_plan(steps: Sequence[Step]) -> None:
+    """Stops at the first step that fails."""
+    for step in steps:
+        match step:
+            case Write():
+                write_private(step.path, step.content, durable=True)
+            case Remove():
+                step.path.unlink(missing_ok=True)
+            case SetAside():
+                step.path.rename(step.new_path)
+            case Run():
+                _run(step)
+
+
+def ask(*arguments: str) -> tuple[bool, str]:
+    """Whether a command succeeded, with its output if so, and else its complaint in one line."""
+    try:
+        done = subprocess.run(
+            arguments, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", timeout=_COMMAND_SECONDS
+        )
+    except OSError as error:
+        return False, f"{arguments[0]}: {error.strerror}"
+    except subprocess.TimeoutExpired:
+        return False, f"no answer in {_COMMAND_SECONDS} s"
+    if done.returncode:
+        return False, clip(one_line(done.stderr or done.stdout), _MAX_MESSAGE_CHARS) or f"exit status {done.returncode}"
+    return True, done.stdout
+
+
+def _run(step: Run) -> None:
+    for attempt in range(step.attempts):
+        if attempt:
+            time.sleep(_RETRY_SECONDS)
+        succeeded, complaint = ask(*step.arguments)
+        if succeeded or step.may_fail:
+            return
+    raise UserError(f"`{shlex.join(step.arguments)}` failed: {complaint.rstrip('.')}. {step.remedy}".rstrip())

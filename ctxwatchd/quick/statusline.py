@@ -1,0 +1,132 @@
+"""`ctxwatchd statusline`: the gauge for Claude Code's status line, or with `--tmux FOLDER` for tmux's."""
+
+import json
+import os
+import sys
+
+from ctxwatchd.quick.state_files import PROMPT, STATUS, state_folder
+from ctxwatchd.quick.windows import record_window, told_window
+
+_USAGE_ERROR = 64
+_MAX_INPUT_BYTES = 1 << 20  # a real payload has about 1 KB
+_MAX_NAME_CHARS = 40
+_COLORS = {"healthy": ("32", "green"), "caution": ("33", "yellow"), "danger": ("31", "red")}  # ANSI, tmux
+_COUNTED = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+
+
+def main(arguments: list[str]) -> int:
+    if arguments and (len(arguments) != 2 or arguments[0] != "--tmux"):
+        sys.stderr.write("Usage: ctxwatchd statusline [--tmux FOLDER]\nTry 'ctxwatchd statusline --help' for help.\n")
+        return _USAGE_ERROR
+    try:
+        line = _tmux_line(arguments[1]) if arguments else _agent_line(_payload())
+        os.write(1, f"{line}\n".encode())
+    except Exception:  # a status line that cannot be drawn is blank; an error would be shown in its place
+        return 0
+    return 0
+
+
+def _payload() -> dict[str, object]:
+    if sys.stdin.isatty():
+        sys.stderr.write("This command reads Claude Code's JSON on stdin. For yourself, try: ctxwatchd status\n")
+        return {}
+    return _parsed(sys.stdin.buffer.read(_MAX_INPUT_BYTES))
+
+
+def _agent_line(payload: dict[str, object]) -> str:
+    if not payload:
+        return ""
+    record_window(payload)
+    status = _parsed(_state_file(STATUS))
+    running, sessions = _is_alive(status.get("pid")), status.get("sessions")
+    known = map(_object, sessions) if running and isinstance(sessions, list) else iter(())
+    session = next((one for one in known if one.get("id") == payload.get("session_id")), None)
+    parts = [_name(_object(payload.get("model")).get("display_name"))]
+    parts += _daemons_figures(session) if session else [_agents_figures(payload)]
+    if not running:
+        parts.append(_painted("ctxwatchd is not running", "2"))
+    return " · ".join(filter(None, parts))
+
+
+def _daemons_figures(session: dict[str, object]) -> list[str]:
+    about = "~" if session.get("tokens_source") == "estimated" else ""
+    tokens = _number(session.get("tokens")) + _number(session.get("pending_tokens"))
+    limit, window, level = _number(session.get("limit")), _number(session.get("window")), str(session.get("level"))
+    gauge = _painted(f"ctx {about}{_number(session.get('percent')):.0f}%", _COLORS.get(level, ("0",))[0])
+    parts = [f"{gauge} {about}{_short(tokens)} of {_short(limit)}"]
+    if window != limit:
+        parts[0] += f" (window {_short(window)})"
+    if isinstance(left := session.get("turns_left"), int) and level != "healthy":
+        parts.append(f"~{left} turn{'' if left == 1 else 's'} left")
+    if session.get("alerts"):
+        parts.append(_painted("stuck", "1;31"))
+    return parts
+
+
+def _agents_figures(payload: dict[str, object]) -> str:
+    """Uncoloured, and named for what it is: the agent compacts well before its window is full."""
+    usage = _object(_object(payload.get("context_window")).get("current_usage"))
+    tokens, window = sum(_number(usage.get(name)) for name in _COUNTED), told_window(payload)
+    # Before the first reply, and after a compaction, the usage is null or zero; neither is a reading.
+    return f"{_short(tokens)}, {100 * tokens / window:.0f}% of the {_short(window)} window" if tokens and window else ""
+
+
+def _tmux_line(folder: str) -> str:
+    header, *lines = os.fsdecode(_state_file(PROMPT)).split("\n")
+    pid = header.removeprefix("ctxwatchd 1 ")
+    if not (folder and pid.isdecimal() and _is_alive(int(pid))):
+        return ""
+    here = os.path.realpath(folder).rstrip("/") + "/"
+    for line in filter(None, lines):
+        percent, level, mark, reach, project = line.split(" ", 4)
+        if here == project or (reach == "below" and here.startswith(project)):
+            stuck = " #[fg=red,bold]stuck" if mark == "stuck" else ""
+            return f"#[fg={_COLORS[level][1]}]ctx {int(percent)}%{stuck}#[default]"
+    return ""
+
+
+def _is_alive(pid: object) -> bool:
+    if not isinstance(pid, int) or pid <= 0:
+        return False
+    try:
+        os.kill(pid, 0)
+    except (OSError, OverflowError):
+        return False
+    return True
+
+
+def _state_file(name: str) -> bytes:
+    try:
+        with open(os.path.join(state_folder(), name), "rb") as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def _parsed(data: bytes) -> dict[str, object]:
+    try:
+        return _object(json.loads(data.decode("utf-8", "replace")))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _object(value: object) -> dict[str, object]:
+    return value if isinstance(value, dict) else {}
+
+
+def _number(value: object) -> float:
+    return value if isinstance(value, int | float) and 0 <= value < 1e12 else 0
+
+
+def _name(value: object) -> str:
+    return "".join(filter(str.isprintable, value[:_MAX_NAME_CHARS])) if isinstance(value, str) else ""
+
+
+def _short(tokens: float) -> str:
+    if tokens >= 999_500:
+        return f"{round(tokens / 1e6, 1):g}M"
+    return f"{tokens / 1e3:.0f}K" if tokens >= 1_000 else f"{tokens:.0f}"
+
+
+def _painted(text: str, code: str) -> str:
+    return text if os.environ.get("NO_COLOR") else f"\x1b[{code}m{text}\x1b[0m"
