@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ctxwatchd.agents import liveness
 from ctxwatchd.agents.base import Process
@@ -21,6 +21,9 @@ from ctxwatchd.tailing.lines import Stamp, open_regular, read_start, stamp_of
 _MAX_ENTRIES = 512  # leftovers pile up where only headless clients run, since those sweep none
 _MAX_ENTRY_BYTES = 64 << 10  # a real one has under 1 KB
 _TAIL_BYTES = 512 << 10  # a last record that is longer leaves the ending unknown
+_MAX_ENDINGS = 256  # more than there are live sessions
+
+_Ending: TypeAlias = Literal["signed off", "mid-turn", "other"]
 
 
 class _Entry(NamedTuple):
@@ -50,6 +53,8 @@ def judge(folder: Path, transcript: Path, session_id: str, last: Process) -> Pro
         return last
     if own and own[0].local and own[0].pid != last.pid and _entry(folder, own[0].pid) == own[0]:
         return _over("exited" if _ending(transcript) == "signed off" else "died", own[0].pid, transcript)
+    if not own and os.path.isdir(folder) and _ending(transcript) == "signed off":
+        return _over("exited", 0, transcript)  # a short run can be over before the first look
     return Process("unknown", own[0].pid if own and last.pid else 0)
 
 
@@ -84,7 +89,12 @@ def _went_on(transcript: Path, last: Process) -> bool:
     return any(record.get("type") == "assistant" or _is_prompt(record) for record in _newest_first(transcript, size))
 
 
-def _ending(transcript: Path) -> Literal["signed off", "mid-turn", "other"]:
+def _ending(transcript: Path) -> _Ending:
+    return _read_ending(transcript, stamp_of(transcript))
+
+
+@lru_cache(_MAX_ENDINGS)
+def _read_ending(transcript: Path, _stamp: Stamp | None) -> _Ending:
     """Recent clients write `cost-state` as they leave. The result of an interrupted call can still follow it."""
     answered = False
     for record in _newest_first(transcript):

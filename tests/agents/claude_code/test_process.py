@@ -160,6 +160,15 @@ def test_an_old_leftover_is_no_crash_once_a_later_client_signed_off(session, lau
     assert look() == "exited"
 
 
+def test_a_run_that_was_over_before_the_first_look_has_exited(session, launch, look):
+    launch().leave()
+    assert look() == "unknown"
+    session.result().reply().raw(SIGN_OFF)
+    assert look() == "exited"
+    session.prompt("Now the tax.")
+    assert look() == "unknown"
+
+
 def test_an_earlier_sign_off_does_not_hide_a_crash(session, launch, look):
     session.result().reply().raw(SIGN_OFF).prompt("Now the tax.")
     launch().kill()
