@@ -91,6 +91,7 @@ class Gauge(Struct):
             self.base = usage.tokens
         else:
             self._restart(usage.tokens, reported=True)
+            self.appended = usage.uncounted
         self.output = 0 if usage.includes_output else usage.output
         self.blind_requests = 0
         self.first = self.first or usage.tokens
