@@ -10,7 +10,9 @@ from ctxwatchd.quick.windows import record_window, told_window
 _USAGE_ERROR = 64
 _MAX_INPUT_BYTES = 1 << 20  # a real payload has about 1 KB
 _MAX_NAME_CHARS = 40
-_COLORS = {"healthy": ("32", "green"), "caution": ("33", "yellow"), "danger": ("31", "red")}  # ANSI, tmux
+_COLORS = {"healthy": "32", "caution": "33", "danger": "31"}
+# Backgrounds, because tmux's bar is green unless someone has changed it.
+_TMUX_STYLES = {"healthy": "default", "caution": "fg=black,bg=yellow", "danger": "fg=brightwhite,bg=red"}
 _COUNTED = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
@@ -52,7 +54,7 @@ def _daemons_figures(session: dict[str, object]) -> list[str]:
     about = "~" if session.get("tokens_source") == "estimated" else ""
     tokens = _number(session.get("tokens")) + _number(session.get("pending_tokens"))
     limit, window, level = _number(session.get("limit")), _number(session.get("window")), str(session.get("level"))
-    gauge = _painted(f"ctx {about}{_number(session.get('percent')):.0f}%", _COLORS.get(level, ("0",))[0])
+    gauge = _painted(f"ctx {about}{_number(session.get('percent')):.0f}%", _COLORS.get(level, "0"))
     parts = [f"{gauge} {about}{_short(tokens)} of {_short(limit)}"]
     if window != limit:
         parts[0] += f" (window {_short(window)})"
@@ -80,8 +82,8 @@ def _tmux_line(folder: str) -> str:
     for line in filter(None, lines):
         percent, level, mark, reach, project = line.split(" ", 4)
         if here == project or (reach == "below" and here.startswith(project)):
-            stuck = " #[fg=red,bold]stuck" if mark == "stuck" else ""
-            return f"#[fg={_COLORS[level][1]}]ctx {int(percent)}%{stuck}#[default]"
+            stuck = f" #[{_TMUX_STYLES['danger']},bold]stuck" if mark == "stuck" else ""
+            return f"#[{_TMUX_STYLES[level]}]ctx {int(percent)}%{stuck}#[default]"
     return ""
 
 

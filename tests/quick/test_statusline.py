@@ -81,7 +81,7 @@ def test_for_tmux_it_shows_the_project_around_a_folder(home):
     publish(view(home / "shop", 62, stuck=True), view(home, 5))
     (home / "link").symlink_to("shop/src")
 
-    assert tmux(home / "link") == "#[fg=yellow]ctx 62% #[fg=red,bold]stuck#[default]"
-    assert (tmux(home), tmux(home / "shop2")) == ("#[fg=green]ctx 5%#[default]", "")
+    assert tmux(home / "link") == "#[fg=black,bg=yellow]ctx 62% #[fg=brightwhite,bg=red,bold]stuck#[default]"
+    assert (tmux(home), tmux(home / "shop2")) == ("#[default]ctx 5%#[default]", "")
     publish(view(home, 5), pid=dead_pid())
     assert tmux(home) == ""

@@ -18,10 +18,12 @@ _EXAMPLES = f"\b\nExamples:\n  ctxwatchd tokenizer fetch\n  ctxwatchd tokenizer 
     "--timeout", type=click.IntRange(1, 3600), default=120, metavar="SECONDS", help="For the download; 120 by default."
 )
 def command(action: str, url: str | None, source: Path | None, timeout: int) -> int:
-    """Fetch tiktoken's vocabulary (1.7 MB), or see whether it is there.
+    """Fetch tiktoken's vocabulary, or see whether it is there.
 
-    It is needed only for agents that report no token counts, whose sessions are otherwise estimated from their length.
-    This is the only command that uses the network. `status` exits with 1 unless the vocabulary is ready.
+    It has 1.7 MB, and is needed only for agents that report no token counts, whose sessions are otherwise estimated
+    from their length. This is the only command that uses the network.
+
+    `status` exits with 1 unless the vocabulary is ready.
     """
     from ctxwatchd.tokens import download  # urllib would slow down `--help` and completion
 

@@ -2,12 +2,12 @@
 
 import os
 import shutil
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
 from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.errors import UserError
+from ctxwatchd.integrations.hooks.plan import own_program
 from ctxwatchd.outputs.notifiers.macos import TERMINAL_NOTIFIER
 from ctxwatchd.outputs.notifiers.wsl import DISTRIBUTION_VARIABLE, POWERSHELL, is_wsl
 
@@ -21,19 +21,11 @@ class Launch(NamedTuple):
 
 
 def launch_from_here() -> Launch:
-    launch = Launch((*_program(), "run"), _variables())
+    launch = Launch((*own_program(), "run"), _variables())
     for text in (*launch.arguments, *launch.variables.values()):
         if any(char < " " or "\ud800" <= char <= "\udfff" for char in text):
             raise UserError(f"a service file cannot hold the path {text!a}: it has a control character or is not UTF-8")
     return launch
-
-
-def _program() -> tuple[str, ...]:
-    # Links stay unresolved: the one on the PATH outlives an upgrade, and Python finds its environment by its own.
-    script = os.path.abspath(sys.argv[0])
-    if os.path.basename(script) == "ctxwatchd" and os.path.isfile(script) and os.access(script, os.X_OK):
-        return (script,)
-    return (sys.executable, "-P", "-m", "ctxwatchd")  # -P: import nothing from the working directory
 
 
 def _variables() -> dict[str, str]:

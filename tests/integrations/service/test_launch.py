@@ -1,4 +1,3 @@
-import subprocess
 import sys
 
 import pytest
@@ -48,14 +47,6 @@ def test_the_link_that_was_run_is_kept_because_it_outlives_an_upgrade(home, monk
     monkeypatch.setattr(sys, "argv", ["./ctxwatchd"])
 
     assert launch_from_here().arguments == (str(home / "ctxwatchd"), "run")
-
-
-def test_without_the_script_this_python_runs_the_module(home):
-    (home / "ctxwatchd.py").write_text("print('a file that happens to lie in the home folder')")
-
-    *program, _ = launch_from_here().arguments
-
-    assert subprocess.check_output([*program, "--version"], text=True).startswith("ctxwatchd ")
 
 
 def test_a_newline_cannot_add_a_line_to_the_service_file(monkeypatch):
