@@ -1,7 +1,8 @@
 """What an agent's module provides: a `Decoder`, which does no I/O, and an `Agent`, which knows its files."""
 
+import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
@@ -61,6 +62,7 @@ class Agent:
     decoder: ClassVar[type[Decoder]]
     depth: ClassVar[int]  # folders between a root and its transcripts, at most
     folder_variables: ClassVar[tuple[str, ...]] = ()  # environment variables that move its folders
+    recursive: ClassVar[bool] = True  # False where only a root's own files matter, and its folders are large
     reports_usage: ClassVar[bool] = True  # False where a transcript without figures is normal
 
     def roots(self, home: Path, environment: Environment) -> list[Path]:
@@ -68,7 +70,10 @@ class Agent:
         raise NotImplementedError
 
     def recognises(self, path: Path, records: list[dict[str, Any]]) -> bool:
-        """Whether a file that starts with these records is this agent's, whatever its name."""
+        """Whether a file that starts with these records is this agent's, whatever its name.
+
+        Asked first with no records, for transcripts that are not files of lines.
+        """
         raise NotImplementedError
 
     def is_transcript(self, path: str) -> bool:
@@ -122,6 +127,23 @@ class Agent:
 def folder_from(environment: Environment, variable: str, default: Path) -> Path:
     value = environment.get(variable)
     return Path(value).expanduser().absolute() if value else default
+
+
+def share_of(setting: object) -> float | None:
+    """A setting that is a fraction of the window."""
+    return min(float(setting), 1.0) if isinstance(setting, int | float) and 0 < setting < 1e6 else None
+
+
+def scan_below(root: Path, name: str, depth: int, wanted: Callable[[str], bool]) -> Iterator[tuple[str, Stamp]]:
+    """Walks `<root>/*/<name>` alone, for agents that keep much else per project."""
+    try:
+        with os.scandir(root) as listing:
+            folders = [f"{entry.path}/{name}" for entry in listing if entry.is_dir(follow_symlinks=False)]
+    except OSError:
+        return
+    for folder in folders:
+        if not os.path.islink(folder):
+            yield from walk(folder, depth, wanted)
 
 
 def read_settings(path: Path) -> bytes:

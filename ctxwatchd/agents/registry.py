@@ -6,6 +6,7 @@ from pathlib import Path
 from ctxwatchd.agents.base import Agent
 from ctxwatchd.agents.claude_code.agent import ClaudeCode
 from ctxwatchd.agents.codex.agent import Codex
+from ctxwatchd.agents.gemini.agent import Gemini
 from ctxwatchd.agents.generic import Generic
 from ctxwatchd.agents.records import OBJECTS
 from ctxwatchd.errors import UserError
@@ -15,6 +16,7 @@ from ctxwatchd.tailing.lines import MAX_LINE_BYTES, read_start
 _ALL: tuple[Agent, ...] = (
     ClaudeCode(),
     Codex(),
+    Gemini(),
     Generic(),
 )
 AGENTS = {agent.name: agent for agent in _ALL}
@@ -25,6 +27,9 @@ _SAMPLES = ((256 << 10, 40), (MAX_LINE_BYTES, 2_000))
 
 def recognise(path: Path) -> Agent:
     """The agent whose format a file has, judged by its content."""
+    for agent in _ALL:
+        if agent.recognises(path, []):
+            return agent
     for size, lines in _SAMPLES:
         start = read_start(path, size)
         sample = start.split(b"\n", lines)[:lines]

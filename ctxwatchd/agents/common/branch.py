@@ -6,12 +6,14 @@ from ctxwatchd.agents.seen import SeenIds
 from ctxwatchd.events import Event, Rewind
 
 _MAX_MARKS = 200  # prompts and readings; a rewind that goes further back is sized by estimate
+_MAX_CUTS = 16
 
 
 class Branch(Struct):
     seen: SeenIds = field(default_factory=SeenIds)
     prompts: list[int] = field(default_factory=list)  # positions in `seen`
     readings: list[tuple[int, int]] = field(default_factory=list)  # position, and tokens (0 after a compaction)
+    cuts: list[tuple[int, int]] = field(default_factory=list)  # abandoned stretches: after the first, to the second
 
     def note_prompt(self) -> None:
         """The id last added to `seen` is a prompt."""
@@ -22,10 +24,16 @@ class Branch(Struct):
         self.readings.append((self.seen.count, tokens))
         del self.readings[:-_MAX_MARKS]
 
+    def replied_after(self, position: int) -> bool:
+        return bool(self.readings) and self.readings[-1][0] > position
+
     def rewind(self, position: int) -> list[Event]:
         """Abandons all that came after a position. No event if that is neither a prompt nor a reply."""
         prompts = [prompt for prompt in self.prompts if prompt <= position]
-        readings = [reading for reading in self.readings if reading[0] <= position]
-        abandoned, changed = len(self.prompts) - len(prompts), readings != self.readings
-        self.prompts, self.readings = prompts, readings
-        return [Rewind(abandoned, (readings[-1][1] or None) if readings else None)] if abandoned or changed else []
+        abandoned, replied = len(self.prompts) - len(prompts), self.replied_after(position)
+        self.prompts, self.readings = prompts, [reading for reading in self.readings if reading[0] <= position]
+        # The readings of a branch that was left and is now taken up again are forgotten.
+        returned = any(start < position <= end for start, end in self.cuts)
+        self.cuts = [*self.cuts[1 - _MAX_CUTS :], (position, self.seen.count)]
+        tokens = self.readings[-1][1] if self.readings and not returned else 0
+        return [Rewind(abandoned, tokens or None)] if abandoned or replied or returned else []

@@ -1,0 +1,1 @@
+"""Gemini CLI's change logs, and the whole-file JSON that came before them."""
