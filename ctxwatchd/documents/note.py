@@ -1,15 +1,28 @@
 """The recovery note."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
+from ctxwatchd.documents.facts import agent, user, work
+from ctxwatchd.documents.facts.selection import Fact, choose, lay_out
+from ctxwatchd.documents.facts.wording import counted
+from ctxwatchd.session.ledger.handover import TITLE, Section
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
-from ctxwatchd.text.markdown import inline, item
+from ctxwatchd.text.clean import label
+from ctxwatchd.text.markdown import code, inline
 
 NOTE_CHARS = 8_000  # Claude Code cuts a hook's output at 10,000
+
+_FIXED = (Section.ROLE, Section.TASK, Section.UNFINISHED, Section.DECISIONS, Section.QUESTION, Section.NEXT)
+_FULL_ONLY = (Section.BLOCKERS, Section.DECISIONS, Section.FILES)
+_QUICK_CHARS = 3_500
+_NOTHING = "None recorded.\n"
+_LEFT_OUT = "Not in a quick save.\n"
+_MAX_ACCOUNTS = 3
+_FOCUS_CHARS = 600
 
 
 class Account(Struct, frozen=True):
@@ -28,21 +41,70 @@ def render_note(
     accounts: Sequence[Account] = (),
     budget: int = NOTE_CHARS,
 ) -> str:
+    """Never longer than `budget`."""
+    title = f"{TITLE}{inline(heading_time)}\n"
+    facts = [*_role(session, view), *account_facts(accounts, Section.TASK), *_facts(session, view, depth)]
+    if depth == "quick":
+        budget = min(budget, _QUICK_CHARS + sum(len(account.text) for account in accounts))
+        facts = [fact for fact in facts if fact.section not in _FULL_ONLY]
+
+    def page(chosen: Sequence[Fact]) -> str:
+        text = title + lay_out(chosen, Section, _FIXED, _NOTHING)
+        decisions = f"\n## {Section.DECISIONS}\n"
+        return text.replace(decisions + _NOTHING, decisions + _LEFT_OUT) if depth == "quick" else text
+
+    chosen = choose(facts, budget - len(page(())) + 3 * len(_NOTHING), _FIXED, _focus(session))
+    while len(text := page(chosen)) > budget and chosen:
+        chosen.pop()
+    return text[: max(budget, 0)]
+
+
+def account_facts(accounts: Sequence[Account], section: Section) -> Iterator[Fact]:
+    """The newest are always shown; older ones while there is room."""
+    for age, account in enumerate(reversed(accounts)):
+        said = f"Saved by hand at {inline(label(account.time, 16).replace('T', ' '))}: "
+        essential = (4 if age == 0 else 11) if age < _MAX_ACCOUNTS else 0
+        yield Fact(section, said, account.text, 1e12 - age, 3, essential=essential)
+
+
+def _facts(session: Session, view: View, depth: str) -> Iterator[Fact]:
     ledger = session.ledger
-    lines = [
-        f"# Crash Context — {heading_time}",
-        "## Current Role",
-        inline(f"{view.agent}, {view.model}, branch {view.branch}"),
-        "## Current Task",
-        f"- User: {inline(ledger.first_prompt)}",
-        *(f"- Saved at {account.time}: {inline(account.text)}" for account in accounts),
-        "## Unfinished",
-        *(f"- {item(task.text)}" for task in ledger.open_tasks()),
-        "## Key Decisions",
-        *(f"- User: {inline(decision.text)}" for decision in ledger.decisions() if depth == "full"),
-        "## User's Last Question",
-        f"- User: {inline(ledger.last_prompt)}",
-        "## Suggested Next Steps",
-        *(f"- {item(task.text)}" for task in ledger.open_tasks()[:1]),
-    ]
-    return "\n".join(lines)[: budget - 1] + "\n"
+    if not ledger.step and not ledger.summary and (session.turns or session.tool_calls):
+        yield Fact(Section.TASK, "", "No text is stored for this session. Read the transcript.", essential=1)
+        return
+    dropped = ledger.still_dropped()
+    yield from user.user_facts(ledger, dropped)
+    yield from work.open_work(session, dropped)
+    yield from work.blockers(session, view, dropped)
+    yield from work.progress(session)
+    yield from work.files(session, dropped)
+    yield from work.next_steps(session, view)
+    yield from agent.reply_facts(ledger)
+    yield from agent.plan_facts(ledger)
+    yield from agent.summary_facts(ledger)
+    if depth == "full":
+        yield from work.calls(session)
+
+
+def _focus(session: Session) -> str:
+    """Text about the present work. Older facts count for more when they share its names."""
+    ledger = session.ledger
+    return " ".join(
+        (
+            *(message.text[:_FOCUS_CHARS] for message in ledger.messages.kept[-2:]),
+            *(reply.text[:_FOCUS_CHARS] for reply in ledger.replies.kept[-4:]),
+            *(task.text for task in ledger.open_tasks()),
+            *(problem.excerpt for problem in ledger.problems.open(ledger.step)),
+            *(call.target for call in (*session.open_calls.values(), *(step.call for step in ledger.work.trail))),
+        )
+    )
+
+
+def _role(session: Session, view: View) -> Iterator[Fact]:
+    who = [view.agent, view.model, view.branch and f"branch {view.branch}", session.mode and f"mode {session.mode}"]
+    size = [counted(view.turns, "turn"), view.compactions and counted(view.compactions, "compaction")]
+    text = f"{', '.join(filter(None, who))}; {', '.join(str(part) for part in size if part)}"
+    where = f" in {code(label(session.cwd, 200))}" if session.cwd else ""
+    yield Fact(Section.ROLE, "Session: ", f"{text}{where}", 0, essential=2)
+    source = f"{code(label(view.transcript, 300))}; later entries override earlier ones."
+    yield Fact(Section.ROLE, "Quoted from ", source, 1, essential=12)

@@ -5,8 +5,9 @@ import re
 from ctxwatchd.text.clean import one_line
 
 # An HTML block or comment can hide the rest of a file from a renderer, and an image makes it fetch an address.
-_ACTIVE = re.compile(r"<(?=[!?/A-Za-z])|!(?=\[)")
+_ACTIVE = re.compile(r"(?<!\\)\\*+(<(?=[!?/A-Za-z])|!(?=\[))")
 _CODE_SPAN = re.compile(r"(?<![`\\])(`[^`]{1,400}+`)(?!`)")
+_BLOCK_START = re.compile(r"#++(?!\d)|[>=]|[-*+_](?!\w)|\d++[.)] [-*+>#]|\[[^\]]*+\]:")
 _FENCE = re.compile(r"(`)`{2,}+|(~)~{2,}+")
 
 
@@ -19,15 +20,15 @@ def inline(text: str) -> str:
         return text
     parts = _CODE_SPAN.split(text)
     if any("`" in part for part in parts[::2]):  # a stray backtick changes which parts are code
-        return _ACTIVE.sub(r"\\\g<0>", text.replace("\\<", "<").replace("\\!", "!"))
-    parts[::2] = [_ACTIVE.sub(r"\\\g<0>", part.replace("\\<", "<").replace("\\!", "!")) for part in parts[::2]]
+        parts = [text]
+    parts[::2] = [_ACTIVE.sub(r"\\\1", part) for part in parts[::2]]
     return "".join(parts)
 
 
 def item(text: str) -> str:
-    """`inline`, for text that comes straight after a list marker."""
+    """`inline`, for text that comes straight after a list marker, where a block could begin."""
     text = inline(text)
-    return "\\" + text if text.startswith(("#", ">", "- ", "* ", "+ ", "--", "==")) else text
+    return "\\" + text if _BLOCK_START.match(text) else text
 
 
 def code(text: str) -> str:

@@ -1,23 +1,37 @@
-"""Gathers the facts for the recovery note as events arrive."""
+"""Gathers the facts for the recovery note as events arrive. It only files them: ranking waits until a note is written.
+
+A step is one message, reply or result. Steps order the facts, since a fork's inherited history has no line numbers.
+"""
 
 from typing import Literal
 
 from msgspec import Struct, field
 
-from ctxwatchd.events import Plan, Task, ToolResult
+from ctxwatchd.events import Compaction, Plan, Rewind, Task, ToolResult, TurnEnd
+from ctxwatchd.session.ledger.audit import Audit, OpenFact
+from ctxwatchd.session.ledger.checks import Checks, checks_in
+from ctxwatchd.session.ledger.handover import Handover, read_handover
+from ctxwatchd.session.ledger.messages import Correction, Message, Messages, Occasion, condensed
+from ctxwatchd.session.ledger.plans import Plans
+from ctxwatchd.session.ledger.problems import Problems
+from ctxwatchd.session.ledger.replies import Replies, Reply, explains, proposal, substance
+from ctxwatchd.session.ledger.summary import Summary, parts_of
+from ctxwatchd.session.ledger.work import Work
 from ctxwatchd.session.observer import Call, Failure, Moment, Observer
-from ctxwatchd.text.clean import clip, one_line
+from ctxwatchd.text.sentences import length, sentences, shorten
+from ctxwatchd.text.terms import share_in, terms
 
-_MAX_FILES = 60
-_MAX_TASKS = 60
+__all__ = ["Audit", "Correction", "Decision", "Ledger"]
 
-
-class Audit(Struct, frozen=True):
-    """How many of the facts that were open at a compaction its summary still mentions."""
-
-    line: int
-    total: int
-    kept: int
+_HEADLINE_CHARS = 120
+_MAX_PROMPT_STEPS = 200  # as far back as a rewind can reach
+_MAX_AUDITS = 50
+_MAX_DROPPED = 30
+_MAX_ANSWERS = 8  # to one set of questions
+_MAX_DECISIONS = 20
+_FACT_CHARS = 300
+_NEEDS_CONTEXT_LENGTH = 100  # a longer prompt explains itself
+_MIN_DECISION_LENGTH = 40
 
 
 class Decision(Struct, frozen=True):
@@ -26,64 +40,220 @@ class Decision(Struct, frozen=True):
     by: Literal["user", "agent"]
 
 
-class Correction(Struct, frozen=True):
-    """Something that the user had to say again."""
-
-    text: str
-    lines: tuple[int, ...]
-
-
 class Ledger(Observer):
+    messages: Messages = field(default_factory=Messages)
+    replies: Replies = field(default_factory=Replies)
+    plans: Plans = field(default_factory=Plans)
+    work: Work = field(default_factory=Work)
+    checks: Checks = field(default_factory=Checks)
+    problems: Problems = field(default_factory=Problems)
+    summary: Summary | None = None
     audits: list[Audit] = field(default_factory=list)
-    dropped: list[str] = field(default_factory=list)
-    answers: list[Decision] = field(default_factory=list)
-    said: dict[str, list[int]] = field(default_factory=dict)
-    first_prompt: str = ""
-    last_prompt: str = ""
-    tasks: dict[str, Task] = field(default_factory=dict)
-    files: list[str] = field(default_factory=list)
+    dropped: list[OpenFact] = field(default_factory=list)
+
+    step: int = 0
+    prompt_steps: list[int] = field(default_factory=list)
+    occasion: Occasion = "request"  # what a prompt would be if it came now
+    replied_in: int = 0  # the request in which the agent last spoke
+    stopped_by: str = ""  # the API error that ended the last turn
 
     def headline(self) -> str:
         """The current task in one line."""
-        return clip(one_line(self.first_prompt), 120)
+        request, plan = self.messages.request(), self.plans.prose
+        chosen = next((m for m in reversed(self.messages.follow_ups()) if m.picks_option), None)
+        if chosen and not (plan and plan.approved and plan.step >= chosen.step):
+            return shorten(chosen.context.lstrip("0123456789) "), _HEADLINE_CHARS)
+        if plan and plan.approved and (not request or request.thin or plan.step >= request.step):
+            return plan.title
+        return shorten(request.text, _HEADLINE_CHARS) if request else ""
 
     def open_tasks(self) -> list[Task]:
-        return [task for task in self.tasks.values() if task.status in ("pending", "in_progress")]
+        return self.plans.open()
 
     def finished_tasks(self) -> list[Task]:
-        return [task for task in self.tasks.values() if task.status == "completed"]
+        return self.plans.finished()
+
+    def last_word(self) -> Reply | None:
+        """The agent's newest reply, if nothing has happened since."""
+        last = self.replies.kept[-1] if self.replies.kept else None
+        return last if last and last.closing and last.step == self.step else None
+
+    def open_facts(self) -> list[OpenFact]:
+        """What a summary must not lose."""
+        said = {m.text: m.step for m in self.messages.instructions()}
+        return [
+            *(OpenFact("instruction", condensed(text, _FACT_CHARS), step) for text, step in said.items()),
+            *(OpenFact("task", task.text) for task in self.open_tasks()),
+            *(OpenFact("failure", problem.name) for problem in self.problems.open(self.step)),
+            *(OpenFact("file", path) for path, file in self.work.files.items() if not file.by_subagent),
+        ]
+
+    def still_dropped(self) -> list[OpenFact]:
+        """What the last summary lost, less what has been settled or withdrawn since."""
+        if not self.dropped:
+            return []
+        standing = self.open_facts()
+        steps = [fact.step for fact in standing]
+        return [fact for fact in self.dropped if fact in standing or (fact.step and fact.step in steps)]
 
     def dropped_facts(self) -> list[str]:
-        """The facts that the last summary lost, a short line each."""
-        return self.dropped
+        """`still_dropped`, each named in a short line."""
+        return [fact.name for fact in self.still_dropped()]
 
     def decisions(self) -> list[Decision]:
-        """Best first."""
-        return self.answers[::-1]
+        """The user's answers, newest first, and then the causes and choices that the agent stated, best first."""
+        found = [
+            Decision(shorten(m.text, _FACT_CHARS), m.line, "user")
+            for m in reversed(self.messages.kept)
+            if m.occasion == "answer"
+        ]
+        stated = [
+            (substance(reply, sentence, False) * (1 + min(3, sum(terms(sentence.text).values()))), reply, sentence)
+            for reply in reversed(self.replies.kept)
+            for sentence in sentences(reply.text)
+            if length(sentence.text) >= _MIN_DECISION_LENGTH and sentence.lead < 0 and explains(reply, sentence)
+        ]
+        known: dict[str, bool] = {}
+        for _, reply, sentence in sorted(stated, key=lambda entry: -entry[0]):
+            if share_in(words := terms(sentence.text), known) < 0.7:
+                known |= words
+                found.append(Decision(sentence.text, reply.line, "agent"))
+        return found[:_MAX_DECISIONS]
 
     def repeated_corrections(self) -> list[Correction]:
-        return [Correction(text, tuple(lines)) for text, lines in self.said.items() if len(lines) > 1]
-
-    def on_summary(self, text: str, at: Moment) -> None:
-        facts = [*(task.text for task in self.open_tasks()), *(path.rpartition("/")[2] for path in self.files)]
-        self.dropped = [fact for fact in facts if fact not in text]
-        self.audits = [*self.audits[-49:], Audit(at.line, len(facts), len(facts) - len(self.dropped))]
+        return self.messages.repeated()
 
     def on_prompt(self, text: str, at: Moment) -> None:
-        if 40 < len(text) < 200 and len(self.said) < _MAX_TASKS:
-            self.said[text] = [*self.said.get(text, [])[-9:], at.line]
-        self.last_prompt = clip(text, 1_000)
-        self.first_prompt = self.first_prompt or self.last_prompt
+        answered = self.last_word()
+        self.prompt_steps.append(self.step + 1)
+        del self.prompt_steps[:-_MAX_PROMPT_STEPS]
+        occasion, self.occasion, self.stopped_by = self.occasion, "request", ""
+        if answered and occasion == "request":
+            self._turn_finished()
+        if handover := read_handover(text):
+            self._take_over(handover, at)
+            text, occasion = handover.own_words, "aside" if handover.said else "request"
+            if not text:
+                return
+        needs_context = answered and length(text) < _NEEDS_CONTEXT_LENGTH and not text.startswith("/")
+        self._hear(text, occasion, at, proposal(answered.text, text) if answered and needs_context else "")
 
-    def on_plan(self, plan: Plan, at: Moment) -> None:
-        if plan.tasks is not None and not plan.merge:
-            self.tasks = {}
-        for task in (plan.tasks or ())[:_MAX_TASKS]:
-            old = self.tasks.get(task.id, task)
-            self.tasks[task.id] = Task(task.id, task.text or old.text, task.status or old.status)
+    def on_reply(self, text: str, at: Moment) -> None:
+        if text := text.strip():
+            self.step += 1
+            self.occasion, self.stopped_by = "request", ""
+            self.replied_in = at.request
+            self.replies.add(text, self.step, at.line)
+
+    def on_call(self, call: Call, at: Moment) -> None:
+        self.occasion, self.stopped_by = "aside", ""
+        if call.kind not in ("plan", "ask") and (reply := self.last_word()):
+            reply.closing, reply.before_edit = False, call.kind == "edit"
+        if self.messages.kept:
+            self.messages.kept[-1].calls += 1
+        if self.summary:
+            self.summary.calls_since += 1
 
     def on_result(self, call: Call, result: ToolResult, failure: Failure | None, at: Moment) -> None:
-        if result.outcome in ("ok", "unknown"):
-            self.files = list(dict.fromkeys([*self.files, *(edit.path for edit in call.edits)]))[-_MAX_FILES:]
+        worked = failure is None and result.outcome in ("ok", "unknown")
+        if call.subagent:
+            if worked:
+                self.work.on_success(call, self.step)
+            return
+        if call.kind == "plan":
+            return
+        self.step += 1
         if result.user_text:
-            self.answers = [*self.answers[-19:], Decision(clip(one_line(result.user_text), 300), at.line, "user")]
+            self._hear_in_result(call, result, at)
+        if call.kind != "ask":
+            self._file(call, result, failure, worked, at)
+
+    def on_plan(self, plan: Plan, at: Moment) -> None:
+        self.plans.update(plan, self.step)
+
+    def on_turn_end(self, end: TurnEnd, at: Moment) -> None:
+        self.stopped_by = end.error or self.stopped_by
+        if end.interrupted:
+            self.occasion = "interruption"
+        elif self.occasion != "interruption":
+            self.occasion = "request"
+            if not end.error and self.last_word():
+                self._turn_finished()
+
+    def on_compaction(self, compaction: Compaction, at: Moment) -> None:
+        self.dropped, self.stopped_by = [], ""
+
+    def on_summary(self, text: str, at: Moment) -> None:
+        if not text.strip():
+            return
+        facts, lowered = self.open_facts(), text.lower()
+        lost = [fact for fact in facts if not fact.is_in(lowered)]
+        self.dropped = lost[:_MAX_DROPPED]
+        self.audits = [*self.audits[1 - _MAX_AUDITS :], Audit(at.line, len(facts), len(facts) - len(lost))]
+        self.summary = Summary("compaction", parts_of(text), self.step, at.line)
+
+    def on_rewind(self, rewind: Rewind, at: Moment) -> None:
+        """Files and commits stay: they may still be on disk."""
+        withdrawn = self.prompt_steps[-rewind.prompts :] if rewind.prompts > 0 else []
+        if not withdrawn:
+            return
+        del self.prompt_steps[-len(withdrawn) :]
+        step = withdrawn[0]
+        for part in (self.messages, self.replies, self.plans, self.problems):
+            part.withdraw(step)
+        self.work.trail.clear()
+        self.work.commands = {text: run for text, run in self.work.commands.items() if run.step < step}
+        if self.summary and self.summary.step >= step:
+            self.summary, self.dropped = None, []
+        self.occasion, self.stopped_by = "request", ""
+        # The next prompt answers the reply that now stands last.
+        if self.replies.kept and self.replies.kept[-1].step == step - 1:
+            self.step = self.replies.kept[-1].step = self.step + 1
+
+    def _turn_finished(self) -> None:
+        if self.summary and self.summary.calls_since:
+            self.summary.overtaken = True
+
+    def _hear(self, text: str, occasion: Occasion, at: Moment, context: str = "") -> None:
+        self.step += 1
+        self.messages.add(Message(text, occasion, self.step, at.line, context))
+
+    def _hear_in_result(self, call: Call, result: ToolResult, at: Moment) -> None:
+        if result.outcome == "refused":
+            refused = shorten(call.target, 80) if call.kind == "shell" else f"{call.name} {call.target.split('/')[-1]}"
+            self._hear(result.user_text, "refusal", at, shorten(refused, 80))
+            return
+        answers = result.user_text.split("\n")
+        if not all(" → " in answer for answer in answers) or len(answers) > _MAX_ANSWERS:
+            answers = [result.user_text]
+        for answer in answers:
+            self._hear(answer, "answer", at, "" if " → " in answer else shorten(call.target, _FACT_CHARS))
+
+    def _take_over(self, handover: Handover, at: Moment) -> None:
+        for said in handover.said:
+            self._hear(said.text, said.occasion, at, shorten(said.context, _FACT_CHARS))
+        self.step += 1
+        self.summary = Summary("note", handover.parts, self.step, at.line)
+
+    def _file(self, call: Call, result: ToolResult, failure: Failure | None, worked: bool, at: Moment) -> None:
+        command = call.polls or (call.target if call.kind == "shell" else "")
+        self.work.follow(call, "failed" if failure else result.outcome, self.step)
+        if result.outcome == "running" and not failure:
+            return
+        if result.outcome == "refused":
+            if call.kind in ("shell", "edit") and not result.user_text:
+                self.problems.on_failure(call, None, {}, self.step, self.work.edits)
+            return
+        checks = checks_in(command) if command else {}
+        if command:
+            self.work.on_output(call, result, worked, self.step, at)
+        if worked:
+            for path in self.work.on_success(call, self.step):
+                self.checks.cycle.on_edit(path)
+            if self.problems.kept and result.outcome == "ok":
+                self.problems.on_success(call, checks)
+        elif failure and call.kind not in ("read", "search"):
+            self.problems.on_failure(call, failure, checks, self.step, self.work.edits)
+        if checks:
+            passed = None if result.outcome == "unknown" and not failure else worked
+            self.checks.record(checks, passed, bool(failure and failure.tests), self.work.edits)

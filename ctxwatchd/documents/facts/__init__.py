@@ -1,0 +1,1 @@
+"""Turns the ledger into facts, and chooses those that fit a document."""

@@ -1,0 +1,135 @@
+"""Facts from the user's own words."""
+
+from collections.abc import Iterator, Sequence
+
+from ctxwatchd.documents.facts.selection import Fact
+from ctxwatchd.session.ledger.audit import OpenFact
+from ctxwatchd.session.ledger.handover import CONTEXT_LABELS, Section
+from ctxwatchd.session.ledger.ledger import Ledger
+from ctxwatchd.session.ledger.messages import Message, condensed, is_rule
+from ctxwatchd.text.markdown import code, inline
+from ctxwatchd.text.sentences import Sentence, is_question, join, length, sentences, shorten
+from ctxwatchd.text.terms import share_in, terms
+
+_WHOLE_CHARS = 330  # a message up to this long is quoted whole or not at all
+_TASK_CHARS = 600
+_FIRST_CHARS = 300
+_BRIEF_CHARS = 160
+_MAX_FOLLOW_UPS = 3
+_LAST_CHARS = 900
+_OLD_CONTEXT_CHARS = 200
+_HALF_LIFE_MESSAGES = 4
+
+
+def user_facts(ledger: Ledger, lost: Sequence[OpenFact]) -> Iterator[Fact]:
+    messages = ledger.messages
+    request, last = messages.request(), messages.last_typed()
+    requests = [m for m in messages.kept if m.occasion in ("request", "interruption") and not m.thin]
+    earlier = [m for m in requests if request and m.text != request.text]
+    shown = [message for message in (request, last) if message]
+    follow_ups = messages.follow_ups()[-_MAX_FOLLOW_UPS:]
+    if request:
+        text = shorten(_text(request, _LAST_CHARS), _BRIEF_CHARS) if request is last else _text(request, _TASK_CHARS)
+        label, context = (
+            "User, earlier: " if follow_ups else "User, now: ",
+            "" if request is last else _context(request),
+        )
+        yield Fact(Section.TASK, label, text, request.step, context=context, essential=1)
+    for message in follow_ups:
+        shown.append(message)
+        label, context = ("User, now: ", "") if message is last else ("User, then: ", _context(message, True))
+        text = shorten(_text(message, _LAST_CHARS), _BRIEF_CHARS)
+        if text:
+            yield Fact(Section.TASK, label, text, message.step, context=context, essential=8)
+    if last:
+        text = _text(last, _LAST_CHARS) or "(an image)"
+        yield Fact(Section.QUESTION, "User: ", text, last.step, context=_context(last), essential=2)
+    if earlier and not _dropped(first := earlier[0], lost):
+        shown.append(first)
+        yield Fact(Section.TASK, "User, at the start: ", _text(first, _FIRST_CHARS), 0, essential=8)
+    # A short request leans on the one before: "test it yourself".
+    leans = request and not follow_ups and length(request.text) < _BRIEF_CHARS
+    if leans and earlier and (before := earlier[-1]).text != earlier[0].text and not before.is_instruction():
+        shown.append(before)
+        yield Fact(Section.TASK, "User, before that: ", _text(before, _FIRST_CHARS), before.step, essential=9)
+    yield from earlier_facts(ledger, lost, shown)
+
+
+def earlier_facts(ledger: Ledger, lost: Sequence[OpenFact], shown: Sequence[Message]) -> Iterator[Fact]:
+    """Instructions, answers and past requests. Of a message that is `shown`, only what that left out."""
+    newest = {message.text: message for message in ledger.messages.kept}
+    for age, message in enumerate(reversed(ledger.messages.kept)):
+        if message.text and (newest[message.text] is message or message.thin):
+            for fact in _facts(message, age, any(message.text == one.text for one in shown), _dropped(message, lost)):
+                fact.verbatim = fact.section != Section.PROGRESS
+                yield fact
+
+
+def _dropped(message: Message, lost: Sequence[OpenFact]) -> bool:
+    return any(fact.step == message.step for fact in lost)
+
+
+def _facts(message: Message, age: int, shown: bool, dropped: bool) -> Iterator[Fact]:
+    recency = 1 / (1 + age / _HALF_LIFE_MESSAGES)
+    binding = message.is_instruction()
+    rules = Section.DROPPED if dropped else Section.INSTRUCTIONS
+    if len(message.text) > _WHOLE_CHARS:
+        yield from _sentences(message, rules, recency)
+    elif shown:
+        return
+    elif message.occasion == "answer":
+        yield Fact(Section.DECISIONS, "User: ", message.text, message.step, 2.5, context=_context(message, True))
+    elif binding:
+        context = _context(message, True) if message.occasion == "refusal" or message.thin else ""
+        yield Fact(rules, "User: ", _text(message, _WHOLE_CHARS), message.step, 4 + message.weight(), context=context)
+    elif message.thin and message.context:
+        context = _context(message, True)
+        yield Fact(Section.PROGRESS, "User: ", message.text, message.step, 0.3 + 1.5 * recency, context=context)
+    elif not message.thin:
+        worth = (0.3 + 2.5 * recency) * (0.6 if is_question(message.text) and not message.calls > 3 else 1)
+        yield Fact(Section.PROGRESS, "User: ", _text(message, _WHOLE_CHARS), message.step, worth)
+
+
+def _sentences(message: Message, rules: str, recency: float) -> Iterator[Fact]:
+    """A long message is part request, part pasted material. Its rules and its two ends matter most."""
+    parts = sentences(message.text)
+    made: dict[int, Fact] = {}
+    for index, part in enumerate(parts):
+        binding = is_rule(part.text) or message.occasion in ("rule", "refusal")
+        section = Section.DECISIONS if message.occasion == "answer" else rules if binding else Section.PROGRESS
+        edge = index in (0, len(parts) - 1)
+        worth = 2 + 1.5 * recency if binding else (0.5 + recency) * (2 if edge or len(parts) < 8 else 1)
+        if not (binding or edge or _is_prose(part)):
+            worth *= 0.4
+        lead = made.get(part.lead)
+        if lead and lead.section != section:
+            lead = Fact(section, "User: ", lead.text, message.step, 0, lead.position)
+            lead = made[part.lead] = lead
+        made[index] = Fact(section, "User: ", part.text, message.step, 0 if part.introduces else worth, index, lead)
+        yield made[index]
+
+
+def _is_prose(sentence: Sentence) -> bool:
+    """Lines of a pasted log have no full stop."""
+    return sentence.listed or sentence.text.endswith((".", "!", "?", "。", "！", "？"))
+
+
+def _text(message: Message, limit: int) -> str:
+    """On one line. Line breaks that ended a thought become semicolons."""
+    text = ""
+    for line in condensed(message.text, limit).split("\n"):
+        if line := line.strip().removesuffix("\\"):
+            text = join(text, line.removeprefix("- ")) if text and not text.endswith(",") else f"{text} {line}".strip()
+    return shorten(text.removeprefix("- "), limit + limit // 10)
+
+
+def _context(message: Message, brief: bool = False) -> str:
+    if not message.context:
+        return ""
+    if message.occasion == "refusal":
+        return f"{CONTEXT_LABELS[1]}: {code(message.context.strip('`'))}"
+    # A longer message answers the agent only if it takes up its words, or picks an option by number.
+    related = message.thin or message.occasion == "answer" or message.picks_option
+    if not (related or "?" in message.context or share_in(terms(message.text), terms(message.context)) >= 0.3):
+        return ""
+    return f"{CONTEXT_LABELS[0]}: {inline(shorten(message.context, _OLD_CONTEXT_CHARS) if brief else message.context)}"

@@ -1,0 +1,102 @@
+"""Short phrases about calls, files and checks, shared by the documents."""
+
+from ctxwatchd.session.ledger.problems import Problem
+from ctxwatchd.session.ledger.replies import closing_question
+from ctxwatchd.session.observer import Call
+from ctxwatchd.session.state import Session
+from ctxwatchd.session.view import View
+from ctxwatchd.text.clean import clip, one_line
+from ctxwatchd.text.markdown import code, inline
+from ctxwatchd.text.sentences import shorten
+
+_EXCERPT_CHARS = 240
+_QUESTION_CHARS = 600
+_SHOWN_FILES = 4
+_OUTCOMES = {True: "passed", False: "failed", None: "result unknown"}
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def relative(text: str, session: Session) -> str:
+    """A path or a command without the session's own folder."""
+    folder = session.cwd.rstrip("/")
+    if len(folder) < 2:
+        return text
+    for spelled in (folder, f'"{folder}"'):
+        text = text.removeprefix(f"cd {spelled} && ")
+    return text.replace(f" {folder}/", " ").removeprefix(f"{folder}/")
+
+
+def span(text: str, session: Session, limit: int) -> str:
+    return code(clip(one_line(relative(text, session)), limit))
+
+
+def call_phrase(call: Call, session: Session, limit: int) -> str:
+    target = call.polls or call.target
+    if call.kind == "shell":
+        return span(target, session, limit)
+    return f"{call.name} {span(target, session, limit)}" if target else call.name
+
+
+def problem_phrase(problem: Problem, session: Session, limit: int = 160) -> str:
+    target = " && ".join(problem.checks.values()) or problem.target
+    text = f"{problem.tool} {span(target, session, limit) if target else ''}".strip()
+    text += f" failed {problem.attempts} times" if problem.attempts > 1 else " failed"
+    if problem.checks and (edits := session.ledger.work.edits - problem.edits):
+        text += f" ({counted(edits, 'edit')} since, not run again)"
+    if problem.doubtful:
+        text += " (other tests have passed since)"
+    if tests := [test for test in problem.tests if test not in problem.excerpt]:
+        text += f" in {', '.join(map(code, tests))}"
+    return f"{text}: {code(shorten(relative(problem.excerpt, session), _EXCERPT_CHARS))}" if problem.excerpt else text
+
+
+def checks_phrase(session: Session, limit: int = 70) -> str:
+    """The last run of each check, and where the test cycle stands; empty if none ran."""
+    ledger = session.ledger
+    parts = []
+    for kind, run in ledger.checks.last.items():
+        edits = ledger.work.edits - run.edits
+        details = [span(run.command, session, limit)] if limit else []
+        details += [f"{counted(edits, 'edit')} since"] if edits else []
+        parts.append(f"{kind} {_OUTCOMES[run.passed]}" + (f" ({', '.join(details)})" if details else ""))
+    cycle = ledger.checks.cycle
+    if cycle.phase and (cycle.test_first or cycle.began_red):
+        parts.append(f"TDD phase {cycle.phase}")
+    return "; ".join(parts)
+
+
+def in_flight(session: Session) -> list[Call]:
+    """Calls with no result. One that the agent has since talked past lost its result, and is not running."""
+    calls = [call for call in session.open_calls.values() if call.kind not in ("ask", "plan")]
+    recent = [call for call in calls if call.request >= session.ledger.replied_in]
+    return [call for call in recent if not call.subagent or session.phase == "working"]
+
+
+def pending_question(session: Session) -> str:
+    if asked := [call.target for call in session.open_calls.values() if call.kind == "ask"]:
+        return shorten(asked[-1], _QUESTION_CHARS) if session.phase == "asking" else ""
+    last = session.ledger.last_word()
+    return closing_question(last.text) if last and not in_flight(session) else ""
+
+
+def status_lines(session: Session, view: View, limit: int) -> list[str]:
+    """Where the session stands, as list items, the most needed first. `limit` bounds each quotation."""
+    ledger = session.ledger
+    tasks = sorted(ledger.open_tasks(), key=lambda task: task.status != "in_progress")
+    branch = f", branch {view.branch}" if view.branch else ""
+    edited = list(reversed(ledger.work.files))
+    more_files = f" and {len(edited) - _SHOWN_FILES} more" if len(edited) > _SHOWN_FILES else ""
+    entries = {
+        "Task": view.task,
+        "Session": f"{code(view.id[:8])}, {view.agent}{branch}, {view.state}, context at {view.percent:.0f}%",
+        "Waiting for an answer": shorten(pending_question(session), limit),
+        "In flight": "".join(call_phrase(call, session, limit) for call in in_flight(session)[-1:]),
+        "Next": "".join(f"{shorten(task.text, limit)} ({len(tasks)} open)" for task in tasks[:1]),
+        "Failure": "".join(problem_phrase(one, session, limit // 2) for one in ledger.problems.open(ledger.step)[-1:]),
+        "Checks": checks_phrase(session, 0),
+        "Edited": ", ".join(span(path, session, limit) for path in edited[:_SHOWN_FILES]) + more_files,
+    }
+    return [f"- {name}: {inline(text)}" for name, text in entries.items() if text]

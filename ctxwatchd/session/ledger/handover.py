@@ -1,0 +1,88 @@
+"""Reads one of our own notes back when it arrives as a prompt, so that notes carry on and never nest."""
+
+import re
+from enum import StrEnum
+
+from msgspec import Struct
+
+from ctxwatchd.session.ledger.messages import Occasion
+from ctxwatchd.session.ledger.summary import Part, Topic, bounded
+
+TITLE = "# Crash Context — "
+CONTEXT_LABELS = ("  - In answer to the agent", "  - Turning down")
+
+
+class Section(StrEnum):
+    """The note's headings, in order."""
+
+    ROLE = "Current Role"
+    DROPPED = "Dropped by the Last Compaction"
+    TASK = "Current Task"
+    INSTRUCTIONS = "Standing Instructions"
+    PROGRESS = "Progress"
+    UNFINISHED = "Unfinished"
+    BLOCKERS = "Blockers"
+    DECISIONS = "Key Decisions"
+    FILES = "Files"
+    QUESTION = "User's Last Question"
+    NEXT = "Suggested Next Steps"
+
+
+_TOPICS: dict[str, Topic] = {
+    Section.DROPPED: "pending",
+    Section.TASK: "goal",
+    Section.INSTRUCTIONS: "rules",
+    Section.PROGRESS: "other",
+    Section.UNFINISHED: "pending",
+    Section.BLOCKERS: "pending",
+    Section.DECISIONS: "findings",
+    Section.FILES: "files",
+    Section.NEXT: "present",
+}
+_AFTER = "after the note"
+_OCCASIONS: dict[str, Occasion] = {Section.DROPPED: "rule", Section.INSTRUCTIONS: "rule", Section.DECISIONS: "answer"}
+_USER = re.compile(r"- User(, [a-z ,]{1,50}+)?: (.++)")
+_OWN_LABEL = re.compile(r"- (?:(?:Earlier note|Summary|Agent)(?:, [a-z\d ]{1,30}+)?:(?: |$)|\[[ >]\] )?")
+_RANKS = {", at the start": 0, ", before that": 2, ", earlier": 3, ", then": 3, ", now": 3}
+
+
+class Said(Struct):
+    text: str
+    occasion: Occasion
+    rank: int  # the note's sections are not in the order in which things were said
+    context: str = ""
+
+
+class Handover(Struct):
+    said: list[Said]
+    parts: list[Part]
+    own_words: str  # what the user typed around the note
+
+
+def read_handover(prompt: str) -> Handover | None:
+    before, title, rest = prompt.partition(TITLE)
+    if not title or f"\n## {Section.TASK}\n" not in rest:
+        return None
+    own, said, section, speaker = [before], list[Said](), "", ""
+    lines: dict[Topic, list[str]] = {}
+    for line in rest.split("\n")[1:]:
+        if section == _AFTER or (section == Section.NEXT and line.strip() and not line.startswith(("- ", "  - "))):
+            section = _AFTER
+            own.append(line)
+        elif line.startswith("## ") and line[3:] in tuple(Section):
+            section = line[3:]
+        elif user := _USER.fullmatch(line):
+            speaker, rank = "user", 4 if section == Section.QUESTION else _RANKS.get(user[1], 1)
+            said.append(Said(user[2], _OCCASIONS.get(section, "request"), rank))
+        elif speaker == "user" and line.startswith(CONTEXT_LABELS):
+            said[-1].context = line.partition(": ")[2]
+            said[-1].occasion = "refusal" if line.startswith(CONTEXT_LABELS[1]) else said[-1].occasion
+        elif section in _TOPICS and line.startswith(("- ", "  - ")):
+            speaker, label = "other", _OWN_LABEL.match(line)
+            if section != Section.NEXT or (label and label.end() > 2):  # our own advice is worked out afresh
+                lines.setdefault(_TOPICS[section], []).append(f"- {line[label.end() :]}" if label else line)
+    last = said[-1].text if said and said[-1].rank == 4 else ""
+    said = [one for one in said if one.rank == 4 or not (one.text and last.startswith(one.text.rstrip(" …")))]
+    words = "\n".join(line for line in "\n".join(own).split("\n") if "ctxwatchd" not in line or "<!" not in line)
+    parts = bounded([Part(topic, "\n".join(found)) for topic, found in lines.items()])
+    return Handover(sorted(said, key=lambda one: one.rank), parts, words.partition(TITLE)[0].strip())

@@ -1,0 +1,168 @@
+"""What the user said, in the user's words. Losing an instruction costs most, so those are the last to go."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct, field
+
+from ctxwatchd.session.ledger import cues
+from ctxwatchd.text.sentences import is_question, length, sentences, without_code
+from ctxwatchd.text.terms import share_in, terms
+
+_MAX_BYTES = 18_000  # over twice a note
+_TRIMMED_BYTES = 14_000  # trimming well below the limit keeps it rare
+_OVERHEAD_BYTES = 40
+_MAX_MESSAGE_CHARS = 4_000
+_OLD_MESSAGE_CHARS = 600
+_ALWAYS_KEPT = 3  # the newest
+_THIN_LENGTH = 22  # "yes please", "fix them all": no meaning without what came before
+_MAX_CORRECTION_CHARS = 400  # longer text that recurs is a template or a log
+_SAME_POINT = 0.7  # of the terms of both messages
+_SAME_TOPIC = 0.4  # enough where the user also says that it is a repeat
+
+Occasion: TypeAlias = Literal[
+    "request",  # typed while the agent waited
+    "aside",  # typed while it worked
+    "interruption",  # typed after stopping it
+    "refusal",  # the reason for turning down a call
+    "answer",  # to a question that it asked with a tool
+    "rule",  # a standing instruction from an earlier note
+]
+
+
+class Message(Struct, array_like=True):
+    text: str
+    occasion: Occasion
+    step: int
+    line: int
+    context: str = ""  # the agent's proposal that it answers, or the call that it refuses
+    calls: int = 0  # made before the next message
+
+    @property
+    def thin(self) -> bool:
+        return length(self.text) < _THIN_LENGTH
+
+    @property
+    def corrects(self) -> bool:
+        return self.occasion in ("aside", "interruption", "refusal")
+
+    @property
+    def picks_option(self) -> bool:
+        return self.context[:1].isdigit() or (self.context.lower().startswith("option") and self.thin)
+
+    def is_instruction(self) -> bool:
+        """Whether it may still bind: it corrected the agent, or is worded as a rule."""
+        if self.occasion in ("rule", "answer"):
+            return self.occasion == "rule"
+        if self.occasion == "refusal" or (self.corrects and not self.thin and not is_question(self.text)):
+            return True
+        return " " in self.text.strip() + " " * (not self.text.isascii()) and is_rule(self.text)
+
+    def weight(self) -> int:
+        if self.occasion == "answer" or self.is_instruction():
+            return 3 + (self.occasion in ("rule", "refusal") or (self.corrects and is_rule(self.text)))
+        return 0 if self.thin else 1 if is_question(self.text) or len(self.text) > _MAX_CORRECTION_CHARS else 2
+
+
+class Correction(Struct, frozen=True):
+    """Something that the user had to say again."""
+
+    text: str
+    lines: tuple[int, ...]
+
+
+class Messages(Struct):
+    kept: list[Message] = field(default_factory=list)
+    size: int = 0
+
+    def add(self, message: Message) -> None:
+        message.text = condensed(message.text.strip(), _MAX_MESSAGE_CHARS)
+        self.kept.append(message)
+        self.size += _size(message)
+        if self.size > _MAX_BYTES:
+            self._trim()
+
+    def withdraw(self, step: int) -> None:
+        self.kept = [message for message in self.kept if message.step < step]
+        self.size = sum(map(_size, self.kept))
+
+    def last_typed(self) -> Message | None:
+        return next((m for m in reversed(self.kept) if m.occasion not in ("answer", "rule")), None)
+
+    def request(self) -> Message | None:
+        """The message that set the present work going: the newest that says something by itself."""
+        typed = [m for m in reversed(self.kept) if m.occasion in ("request", "interruption") and m.text]
+        return next((m for m in typed if not m.thin), typed[0] if typed else None)
+
+    def follow_ups(self) -> list[Message]:
+        """Short messages since the request that chose among the agent's proposals, and led to work."""
+        request, last = self.request(), self.last_typed()
+        later = [m for m in self.kept if request and m.step > request.step and m.occasion != "answer"]
+        return [m for m in later if m is last or (m.thin and m.context and m.calls and m.occasion == "request")]
+
+    def instructions(self) -> list[Message]:
+        return [message for message in self.kept if message.is_instruction()]
+
+    def repeated(self) -> list[Correction]:
+        groups: list[tuple[dict[str, bool], list[Message]]] = []
+        for message in self.kept:
+            if len(message.text) > _MAX_CORRECTION_CHARS or message.thin or message.text.startswith("/"):
+                continue
+            words, again = terms(message.text), bool(cues.SAID_BEFORE.search(message.text.lower()))
+            is_correction = again or (message.is_instruction() and (message.corrects or is_rule(message.text)))
+            for earlier, said in groups if is_correction else ():
+                shares = share_in(words, earlier), share_in(earlier, words)
+                same = max(shares) >= _SAME_TOPIC if again else min(shares) >= _SAME_POINT
+                # Sending a prompt again before the agent has acted on it corrects nothing.
+                if same and any(m.calls for m in self.kept if said[-1].step <= m.step < message.step):
+                    said.append(message)
+                    break
+            else:
+                groups.append((words, [message]))
+        return [Correction(said[-1].text, tuple(m.line for m in said)) for _, said in groups if len(said) > 1]
+
+    def _trim(self) -> None:
+        first, request, old = self.kept[0], self.request(), self.kept[:-_ALWAYS_KEPT]
+        for message in old:
+            if message is not request:
+                message.text = condensed(message.text, _OLD_MESSAGE_CHARS * (3 if message is first else 1))
+        self.size = sum(map(_size, self.kept))
+        spare = [message for message in old if message is not first and message is not request]
+        newest = {message.text: message for message in self.kept}
+
+        def rank(message: Message) -> tuple[int, int]:
+            weight = message.weight() if newest[message.text] is message else 0
+            # An instruction does not weaken with age, so among those the longest give way.
+            return weight, -len(message.text) // 100 if weight >= 3 else 0
+
+        for message in sorted(spare, key=rank):
+            if self.size <= _TRIMMED_BYTES:
+                break
+            self.kept.remove(message)
+            self.size -= _size(message)
+
+
+def is_rule(text: str) -> bool:
+    return cues.RULE.search(text.lower()) is not None
+
+
+def condensed(text: str, limit: int) -> str:
+    """Long text as its start, its end, and between them the sentences that are worded as rules."""
+    if len(text) <= limit or len(text := without_code(text)) <= limit:
+        return text
+    parts = [sentence.text for sentence in sentences(text)]
+    rules = [index for index, part in enumerate(parts) if is_rule(part)]
+    errors = [index for index, part in enumerate(parts) if cues.SETBACK.search(part.lower())]
+    ends = [index for number in range(len(parts)) for index in (2 * number, 2 * number + 1, len(parts) - 1 - number)]
+    chosen: dict[int, str] = {}
+    for index in (*ends[:3], *rules, *errors[:3], *ends):
+        if index < len(parts) and index not in chosen and len(parts[index]) + 3 <= limit:
+            chosen[index] = parts[index]
+            limit -= len(parts[index]) + 3
+    return "\n".join(
+        part + (" …" if index + 1 not in chosen and index + 1 < len(parts) else "")
+        for index, part in sorted(chosen.items())
+    )
+
+
+def _size(message: Message) -> int:
+    return length(message.text) + length(message.context) + _OVERHEAD_BYTES

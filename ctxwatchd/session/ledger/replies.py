@@ -1,0 +1,140 @@
+"""What the agent said. It is kept whole while there is room, and split into sentences only when a note is written."""
+
+import re
+
+from msgspec import Struct, field
+
+from ctxwatchd.session.ledger import cues
+from ctxwatchd.text.sentences import Sentence, join, length, sentences, shorten, without_code
+from ctxwatchd.text.terms import terms
+
+_MAX_BYTES = 30_000
+_TRIMMED_BYTES = 22_000  # trimming well below the limit keeps it rare
+_OVERHEAD_BYTES = 20
+_MAX_REPLY_CHARS = 5_000
+_OLD_REPLY_CHARS = 1_000
+_ALWAYS_KEPT = 4  # the newest
+_HALF_LIFE_STEPS = 60
+_PROPOSAL_TAIL_CHARS = 700
+_MAX_PROPOSAL_CHARS = 420
+_CLEAR_CHARS = 70  # a question this long says what it is about
+_MAX_CHOICES = 4
+
+_NUMBER = re.compile(r"(?<![\w.])\d{1,2}(?!\w|\.\d)")
+
+
+class Reply(Struct, array_like=True):
+    text: str
+    step: int
+    line: int
+    closing: bool = True  # no call has followed it, so it is a result and not a commentary
+    before_edit: bool = False
+    explains: bool | None = None  # whether it seems to give a cause; worked out when first needed
+
+
+class Replies(Struct):
+    kept: list[Reply] = field(default_factory=list)
+    size: int = 0
+
+    def add(self, text: str, step: int, line: int) -> None:
+        text = _ends(text, _MAX_REPLY_CHARS)
+        self.kept.append(Reply(text, step, line))
+        self.size += length(text) + _OVERHEAD_BYTES
+        if self.size > _MAX_BYTES:
+            self._trim(step)
+
+    def withdraw(self, step: int) -> None:
+        self.kept = [reply for reply in self.kept if reply.step < step]
+        self.size = sum(length(reply.text) + _OVERHEAD_BYTES for reply in self.kept)
+
+    def _trim(self, now: int) -> None:
+        old = self.kept[:-_ALWAYS_KEPT]
+        for reply in old[: len(old) * 2 // 3]:
+            reply.text = _ends(reply.text, _OLD_REPLY_CHARS)
+        self.withdraw(now + 1)
+
+        def worth(reply: Reply) -> float:
+            if reply.explains is None:
+                reply.explains = len(reply.text) > 60 and bool(cues.CAUSE.search(reply.text[:200].lower()))
+            substance = 0.3 + reply.closing + 2 * reply.explains + 0.5 * ("`" in reply.text)
+            return substance / (1 + (now - reply.step) / _HALF_LIFE_STEPS)
+
+        for reply in sorted(old, key=worth):
+            if self.size <= _TRIMMED_BYTES:
+                break
+            self.size -= length(reply.text) + _OVERHEAD_BYTES
+            reply.text = ""
+        self.kept = [reply for reply in self.kept if reply.text]
+
+
+def substance(reply: Reply, sentence: Sentence, is_last: bool) -> float:
+    """How much a sentence tells someone who comes later, whatever its age. About 1 for a plain statement."""
+    text = sentence.text.lower()
+    # The end of a commentary announces the next call, in any language.
+    announces = is_last and not reply.closing
+    if cues.NARRATION.match(text):
+        return 0.45 if reply.before_edit or cues.CAUSE.search(text) else 0.15
+    if sentence.asks:
+        return 0.2
+    worth = 0.6 if announces and not reply.before_edit else 1.0
+    worth *= 1 + 0.8 * bool(cues.CAUSE.search(text)) + 0.3 * bool(cues.SETBACK.search(text))
+    worth *= 1 + 0.15 * bool(cues.CONSEQUENCE.search(text))
+    worth *= 1 + 0.4 * bool(cues.OUTCOME.search(text)) + 0.3 * bool(cues.LEFT_OPEN.search(text))
+    return worth * (0.6 if cues.HEDGE.search(text) else 1.0)
+
+
+def explains(reply: Reply, sentence: Sentence) -> bool:
+    """Whether it reads as a cause or a choice. Without a cue: a finding, with names in it, that led to an edit."""
+    text = sentence.text.lower()
+    if sentence.asks or sentence.introduces or cues.HEDGE.search(text) or cues.NARRATION.match(text):
+        return False
+    if cues.CAUSE.search(text):
+        return True
+    return reply.before_edit and not reply.text.endswith(sentence.text) and sum(terms(sentence.text).values()) >= 2
+
+
+def proposal(reply: str, answer: str) -> str:
+    """The part of a reply that a short answer refers to: the options that it names by number, else how it ends."""
+    parts = _ending(reply)
+    chosen = []
+    for number in _NUMBER.findall(answer)[:_MAX_CHOICES]:
+        option = re.compile(rf"^[#*\s]{{0,8}}+(?:[^\W\d]{{1,12}}+ )?{number}[.):][^\n]++", re.MULTILINE)
+        chosen += [part.text for line in option.findall(reply)[-1:] for part in sentences(line)[:2]]
+    questions = [index for index, part in enumerate(parts) if part.asks]
+    if not chosen and parts:
+        start = questions[-1] if questions else len(parts) - 1
+        # "Shall I?" points at what comes before it.
+        while start and sum(len(part.text) for part in parts[start - 1 :]) < _MAX_PROPOSAL_CHARS:
+            if sum(len(part.text) for part in parts[start:]) > (_CLEAR_CHARS if questions else 3 * _CLEAR_CHARS):
+                break
+            start -= 1
+        chosen = [part.text for part in parts[start:]]
+    text = ""
+    for part in chosen:
+        text = join(text, part) if text else part
+    return shorten(text, _MAX_PROPOSAL_CHARS)
+
+
+def closing_question(reply: str) -> str:
+    """The question with which a reply ends, if it does."""
+    statements_after = 0
+    for part in reversed(_ending(reply)[-6:]):
+        if part.asks:
+            return proposal(reply, "")
+        statements_after += not part.listed
+        if statements_after > 1:
+            break
+    return ""
+
+
+def _ending(reply: str) -> list[Sentence]:
+    text = without_code(reply)
+    return sentences(text) if len(text) <= _PROPOSAL_TAIL_CHARS else sentences(text[-_PROPOSAL_TAIL_CHARS:])[1:]
+
+
+def _ends(text: str, limit: int) -> str:
+    """A long reply has its verdict at the start, and what is left to do at the end."""
+    if len(text) <= limit or len(text := without_code(text)) <= limit:
+        return text
+    head, tail = text[: limit * 2 // 3], text[-(limit // 3 - 2) :]
+    return (head.rpartition("\n")[0] or shorten(head, len(head) - 1)) + "\n\n" + tail.partition("\n")[2]

@@ -1,0 +1,73 @@
+"""The account that stands for an earlier part of the work: a compaction's summary, or a note handed over."""
+
+import re
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from ctxwatchd.text.sentences import length, without_code
+
+_MAX_BYTES = 12_000
+_MAX_HEADING_CHARS = 60
+
+Topic: TypeAlias = Literal["goal", "rules", "quotes", "pending", "present", "errors", "findings", "files", "other"]
+
+# Agents ask for their summaries in English, so the headings are English whatever the language of the work.
+_TOPICS: tuple[tuple[Topic, tuple[str, ...]], ...] = (
+    ("quotes", ("user messages",)),
+    ("rules", ("constraint", "preference", "instruction")),
+    ("pending", ("pending", "remaining", "remains", "to do", "todo", "blocked", "open ", "task state")),
+    ("present", ("current work", "current state", "next step", "in progress", "current plan")),
+    ("goal", ("request", "intent", "goal", "objective", "overview")),
+    ("errors", ("error", "failed")),
+    ("findings", ("concept", "decision", "knowledge", "problem solving", "context", "discover", "technical")),
+    ("files", ("file", "artifact")),
+)
+_HEADING = re.compile(r"#{1,2} (.++)|(?:#{3} )?\d{1,2}\. \**+([^:*]++)[:*]*+|\*\*([^*]++)\*\*:?|\s*+<([a-z_]++)>")
+_FRAMING = ("being continued", "full transcript", "continue the conversation", "another language model")
+
+
+class Part(Struct, array_like=True):
+    topic: Topic
+    text: str
+
+
+class Summary(Struct):
+    source: Literal["compaction", "note"]
+    parts: list[Part]
+    step: int
+    line: int
+    calls_since: int = 0
+    overtaken: bool = False  # a turn has been finished since, so what it calls pending may be done
+
+
+def parts_of(text: str) -> list[Part]:
+    sections: list[tuple[Topic, list[str]]] = [("other", [])]
+    for line in without_code(text).split("\n"):
+        heading = _HEADING.fullmatch(line.rstrip()) if len(line) <= _MAX_HEADING_CHARS else None
+        title = heading[heading.lastindex or 0].lower().replace("_", " ") if heading else ""
+        topic = (
+            next((topic for topic, words in _TOPICS if any(word in title for word in words)), None) if title else None
+        )
+        if topic or (heading and line.startswith(("#", "<"))):
+            sections.append((topic or "other", []))
+        elif line.startswith((" ", "-")) or not any(phrase in line.lower() for phrase in _FRAMING):
+            sections[-1][1].append("" if line.lstrip().startswith("</") else line)
+    # What precedes the goal is the model's draft of the same content.
+    start = max((index for index, (topic, _) in enumerate(sections) if topic == "goal"), default=0)
+    if len(sections) - start < 4:
+        start = 0
+    return bounded([Part(topic, "\n".join(lines).strip("\n")) for topic, lines in sections[start:] if any(lines)])
+
+
+def bounded(parts: list[Part]) -> list[Part]:
+    """Shortens the longest parts, so that the short ones at the end, which say what is open, stay whole."""
+    parts = parts[:40]
+    room = _MAX_BYTES
+    for done, part in enumerate(sorted(parts, key=lambda part: len(part.text))):
+        share = room // (len(parts) - done)
+        if length(part.text) > share:
+            head = part.text[: share * len(part.text) // length(part.text)]
+            part.text = head.rpartition("\n")[0] or head
+        room -= length(part.text)
+    return parts

@@ -1,0 +1,141 @@
+"""Splits Markdown prose into sentences that can be quoted alone. Knows punctuation and layout, not a language."""
+
+import re
+
+from msgspec import Struct
+
+from ctxwatchd.text.clean import clip, one_line
+
+_MAX_SENTENCE_CHARS = 320
+_MAX_LEAD_CHARS = 110  # a longer one costs more than the context that it gives
+_MAX_SNIPPET_CHARS = 140  # a command or a signature; longer code is in the files
+
+_END = re.compile(r"(?<=[.!?])(?<!\b[ei]\.[ge]\.)(?<!\bvs\.)(?<!\b\d\.)(?<!\.\.\.) ++|(?<=[。！？।؟])(?![」』）]) *+")
+_MARKER = re.compile(r"(?:[-*+•]|(\d{1,2})[.)]) ++")
+_BOLD = re.compile(r"\*\*(?=[^\s/*])([^*\n]{1,200}+)(?<=[^\s/])\*\*")
+_LINK = re.compile(r"\[([^\[\]\n]{1,100}+)\]\([^\s()]{1,300}+\)")
+_ORNAMENT = re.compile(r"[─━═│▼►]{3}|^[\W_]*+$")
+_ANY_ORNAMENT = re.compile("[\u2500-\u259f]")
+_REFERS_BACK = re.compile(r"(?:This|That|These|Those|It|They|But|So|Both|Otherwise|Which)\b")
+_NO_CODE = "[…]"
+_STOPS = (".", "!", "?", ":", ";", "…", "。", "！", "？", "：")
+
+
+class Sentence(Struct):
+    text: str
+    paragraph: int
+    lead: int = -1  # the index of the sentence without which this one misleads
+    listed: bool = False  # in a list or a table
+    starts_item: bool = False  # the first sentence of an item that is not nested in another
+    introduces: bool = False  # a heading, or a line that ends in a colon
+
+    @property
+    def asks(self) -> bool:
+        return is_question(self.text)
+
+
+def is_question(text: str) -> bool:
+    return text.rstrip(" \n*_)\"'").endswith(("?", "？", "؟"))
+
+
+def length(text: str) -> int:
+    """Characters, weighted so that a script with a word in two of them compares with Latin."""
+    return len(text) if text.isascii() else len(text.encode("utf-8", "replace"))
+
+
+def shorten(text: str, limit: int) -> str:
+    """One line of at most `limit` characters, cut at a sentence's end if there is one, else at a word's."""
+    text = one_line(text[: 4 * limit + 100])
+    if len(text) <= limit:
+        return text
+    room = text[: max(limit - 1, 1)]
+    ends = [end.start() for end in _END.finditer(room) if limit // 3 <= end.start() <= limit - 2]
+    if ends:
+        cut = room[: ends[-1]] + " …"
+    else:
+        words = room.rpartition(" ")[0]
+        cut = (words if len(words) > limit // 2 else room).rstrip(" ,;:") + "…"
+    if cut.count("`") % 2:  # an open code span would swallow what follows
+        before, _, after = cut.rpartition("`")
+        cut = before + after
+    return clip(cut, limit)
+
+
+def join(first: str, second: str) -> str:
+    """List items have no full stop to keep them apart."""
+    return f"{first} {second}" if first.endswith(_STOPS) else f"{first}; {second}"
+
+
+def without_code(text: str) -> str:
+    """The text less its fenced blocks, but for the very short ones."""
+    if "```" not in text:
+        return text
+    kept: list[str] = []
+    block: list[str] | None = None
+    for line in text.split("\n"):
+        if line.lstrip().startswith("```") and line.count("```") == 1:
+            snippet = one_line(" ".join(block or ()))
+            if snippet and len(snippet) <= _MAX_SNIPPET_CHARS and not _ANY_ORNAMENT.search(snippet):
+                kept.append(f"{line[: line.index('`')]}`{snippet.replace('`', '')}`")
+            elif block is not None:
+                kept.append(_NO_CODE)
+            block = [] if block is None else None
+        elif block is None:
+            kept.append(line)
+        elif not line.lstrip().startswith(("# ", "// ")):
+            block.append(line)
+    return "\n".join(kept + (block or []))
+
+
+def sentences(text: str) -> list[Sentence]:
+    found: list[Sentence] = []
+    leads: list[tuple[int, int]] = []  # open headings and list items: depth, and index in `found`
+    lines = without_code(text).split("\n")
+    paragraph = 0
+    for raw, following in zip(lines, [*lines[1:], ""], strict=True):
+        line = raw.strip().removeprefix("> ")
+        if line == _NO_CODE and leads and leads[-1][1] == len(found) - 1 and not found[-1].listed:
+            leads.pop()
+        if _ORNAMENT.search(line) or (line.startswith("|") and "--" in following and _ORNAMENT.search(following)):
+            continue
+        line, depth, listed = _unmarked(line, len(raw) - len(raw.lstrip()))
+        paragraph += not listed
+        # What a line introduces may start at the same depth, unless that is itself an introduction.
+        introduced = depth == 0 and bool(found) and found[-1].introduces and not line.endswith(":")
+        while leads and leads[-1][0] >= depth and leads[-1][1] < len(found) - introduced:
+            leads.pop()
+        lead = leads[-1][1] if leads else -1
+        for number, part in enumerate(_split(line)):
+            if number and (listed or _REFERS_BACK.match(part)) and len(found[-1].text) <= 2 * _MAX_LEAD_CHARS:
+                lead = len(found) - 1
+            elif number and not listed:
+                lead = -1
+            starts_item = listed and not number and not (lead >= 0 and found[lead].listed)
+            found.append(Sentence(part, paragraph, lead, listed, starts_item, part.endswith((":", "："))))
+        if line and len(found[-1].text) <= _MAX_LEAD_CHARS and (listed or found[-1].introduces):
+            leads.append((depth, len(found) - 1))
+    return found
+
+
+def _unmarked(line: str, indent: int) -> tuple[str, int, bool]:
+    """A line without its markup, how deep it is nested, and whether it is part of a list."""
+    wholly_bold = line.startswith("**") and line.endswith("**") and line.count("**") == 2
+    line = _LINK.sub(r"\1", _BOLD.sub(r"\1", line))
+    if line.startswith(("# ", "## ", "### ", "#### ")) or (wholly_bold and not line.endswith(_STOPS)):
+        return line.lstrip("# ").rstrip(":") + ":", 0, False
+    if line.startswith("|"):
+        return " | ".join(cell.strip() for cell in line.strip("|").split("|")), indent + 1, True
+    if marker := _MARKER.match(line):
+        return (f"{marker[1]}) " if marker[1] else "") + line[marker.end() :], indent + 1, True
+    return line, indent, False
+
+
+def _split(line: str) -> list[str]:
+    parts: list[str] = []
+    for part in _END.split(one_line(line)):
+        inside_code = parts and len(parts[-1]) < _MAX_SENTENCE_CHARS and parts[-1].count("`") % 2
+        if inside_code:
+            parts[-1] += f" {part}"
+        elif part:
+            parts.append(part)
+    return [shorten(part, _MAX_SENTENCE_CHARS) for part in parts]
