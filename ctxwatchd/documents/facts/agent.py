@@ -19,6 +19,7 @@ _SUPERSEDED = 0.7  # for commentary, once a closing reply or a summary has told 
 _OLD_WORTH = 0.35  # of a reply from long ago, against 1 more for the newest
 _SUMMARY_HALF_LIFE_STEPS = 150
 _SHORT_REMARK_CHARS = 240
+_DANGLING = 0.6  # for a line that introduces code or a call, which is not quoted
 _FRESH_CALLS = 5  # until then, what a summary calls the present still is
 _SAME_FACT = 0.7
 
@@ -32,6 +33,15 @@ _SUMMARY_WORTH: dict[Topic, float] = {
     "findings": 1.0,
     "files": 0.4,
     "other": 0.9,
+}
+_SUMMARY_PLACES: dict[Topic, tuple[Section, str]] = {
+    "goal": (Section.TASK, ", asked for up to then"),
+    "rules": (Section.INSTRUCTIONS, ""),
+    "quotes": (Section.PROGRESS, ", quoting the user"),
+    "errors": (Section.DECISIONS, ", errors met"),
+    "findings": (Section.DECISIONS, ", findings"),
+    "files": (Section.FILES, ""),
+    "other": (Section.PROGRESS, ""),
 }
 
 
@@ -142,12 +152,8 @@ def _place(summary: Summary, topic: Topic) -> tuple[str, str]:
         return Section.UNFINISHED, f"{source}, under way: "
     if topic in ("pending", "present"):
         return Section.PROGRESS, f"{source}, as things stood then: "
-    if topic == "quotes":
-        return Section.PROGRESS, f"{source}, quoting the user: "
-    if topic == "goal":
-        return Section.TASK, f"{source}, asked for up to then: "
-    places = {"rules": Section.INSTRUCTIONS, "files": Section.FILES, "other": Section.PROGRESS}
-    return places.get(topic, Section.DECISIONS), f"{source}: "
+    section, about = _SUMMARY_PLACES[topic]
+    return section, f"{source}{about if summary.source == 'compaction' else ''}: "
 
 
 def _among(sentence: Sentence, others: Sequence[dict[str, bool]]) -> bool:
@@ -171,6 +177,7 @@ def _passage(
         leads_on = (
             (part.introduces or " " not in part.text) and index + 1 < len(parts) and parts[index + 1].lead == index
         )
+        worth *= _DANGLING if part.introduces and part.text[-2:-1] != "`" else 1
         where = lead.section if lead else section(part)
         made.append(Fact(where, label, part.text, order, 0 if leads_on else worth, index, lead))
         made[-1].starts_line = part.starts_item

@@ -17,7 +17,7 @@ _MIN_ESSENTIAL_CHARS = 40
 _NAME_WEIGHT = 2.5  # against 1 for a plain word
 _KNOWN_WEIGHT = 0.35  # of a term that the note has already
 _REPEAT = 0.75  # of a fact's terms, found in one other
-_MIN_CONTENT = 3  # "Found it." and "All clean." say nothing alone
+_MIN_CONTENT = 4  # "Found it." and "All clean." say nothing alone
 _FOCUS_BONUS = 1.0
 _MIN_VALUE = 0.45  # below this, white space reads better
 _FIXED_COST = 60  # characters added to each fact's price, so that fragments do not win by being short
@@ -39,7 +39,7 @@ class Fact(Struct, eq=False):
     essential: int = 0  # if set, it is placed before all others, lowest first
     listing: bool = False  # one of a list of names: joined with commas, and no repeat for being mentioned elsewhere
     starts_line: bool = False  # it began a list item in its source
-    verbatim: bool = False  # the user's own words, which count however few
+    verbatim: bool = False  # its words count however few they are
     words: dict[str, bool] = field(default_factory=dict)
 
     @property
@@ -63,7 +63,7 @@ class _Choice:
 
     def cost(self, fact: Fact) -> int:
         chain = self._with_leads(fact)
-        price = sum(len(inline(one.text)) + len(one.context) + 2 + 3 * one.starts_line for one in chain)
+        price = sum(len(inline(one.text)) + len(one.context) + 2 + 4 * one.starts_line for one in chain)
         if fact.item not in self._items:
             price += len(fact.label) + 2
         if fact.section not in self._sections:
@@ -158,22 +158,28 @@ def lay_out(chosen: Iterable[Fact], sections: Iterable[str], fixed: Iterable[str
 
 def _item(facts: list[Fact]) -> str:
     """A long passage keeps its list items on lines of their own."""
-    long = sum(len(fact.text) for fact in facts) > _MAX_RUN_ON_CHARS
-    lines = (
-        ["", facts[0].text]
-        if long and facts[0].starts_line and any(f.starts_line for f in facts[1:])
-        else [facts[0].text]
-    )
+    long = sum(len(fact.text) for fact in facts) > _MAX_RUN_ON_CHARS and sum(f.starts_line for f in facts) > 1
+    lines: list[list[Fact]] = [[]]
+    for fact in facts:
+        if long and (fact.starts_line or (len(lines) > 1 and fact.lead not in lines[-1])):
+            lines.append([])
+        lines[-1].append(fact)
+    text = f"- {facts[0].label}{inline(_run_on(lines[0]))}".rstrip()
+    for line in lines[1:]:
+        nested = line[0].lead is not None and line[0].lead not in lines[0]
+        text += f"\n{'    ' if nested else '  '}- {item(_run_on(line))}"
+    if text.endswith(":"):  # what it introduced is not here
+        text = text[:-1] + "."
+    return text + "".join(f"\n{fact.context}" for fact in facts if fact.context) + "\n"
+
+
+def _run_on(facts: list[Fact]) -> str:
+    text = facts[0].text if facts else ""
     for before, fact in pairwise(facts):
         if fact.listing:
-            lines[-1] += f", {fact.text}"
-        elif long and (fact.starts_line or (len(lines) > 1 and fact.lead is None)):
-            lines.append(fact.text)
-        elif fact.position == before.position + 1 or fact.lead is before:
-            lines[-1] = join(lines[-1], fact.text)
+            text += f", {fact.text}"
+        elif fact.position == before.position + 1 or fact.lead is before or fact.starts_line:
+            text = join(text, fact.text)
         else:
-            lines[-1] = lines[-1].removesuffix(" …") + _GAP + fact.text
-    if lines[-1].endswith(":"):  # what it introduced is not here
-        lines[-1] = lines[-1][:-1] + "."
-    text = f"- {facts[0].label}{inline(lines[0])}".rstrip() + "".join(f"\n  - {item(line)}" for line in lines[1:])
-    return text + "".join(f"\n{fact.context}" for fact in facts if fact.context) + "\n"
+            text = text.removesuffix(" …") + _GAP + fact.text
+    return text

@@ -16,6 +16,7 @@ _TASK_CHARS = 600
 _FIRST_CHARS = 300
 _BRIEF_CHARS = 160
 _MAX_FOLLOW_UPS = 3
+_RESENT = 0.8  # of a prompt's terms, found again in the next
 _LAST_CHARS = 900
 _OLD_CONTEXT_CHARS = 200
 _HALF_LIFE_MESSAGES = 4
@@ -49,7 +50,7 @@ def user_facts(ledger: Ledger, lost: Sequence[OpenFact]) -> Iterator[Fact]:
         yield Fact(Section.TASK, "User, at the start: ", _text(first, _FIRST_CHARS), 0, essential=8)
     # A short request leans on the one before: "test it yourself".
     leans = request and not follow_ups and length(request.text) < _BRIEF_CHARS
-    if leans and earlier and (before := earlier[-1]).text != earlier[0].text and not before.is_instruction():
+    if leans and earlier and (before := earlier[-1]).text != earlier[0].text and _sets_up(before, request):
         shown.append(before)
         yield Fact(Section.TASK, "User, before that: ", _text(before, _FIRST_CHARS), before.step, essential=9)
     yield from earlier_facts(ledger, lost, shown)
@@ -63,6 +64,11 @@ def earlier_facts(ledger: Ledger, lost: Sequence[OpenFact], shown: Sequence[Mess
             for fact in _facts(message, age, any(message.text == one.text for one in shown), _dropped(message, lost)):
                 fact.verbatim = fact.section != Section.PROGRESS
                 yield fact
+
+
+def _sets_up(before: Message, request: Message | None) -> bool:
+    resent = request and share_in(terms(before.text), terms(request.text)) >= _RESENT
+    return not resent and not before.is_instruction()
 
 
 def _dropped(message: Message, lost: Sequence[OpenFact]) -> bool:
@@ -82,7 +88,7 @@ def _facts(message: Message, age: int, shown: bool, dropped: bool) -> Iterator[F
     elif binding:
         context = _context(message, True) if message.occasion == "refusal" or message.thin else ""
         yield Fact(rules, "User: ", _text(message, _WHOLE_CHARS), message.step, 4 + message.weight(), context=context)
-    elif message.thin and message.context:
+    elif message.thin and (message.picks_option or "?" in message.context):
         context = _context(message, True)
         yield Fact(Section.PROGRESS, "User: ", message.text, message.step, 0.3 + 1.5 * recency, context=context)
     elif not message.thin:

@@ -44,10 +44,10 @@ def problem_phrase(problem: Problem, session: Session, limit: int = 160) -> str:
     target = " && ".join(problem.checks.values()) or problem.target
     text = f"{problem.tool} {span(target, session, limit) if target else ''}".strip()
     text += f" failed {problem.attempts} times" if problem.attempts > 1 else " failed"
-    if problem.checks and (edits := session.ledger.work.edits - problem.edits):
-        text += f" ({counted(edits, 'edit')} since, not run again)"
     if problem.doubtful:
-        text += " (other tests have passed since)"
+        text += " (a later run showed no failure, but may not cover it)"
+    elif problem.checks and (edits := session.ledger.work.edits - problem.edits):
+        text += f" ({counted(edits, 'edit')} since, not run again)"
     if tests := [test for test in problem.tests if test not in problem.excerpt]:
         text += f" in {', '.join(map(code, tests))}"
     return f"{text}: {code(shorten(relative(problem.excerpt, session), _EXCERPT_CHARS))}" if problem.excerpt else text

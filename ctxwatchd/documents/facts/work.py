@@ -10,6 +10,7 @@ from ctxwatchd.documents.facts.wording import (
     in_flight,
     pending_question,
     problem_phrase,
+    relative,
     span,
 )
 from ctxwatchd.session.ledger.audit import OpenFact
@@ -85,10 +86,13 @@ def progress(session: Session) -> Iterator[Fact]:
     weight = 0.5 + _recency(session, ledger.plans.changed)
     for number, text in enumerate(finished):
         worth = weight * (0.6 + 3 / (1 + len(finished) - number))
-        yield Fact(Section.PROGRESS, "Tasks marked done: ", text, ledger.plans.changed + 0.6, worth, number)
+        yield Fact(
+            Section.PROGRESS, "Tasks marked done: ", text, ledger.plans.changed + 0.6, worth, number, starts_line=True
+        )
     for age, commit in enumerate(reversed(work.commits)):
         text = f"{commit.id} {commit.subject}".strip()
-        yield Fact(Section.PROGRESS, "Committed: ", text, commit.step, 0.5 + 3 / (1 + age), listing=True)
+        order, worth = work.commits[-1].step, 0.6 + 3 / (1 + age)
+        yield Fact(Section.PROGRESS, "Commits: ", text, order, worth, -age, starts_line=True, verbatim=True)
     for number, url in enumerate(dict.fromkeys([*session.pull_requests, *work.pull_requests])):
         yield Fact(Section.PROGRESS, "Pull requests: ", url, _END, 3, number, listing=True)
     if checks := checks_phrase(session):
@@ -119,6 +123,8 @@ def files(session: Session, lost: Sequence[OpenFact]) -> Iterator[Fact]:
     for age, (path, file) in enumerate(reversed(work.files.items())):
         if file.deleted or file.by_subagent:
             label, order = ("Deleted: ", -3.0) if file.deleted else ("Edited by subagents: ", -4.0)
+        elif path.startswith("/") and relative(path, session) == path and session.cwd:
+            label, order = "Edited outside the folder: ", -2.0
         elif file.step < committed:
             label, order = "Edited before the last commit: ", -5.0
         else:

@@ -5,9 +5,11 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct, field
 
+from ctxwatchd.events import ToolResult
 from ctxwatchd.text.clean import clip
 
 _MAX_COMMAND_CHARS = 160
+_TAIL_CHARS = 300  # where a check prints its totals
 
 Kind: TypeAlias = Literal["lint", "format", "typecheck", "tests", "build"]
 
@@ -40,6 +42,7 @@ _GOALS: dict[str, Kind] = {
 }
 _LOOKING = ("git ", "cat ", "ls", "grep ", "rg ", "sed ", "find ", "gh ", "head ", "tail ", "echo ", "curl ", "nl ")
 _TEST_FILE = re.compile(r"(?:^|[/_.-])(?:tests?|specs?)[/_.-]|[a-z]Tests?\.")
+_TROUBLE = re.compile(r"\b(?<!\b0 )(?<!no )(?:errors?|fail(?:ed|ures?)?|halting)\b(?![:=]? ?0|[\w./-])")
 _NOT_CODE = (".md", ".txt", ".rst")
 
 
@@ -104,6 +107,14 @@ def checks_in(command: str) -> dict[Kind, str]:
         if kind := _kind(part.split()[:10]):
             found[kind] = part.replace("2>&1", "").strip()
     return found
+
+
+def verdict(command: str, result: ToolResult) -> bool | None:
+    """For checks in which no failure was found: True, or None where a pipe hid the status and the text is doubtful."""
+    if result.outcome != "ok":
+        return None
+    masked = "|" in command or ";" in command
+    return None if masked and _TROUBLE.search(result.text[-_TAIL_CHARS:].lower()) else True
 
 
 def _kind(words: list[str]) -> Kind | None:

@@ -12,9 +12,9 @@ def _any(words: str, unspaced: str = "") -> re.Pattern[str]:
 
 
 RULE = _any(
-    "never, always, (?<!i )(?<!it )(?<!they )do(?:n['’]?t| not), must(?:n't)?, (?<!-)(?<!ly )only(?!-), avoid, instead, "
-    "prefer, rather, make sure, ensure, no need, stop, without, should(?:n['’]?t| not| always), we should, remember, "
-    "keep, leave, from now on, important, (?:^|(?<=[-.,!] )|(?<=please )|(?<=just ))use, ^no, not allowed, "
+    "never, always, (?<!i )(?<!it )(?<!they )do(?:n['’]?t| not), must(?:n't)?, (?<!-)(?<!ly )only(?!-), avoid, "
+    "instead, prefer, rather, make sure, ensure, no need, stop, without, should(?:n['’]?t| not| always), we should, "
+    "remember, keep, leave, from now on, important, (?:^|(?<=[-.,!] )|(?<=please )|(?<=just ))use, ^no, not allowed, "
     "nunca, siempre, sempre, evita, en vez, em vez, não (?:use|faça|altere|mexa), no (?:uses|toques|cambies|hagas), "
     "jamais, toujours, au lieu, il faut, nie, niemals, immer, keine?n?, statt, nur, "
     "никогда, всегда, только, нельзя, вместо, не (?:надо|нужно|трогай|используй|меняй)",

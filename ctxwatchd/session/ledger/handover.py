@@ -66,7 +66,7 @@ def read_handover(prompt: str) -> Handover | None:
     own, said, section, speaker = [before], list[Said](), "", ""
     lines: dict[Topic, list[str]] = {}
     for line in rest.split("\n")[1:]:
-        if section == _AFTER or (section == Section.NEXT and line.strip() and not line.startswith(("- ", "  - "))):
+        if section == _AFTER or (section == Section.NEXT and line.strip() and not line.lstrip().startswith("- ")):
             section = _AFTER
             own.append(line)
         elif line.startswith("## ") and line[3:] in tuple(Section):
@@ -77,7 +77,7 @@ def read_handover(prompt: str) -> Handover | None:
         elif speaker == "user" and line.startswith(CONTEXT_LABELS):
             said[-1].context = line.partition(": ")[2]
             said[-1].occasion = "refusal" if line.startswith(CONTEXT_LABELS[1]) else said[-1].occasion
-        elif section in _TOPICS and line.startswith(("- ", "  - ")):
+        elif section in _TOPICS and line.lstrip().startswith("- "):
             speaker, label = "other", _OWN_LABEL.match(line)
             if section != Section.NEXT or (label and label.end() > 2):  # our own advice is worked out afresh
                 lines.setdefault(_TOPICS[section], []).append(f"- {line[label.end() :]}" if label else line)

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 
 from ctxwatchd.events import Compaction, Plan, Rewind, Task, ToolResult, TurnEnd
 from ctxwatchd.session.ledger.audit import Audit, OpenFact
-from ctxwatchd.session.ledger.checks import Checks, checks_in
+from ctxwatchd.session.ledger.checks import Checks, checks_in, verdict
 from ctxwatchd.session.ledger.handover import Handover, read_handover
 from ctxwatchd.session.ledger.messages import Correction, Message, Messages, Occasion, condensed
 from ctxwatchd.session.ledger.plans import Plans
@@ -170,6 +170,10 @@ class Ledger(Observer):
 
     def on_plan(self, plan: Plan, at: Moment) -> None:
         self.plans.update(plan, self.step)
+        prose, said = self.plans.prose, self.messages.last_typed()
+        # Some agents hand an approved plan back as a prompt. Its words are the agent's, not the user's.
+        if plan.text and prose and said and said.step == self.step and prose.title in said.text:
+            said.text = said.text.partition(prose.title)[0].rstrip("# \n") + f" {prose.title}"
 
     def on_turn_end(self, end: TurnEnd, at: Moment) -> None:
         self.stopped_by = end.error or self.stopped_by
@@ -247,13 +251,13 @@ class Ledger(Observer):
         checks = checks_in(command) if command else {}
         if command:
             self.work.on_output(call, result, worked, self.step, at)
+        passed = verdict(command, result) if worked and checks else worked
         if worked:
             for path in self.work.on_success(call, self.step):
                 self.checks.cycle.on_edit(path)
             if self.problems.kept and result.outcome == "ok":
-                self.problems.on_success(call, checks)
+                self.problems.on_success(call, checks, certain=bool(passed))
         elif failure and call.kind not in ("read", "search"):
             self.problems.on_failure(call, failure, checks, self.step, self.work.edits)
         if checks:
-            passed = None if result.outcome == "unknown" and not failure else worked
             self.checks.record(checks, passed, bool(failure and failure.tests), self.work.edits)

@@ -25,7 +25,7 @@ class Problem(Struct, array_like=True):
     tool: str = ""  # empty for a command
     attempts: int = 1
     refused: bool = False
-    doubtful: bool = False  # another command of the same kind has passed since, which may or may not cover it
+    doubtful: bool = False  # a check of its kind has run since without failing, but may not cover it
 
     @property
     def name(self) -> str:
@@ -71,7 +71,11 @@ class Problems(Struct):
         if len(self.kept) > _MAX_PROBLEMS:
             self.kept.remove(min(self.kept[:-1], key=lambda p: bool(p.checks) or p.attempts > 1 or p.refused))
 
-    def on_success(self, call: Call, checks: dict[Kind, str]) -> None:
+    def on_success(self, call: Call, checks: dict[Kind, str], *, certain: bool) -> None:
+        if not certain:
+            for problem in self.kept:
+                problem.doubtful |= any(kind in problem.checks for kind in checks)
+            return
         action, target = _action(call), clip(call.polls or call.target, _MAX_TARGET_CHARS)
         self.kept = [p for p in self.kept if p.target != target and not _settled(p, action, checks)]
 
