@@ -6,8 +6,13 @@ from pathlib import Path
 from ctxwatchd.agents.base import Agent
 from ctxwatchd.agents.claude_code.agent import ClaudeCode
 from ctxwatchd.agents.codex.agent import Codex
+from ctxwatchd.agents.copilot.agent import Copilot
+from ctxwatchd.agents.cursor.agent import CursorAgent
 from ctxwatchd.agents.gemini.agent import Gemini
 from ctxwatchd.agents.generic import Generic
+from ctxwatchd.agents.opencode.agent import OpenCode
+from ctxwatchd.agents.pi.agent import Pi
+from ctxwatchd.agents.qwen.agent import Qwen
 from ctxwatchd.agents.records import OBJECTS
 from ctxwatchd.errors import UserError
 from ctxwatchd.tailing.lines import MAX_LINE_BYTES, read_start
@@ -17,6 +22,11 @@ _ALL: tuple[Agent, ...] = (
     ClaudeCode(),
     Codex(),
     Gemini(),
+    Qwen(),
+    Pi(),
+    Copilot(),
+    OpenCode(),
+    CursorAgent(),
     Generic(),
 )
 AGENTS = {agent.name: agent for agent in _ALL}

@@ -7,8 +7,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ctxwatchd.agents.base import Agent, Environment, Inherited, folder_from, read_settings
+from ctxwatchd.agents.base import Agent, Environment, Inherited, Process, folder_from, read_settings
 from ctxwatchd.agents.codex.decoder import CodexDecoder, header_of
+from ctxwatchd.agents.codex.process import judge
 from ctxwatchd.agents.codex.records import Payload
 from ctxwatchd.agents.records import as_count, as_object, as_text
 from ctxwatchd.events import SessionInfo
@@ -70,6 +71,12 @@ class Codex(Agent):
             for found, stamp in walk(folder, 0, self.is_transcript)
             if found != str(path) and session_id.encode() in _lineage(found, min(stamp.size, _LINEAGE_BYTES))
         ]
+
+    def process(self, path: Path, session_id: str, last: Process) -> Process:
+        if path.parent.name == _ARCHIVE:
+            return Process("exited")
+        home = _home_of(path)
+        return judge(home / "thread-writer-locks" / f"{session_id}.lock", path, last) if home else last
 
     def configured_window(self, path: Path, environment: Environment, model: str) -> int | None:
         return int(as_count(_settings(path).get("model_context_window")) * _USABLE_SHARE) or None

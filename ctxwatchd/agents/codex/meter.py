@@ -50,8 +50,9 @@ class Meter(Struct):
             return [Usage(total, estimate=True)]
         # The request that writes a summary is nobody's answer. As a further request it would disprove the trigger.
         aside = bool(self.size) and not (self.spoke or self.prompted)
+        late = self.results if self.spoke else 0  # some versions write the figure only after the tools have run
         cached = counts.cached_input_tokens and as_count(counts.cached_input_tokens)
-        usage = Usage(total, given, cached, output, includes_output=True, repeat=aside)
+        usage = Usage(total, given, cached, output, includes_output=True, repeat=aside, uncounted=late)
         self.size = self.size if aside else total
         self.estimate = self.results = 0
         self.spoke = self.prompted = False

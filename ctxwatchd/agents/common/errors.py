@@ -14,4 +14,8 @@ _TOO_LONG = re.compile(
 def failure_events(message: str, *, overflow: bool = False) -> list[Event]:
     """The turn's end, after an overflow if the message says that the request was too long."""
     end = TurnEnd(error=message or "The request failed.")
-    return [Overflow(), end] if overflow or _TOO_LONG.search(message[:_SEARCHED_CHARS].lower()) else [end]
+    return [Overflow(), end] if overflow or is_overflow(message) else [end]
+
+
+def is_overflow(message: str) -> bool:
+    return bool(_TOO_LONG.search(message[:_SEARCHED_CHARS].lower()))

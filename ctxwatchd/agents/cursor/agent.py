@@ -1,0 +1,85 @@
+"""Where Cursor keeps its transcripts, and how to tail a file whose last line gets overwritten."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from ctxwatchd.agents.base import Agent, Environment, scan_below
+from ctxwatchd.agents.cursor.decoder import CursorDecoder
+from ctxwatchd.agents.cursor.project import project_named
+from ctxwatchd.agents.records import as_object
+from ctxwatchd.events import SessionInfo
+from ctxwatchd.tailing.lines import Batch, Cursor, Stamp, open_regular, read_lines, read_start
+from ctxwatchd.tailing.walk import walk
+
+_FOLDER = "agent-transcripts"
+_TAIL_BYTES = 64 << 10  # a closing line may quote an error
+_START_BYTES = 256 << 10
+
+
+class CursorAgent(Agent):
+    name = "cursor"
+    title = "Cursor"
+    decoder = CursorDecoder
+    depth = 3
+    reports_usage = False
+
+    def roots(self, home: Path, environment: Environment) -> list[Path]:
+        return [home / ".cursor/projects"]
+
+    def recognises(self, path: Path, records: list[dict[str, Any]]) -> bool:
+        return any(
+            record.get("role") in ("user", "assistant")
+            and "content" not in record
+            and "content" in as_object(record.get("message"))
+            for record in records
+        )
+
+    def is_transcript(self, path: str) -> bool:
+        return path.endswith(".jsonl") and _FOLDER in path.rsplit("/", 3)[-3:-1] and "/subagents/" not in path
+
+    def scan(self, root: Path) -> Iterator[tuple[str, Stamp]]:
+        return scan_below(root, _FOLDER, 1, self.is_transcript)
+
+    def read(self, path: Path, cursor: Cursor, *, final: bool) -> Batch:
+        """The cursor stays before a closing `turn_ended`. `position` says that the line was given, and counted."""
+        start, size, last_line = _last_line(path)
+        last = as_object(last_line)
+        closed = last.get("type") == "turn_ended"
+        before = replace(cursor, line=cursor.line - 1, position="") if cursor.position else cursor
+        # The last line often has no newline, so a whole record counts without one.
+        batch = read_lines(path, before, final=final or bool(last), end=start if closed else size)
+        if batch.rewritten or batch.more or not closed:
+            return batch
+        moved = replace(batch.cursor, line=batch.cursor.line + 1, position="closed")
+        return Batch([] if moved == cursor else [*batch.lines, last_line], moved)
+
+    def describe(self, path: Path) -> SessionInfo:
+        folder = next((parent for parent in path.parents[:3] if parent.name == _FOLDER), None)
+        if folder is None:
+            return SessionInfo()
+        try:
+            start = read_start(path, _START_BYTES)
+        except OSError:
+            start = b""
+        return SessionInfo(cwd=project_named(folder.parent.name, start), is_subagent=path.parent.name == "subagents")
+
+    def subagent_transcripts(self, path: Path, session_id: str) -> list[Path]:
+        if path.parent.name != path.stem:
+            return []
+        return [Path(found) for found, _ in walk(path.parent / "subagents", 0, lambda name: name.endswith(".jsonl"))]
+
+
+def _last_line(path: Path) -> tuple[int, int, bytes]:
+    """Where it starts, the file's size, and the line; empty if it is long."""
+    descriptor = open_regular(path)
+    try:
+        size = os.fstat(descriptor).st_size
+        offset = max(0, size - _TAIL_BYTES)
+        earlier, newline, line = os.pread(descriptor, size - offset, offset).rstrip().rpartition(b"\n")
+    finally:
+        os.close(descriptor)
+    return offset + len(earlier) + len(newline), size, line if newline or not offset else b""

@@ -1,0 +1,1 @@
+"""Pi: a tree of entries, or in version 1 a list."""
