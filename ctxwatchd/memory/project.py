@@ -1,0 +1,90 @@
+"""Reads and rewrites a project's stored memory. The daemon and commands both write, so each change holds a lock."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+
+from ctxwatchd.documents.decisions import render_decisions
+from ctxwatchd.documents.events import render_events
+from ctxwatchd.documents.patterns import archive_line, lesson_text, render_patterns
+from ctxwatchd.memory import history, lessons
+from ctxwatchd.memory.records import Greeting, Lesson, Memory
+from ctxwatchd.outputs.files import locked, read_stored, write_private, write_stored
+from ctxwatchd.paths import project_folder
+from ctxwatchd.session.state import Session
+from ctxwatchd.session.view import View
+
+_FILE = "memory/memory.json"
+
+
+class Changed(NamedTuple):
+    documents: dict[str, str]
+    lesson: Lesson | None  # the one that the change was about
+    archived: list[Lesson]
+
+
+def record_session(
+    project: str | None, session: Session, view: View, *, now: datetime, handoff: str = ""
+) -> dict[str, str]:
+    """Merges what the session has shown so far, as often as it is called. Returns the documents by name."""
+
+    def merge(memory: Memory) -> None:
+        history.merge_incidents(memory, session, view, now, handoff)
+        history.merge_choices(memory, session, view, now)
+        lessons.learn(memory, session, view, now)
+
+    return change(project, merge, now=now).documents
+
+
+def change(project: str | None, apply: Callable[[Memory], Lesson | None], *, now: datetime) -> Changed:
+    """Applies a change under the lock. The lesson that it returns is safe from the archive this time."""
+    folder = project_folder(project)
+    with locked((folder / _FILE).parent):
+        memory = read_stored(folder / _FILE, Memory) or Memory()
+        lesson = apply(memory)
+        # The archive comes first: dying between the two writes must not lose a lesson.
+        if archived := lessons.trim(memory, lesson):
+            _archive(project, archived, now)
+        write_stored(folder / _FILE, memory)
+        text, until = history.warning_in(memory, now)
+        approved = [lesson_text(lesson) for lesson in memory.lessons if lesson.approved]
+        write_stored(folder / "greeting.json", Greeting(1, text, int(until.timestamp()) if text else 0, approved))
+    return Changed(documents_of(memory), lesson, archived)
+
+
+def documents_of(memory: Memory) -> dict[str, str]:
+    return {
+        "events": render_events(memory.incidents),
+        "decisions": render_decisions(memory.choices),
+        "patterns": render_patterns(memory.lessons),
+    }
+
+
+def peek(project: str | None) -> Memory:
+    """The memory as it stands. Takes no lock and touches nothing, not even a damaged file."""
+    try:
+        return msgspec.json.decode((project_folder(project) / _FILE).read_bytes(), type=Memory)
+    except (OSError, ValueError, RecursionError):
+        return Memory()
+
+
+def recurrence(project: str | None, session_id: str, signature: str) -> str:
+    """One line if another session met this problem, with what fixed it then if that is known."""
+    return history.recurrence_in(peek(project).incidents, session_id, signature)
+
+
+def warning(project: str | None, *, now: datetime) -> str:
+    """One line if agents got stuck in a similar way twice or more lately."""
+    return history.warning_in(peek(project), now)[0]
+
+
+def _archive(project: str | None, archived: list[Lesson], now: datetime) -> None:
+    path = project_folder(project) / "archive" / f"patterns-{now:%Y-%m}.md"
+    text = f"# Archived patterns — {now:%Y-%m}\n\n"
+    with suppress(FileNotFoundError):
+        text = path.read_text("utf-8", "replace")
+    lines = [line for line in map(archive_line, archived) if line not in text]
+    write_private(path, text + "".join(f"{line}\n" for line in lines), durable=True)

@@ -1,0 +1,130 @@
+"""Notices an approach that comes round again: a short cycle of calls, or an edit that keeps being undone."""
+
+from zlib import crc32
+
+from msgspec import Struct, field
+
+from ctxwatchd.events import ToolResult
+from ctxwatchd.session.detectors.episodes import Attempt
+from ctxwatchd.session.detectors.trail import Trail, name_of, short_path
+from ctxwatchd.session.failures.commands import Command, command_of
+from ctxwatchd.session.observer import Call, Failure, Moment
+from ctxwatchd.text.clean import digest
+
+_MAX_CYCLE = 6  # calls; longer rounds are work, and their failures still count as strikes
+_MAX_EDITS = 48
+_COMPARED_CHARS = 300  # from each end of a result, beside its length
+
+
+class Round(Struct, frozen=True):
+    """An approach that has just come round again."""
+
+    signature: str
+    count: int
+    what: str  # the subject of a sentence that ends in "3 times"
+    attempts: list[Attempt]
+    files: list[str]
+
+
+class _Applied(Struct, gc=False, array_like=True):
+    path: str  # a digest
+    count: int
+    call: int
+    turn: int
+    lines: tuple[int, ...]
+
+
+class Cycles(Struct):
+    keys: list[int] = field(default_factory=list)  # of the latest calls with their results
+    period: int = 0
+    matched: int = 0  # calls in a row that equal the one `period` earlier
+    request: int = 0
+    round: list[Attempt] = field(default_factory=list)
+    aimless: bool = False  # the round holds something other than the tools of a browser or the like
+    polls: bool = False
+
+    def reset(self) -> None:
+        self.keys, self.period = [], 0
+
+    def on_result(self, call: Call, result: ToolResult, failure: Failure | None, at: Moment) -> Round | None:
+        text, keys = result.text, self.keys
+        shown = failure.signature if failure else f"{text[:_COMPARED_CHARS]}{text[-_COMPARED_CHARS:]}{len(text)}"
+        key = crc32((call.digest + shown).encode("utf-8", "replace"))
+        together, self.request = call.request and call.request == self.request, call.request
+        if key not in keys:
+            self.period = 0
+        elif together and keys[-1] == key:
+            return None
+        elif not self.period or keys[-self.period] != key:
+            self.period, self.matched, self.round = keys[::-1].index(key) + 1, 0, []
+            self.aimless = self.polls = False
+        keys.append(key)
+        del keys[:-_MAX_CYCLE]
+        return self._advance(call, result, failure, at) if self.period else None
+
+    def _advance(self, call: Call, result: ToolResult, failure: Failure | None, at: Moment) -> Round | None:
+        command = command_of(call, at)
+        self.matched += 1
+        self.polls |= _polls(call, command, result)
+        self.aimless |= call.kind in ("read", "search", "edit", "shell", "fetch")
+        name = name_of(call) if at.settings.privacy.store_text else call.name
+        attempt = Attempt(at.line, name, failure.excerpt if failure else "The same result as before")
+        self.round = [*self.round, attempt][-self.period :]
+        if self.matched % self.period or self.polls or not self.aimless:
+            return None
+        count = self.matched // self.period + 1
+        # One command a few times over is a check for flakiness or a wait; if it fails, the strikes count it.
+        if self.period == 1 and call.kind in ("shell", "fetch") and count < 2 * at.settings.stuck.loop_rounds:
+            return None
+        names = ", ".join(f"`{attempt.call[:60]}`" for attempt in self.round[:3]) + (", …" if self.period > 3 else "")
+        what = f"The same {'call' if self.period == 1 else 'calls'} ({names}) gave the same result"
+        return Round(digest(str(sorted(self.keys[-self.period :]))), count, what, self.round, [])
+
+
+def _polls(call: Call, command: Command, result: ToolResult) -> bool:
+    if call.kind in ("poll", "ask") or result.outcome == "running" or result.images:
+        return True
+    return command.waits or bool(command.log) or (call.kind == "shell" and command.asks_status)
+
+
+class Reapplied(Struct):
+    """An edit can only be applied again if something has undone it."""
+
+    edits: dict[str, _Applied] = field(default_factory=dict)  # the newest is last
+
+    def on_edit(self, call: Call, trail: Trail, at: Moment) -> Round | None:
+        found = None
+        for edit in call.edits:
+            key, path = digest(edit.path + edit.old + edit.new), digest(edit.path)
+            last = self.edits.get(key)
+            if (
+                edit.deletes
+                or edit.old == edit.new
+                or (last and not self._was_undone(key, last, bool(edit.old), trail))
+            ):
+                continue
+            self.edits.pop(key, None)
+            if last is None or trail.calls - last.call > at.settings.stuck.moved_on_calls:
+                last = _Applied(path, 0, 0, at.turn, ())
+            # Going back and forth at the user's word is no loop, so only a round within one turn can alert.
+            count = last.count + 1 if last.turn == at.turn else 2
+            self.edits[key] = applied = _Applied(path, count, trail.calls, at.turn, (*last.lines[-4:], at.line))
+            if len(self.edits) > _MAX_EDITS:
+                del self.edits[next(iter(self.edits))]
+            if count > 1:
+                found = _round_of(key, applied, call.name, edit.path if at.settings.privacy.store_text else "")
+        return found
+
+    def _was_undone(self, key: str, last: _Applied, replaces: bool, trail: Trail) -> bool:
+        if replaces:  # the same hunk twice in a row is meant for two places
+            return trail.calls - last.call > 1
+        newest = next(other for other, applied in reversed(self.edits.items()) if applied.path == last.path)
+        return newest != key
+
+
+def _round_of(key: str, applied: _Applied, tool: str, path: str) -> Round:
+    name = f"{tool} {short_path(path)}".strip()
+    attempts = [Attempt(line, name, "Undone afterwards") for line in applied.lines[:-1]]
+    attempts.append(Attempt(applied.lines[-1], name, "The same edit, applied again"))
+    what = f"The same edit to {f'`{short_path(path)}`' if path else 'a file'} was applied"
+    return Round(key, applied.count, what, attempts, [path] if path else [])

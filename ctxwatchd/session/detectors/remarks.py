@@ -1,0 +1,85 @@
+"""Reads the agent's prose for doubt, for a theory of the cause, and for a failure set aside. English only."""
+
+import re
+
+from ctxwatchd.text.clean import clip, one_line
+
+_READ_CHARS = 2_000  # doubt is voiced while working; long replies are reports
+_SENTENCE_CHARS = 240
+_ALTERNATIVE_CHARS = 100
+_MAX_ALTERNATIVES = 4
+
+_DOUBT_HINTS = ("sure", "certain", "clear ", "guess", "wrong", "either", "second thought", "different approach")
+_MORE_DOUBT_HINTS = ("step back", "reconsider", "n't know", "scratch that", "mistaken")
+_DOUBT = re.compile(
+    r"\b(?:(?:i'm|i am|am still|i'm still) (?:not (?:\w{1,12} |100% )?(?:sure|certain)|unsure|uncertain)"
+    r"|not (?:\w{1,12} )?sure (?:if|whether|which|why|what|how)|(?:it's|it is) (?:still )?(?:unclear|not clear) "
+    r"|i don't know (?:if|whether|which|why|what|how)|my (?:best )?guess|i(?:'m| am) guessing|i(?:'ll| will|'d)? guess"
+    r"|i was (?:wrong|mistaken)|my (?:\w{1,12} )?(?:assumption|approach|theory|diagnosis) was wrong|on second thought"
+    r"|scratch that|let me (?:reconsider|(?:take a )?step back)|(?:try|take|need) a (?:\w{1,12} )?different approach"
+    r"|(?:could|might|may) be either)"
+)
+_THEORY = re.compile(
+    r"\b(?:(?:issue|problem|cause|culprit|reason|bug|error) (?:here )?(?:is|was|might|may|must|could)|root cause"
+    r"|because|caused by|due to|i suspect|i think|likely|probably|(?:might|must|may|could) be"
+    r"|seems|looks like|appears)\b"
+)
+_SET_ASIDE = ("pre-existing", "preexisting", "unrelated to", "not related to", "already failing", "not caused by")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+_LIST_ITEM = re.compile(r"\s{0,8}(?:[-*]|\d{1,2}[.)]|Option \w:)\s+(.+)")
+_CHOICE = re.compile(
+    r"\b(?:either|whether(?: to)?|if|between|could be|might be) (.{2,200}?),? or (?:whether |if )?(.{2,200})"
+)
+_OTHERWISE = re.compile(r"(?:Alternatively|Or|Otherwise|Instead|Another option is(?: to)?),? (.+)")
+
+
+def doubt_in(text: str) -> tuple[str, tuple[str, ...]] | None:
+    """The sentence in which the agent is unsure, and the alternatives that it names."""
+    lower = text[:_READ_CHARS].lower()
+    if not any(map(lower.__contains__, _DOUBT_HINTS + _MORE_DOUBT_HINTS)) or not _DOUBT.search(lower.replace("’", "'")):
+        return None
+    sentences = _sentences(text)
+    for position, sentence in enumerate(sentences):
+        if _DOUBT.search(sentence.lower().replace("’", "'")) and not sentence.startswith(">"):
+            following = text[:_READ_CHARS].partition(sentence)[2]
+            # "Let me try a different approach." says little without its neighbour.
+            said = " ".join(sentences[max(position - 1, 0) : position + 2]) if len(sentence) < 50 else sentence
+            return clip(one_line(said), _SENTENCE_CHARS), _alternatives(sentence, following)
+    return None
+
+
+def _alternatives(sentence: str, following: str) -> tuple[str, ...]:
+    near = _sentences(following)[:2]
+    choice = next(filter(None, (_CHOICE.search(one[: 2 * _SENTENCE_CHARS]) for one in (sentence, *near[:1]))), None)
+    named = list(choice.groups()) if choice and not choice[2].startswith("not") else []
+    lines = [line for line in following.split("\n")[1:] if line.strip()][: _MAX_ALTERNATIVES + 1]
+    if any(_LIST_ITEM.match(line) for line in lines[:2]):
+        named = [item[1] for line in lines if (item := _LIST_ITEM.match(line))]
+    named += [other[1] for one in near if (other := _OTHERWISE.match(one))]
+    return tuple(clip(one_line(one).rstrip(".:?"), _ALTERNATIVE_CHARS) for one in named[:_MAX_ALTERNATIVES])
+
+
+def theory_in(text: str) -> str:
+    """The first sentence that offers a cause."""
+    sentence = next((one for one in _sentences(text) if len(one) > 25 and _THEORY.search(one.lower())), "")
+    return clip(one_line(sentence), _SENTENCE_CHARS)
+
+
+def intent_in(text: str) -> str:
+    """How a reply ends, which is what the agent is about to do."""
+    sentences = _sentences(text[-_READ_CHARS:])
+    return clip(one_line(sentences[-1]).rstrip(":"), 140) if sentences else ""
+
+
+def sets_aside(text: str) -> bool:
+    """Whether the agent says that a failure is not its own. Checking whether it is does not count."""
+    lower = text[:_READ_CHARS].lower()
+    return any(
+        any(phrase in one for phrase in _SET_ASIDE) and not (" if " in one or "whether" in one)
+        for one in (_sentences(lower) if any(map(lower.__contains__, _SET_ASIDE)) else ())
+    )
+
+
+def _sentences(text: str) -> list[str]:
+    prose = "\n".join(text[:_READ_CHARS].split("```")[::2])
+    return [sentence for part in _SENTENCE_END.split(prose) if (sentence := part.strip())]

@@ -1,0 +1,40 @@
+"""Puts a problem and its fix into words."""
+
+from ctxwatchd.session.detectors.episodes import Episode
+from ctxwatchd.session.detectors.problems import Problem
+from ctxwatchd.session.detectors.trail import Trail, brief, edited_in, ran_in, short_path
+from ctxwatchd.session.observer import Call
+from ctxwatchd.text.clean import clip
+
+_SUMMARY_CHARS = 200
+_NAME_CHARS = 60
+_MAX_FILES = 10
+
+
+def update_episode(episode: Episode, problem: Problem) -> None:
+    call = clip(problem.attempts[-1].call.replace("`", "'"), _NAME_CHARS)
+    if problem.hang:
+        summary = f"`{call}` hung {problem.count} times"
+    else:
+        subject = clip(problem.tests[0], 2 * _NAME_CHARS) if len(problem.tests) == 1 else f"`{call}`"
+        summary = f"{subject} failed {problem.count} times" + (f": {problem.error}" if problem.error else "")
+    episode.summary = clip(summary, _SUMMARY_CHARS)
+    episode.count, episode.attempts = problem.count, list(problem.attempts)
+    episode.error, episode.tests, episode.place = problem.error, problem.tests, problem.place
+    episode.action, episode.hang = problem.runs[-1].action if problem.runs else "", problem.hang
+    episode.hypothesis = problem.hypothesis or episode.hypothesis
+    edited = (path for attempt in problem.attempts for path in attempt.edited)
+    episode.files = list(dict.fromkeys((*episode.files, *edited)))[-_MAX_FILES:]
+
+
+def remedy_of(problem: Problem, call: Call, trail: Trail) -> str:
+    """What lay between the last failure and the success; empty if nothing did."""
+    steps = trail.since(problem.last_call, "")
+    parts = []
+    if edited := edited_in(steps):
+        parts.append("editing " + ", ".join(f"`{short_path(path)}`" for path in edited))
+    if ran := ran_in(steps)[-1 if edited else -2 :]:
+        parts.append("running " + ", ".join(f"`{clip(command, 80)}`" for command in ran))
+    if not parts and call.kind == "shell" and call.digest not in problem.digests:
+        parts.append(f"running it as `{brief(call.target)}`")
+    return " and ".join(parts)

@@ -1,0 +1,67 @@
+"""What the agent did and said lately, which tells a new try from another look at the last one."""
+
+from msgspec import Struct, field
+
+from ctxwatchd.session.failures.commands import Command
+from ctxwatchd.session.observer import Call
+from ctxwatchd.text.clean import clip, one_line
+
+_MAX_STEPS = 12
+_MAX_PER_ATTEMPT = 3
+_CALL_CHARS = 120
+
+
+class Step(Struct, frozen=True, gc=False, array_like=True):
+    """A call that may have changed something."""
+
+    number: int
+    action: str  # empty for an edit
+    text: str  # the path or the command
+
+
+class Trail(Struct):
+    calls: int = 0  # results so far; the clock of the detectors
+    steps: list[Step] = field(default_factory=list)
+    waited: int = 0  # the last call that slept
+    started: str = ""  # the last command that did more than look; a log that is read next is taken for its output
+    said: str = ""  # the end of the last reply
+    said_at: int = 0
+
+    def add(self, action: str, text: str) -> None:
+        self.steps.append(Step(self.calls, action, text[: _CALL_CHARS * 2]))
+        del self.steps[:-_MAX_STEPS]
+
+    def record(self, call: Call, command: Command) -> None:
+        if call.kind == "edit":
+            for path in dict.fromkeys(edit.path for edit in call.edits[:_MAX_PER_ATTEMPT]) or (call.target,):
+                self.add("", path)
+        elif command.changes and call.kind == "shell":
+            self.add(command.action, call.target)
+
+    def since(self, number: int, but: str) -> list[Step]:
+        """Changes after a call, other than runs of the action `but`."""
+        return [step for step in self.steps if step.number > number and not (step.action and step.action == but)]
+
+
+def edited_in(steps: list[Step]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(step.text for step in steps if not step.action))[-_MAX_PER_ATTEMPT:]
+
+
+def ran_in(steps: list[Step]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(brief(step.text) for step in steps if step.action))[-_MAX_PER_ATTEMPT:]
+
+
+def brief(command: str) -> str:
+    first, _, more = command.strip().partition("\n")
+    return clip(one_line(first) + (" …" if more else ""), _CALL_CHARS)
+
+
+def name_of(call: Call) -> str:
+    if call.kind == "shell" or call.polls:
+        return brief(call.polls or call.target)
+    target = call.target if call.kind not in ("edit", "read") else short_path(call.target)
+    return brief(f"{call.name} {target}")
+
+
+def short_path(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]

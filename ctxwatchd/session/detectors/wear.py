@@ -1,0 +1,13 @@
+"""Whether a session is past helping by another compaction."""
+
+from ctxwatchd.session.state import Session
+from ctxwatchd.settings.stuck import Stuck
+
+
+def is_worn_out(session: Session, rules: Stuck) -> bool:
+    """Each summary is made from the last one, so detail fades; a fresh session with the note starts cleaner."""
+    return (
+        session.gauge.compactions >= rules.worn_compactions
+        or session.turns >= rules.worn_turns
+        or session.tool_calls >= rules.worn_calls
+    )

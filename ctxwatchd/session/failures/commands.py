@@ -1,0 +1,227 @@
+"""What a shell command is for: looking, waiting, checking or changing. A rough reading, not a shell parser."""
+
+import re
+from functools import lru_cache
+
+from msgspec import Struct
+
+from ctxwatchd.session.observer import Call, Moment
+
+_CACHED_COMMANDS = 128  # a command is read at its call and at its result, and agents repeat theirs
+_MAX_NESTING = 2  # `ssh host "bash -c '...'"`
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_LOOKS = _set(
+    """[ [[ ag awk basename bat cat cmp column command cut date df diff dir dirname du echo egrep fd fgrep file find
+    findstr get-childitem get-content grep head hexdump id jq less ls lsof md5sum more netstat nl od pgrep printenv
+    printf ps pwd readlink realpath rg sed select-object select-string sha256sum shasum sort ss stat strings tail tee
+    test test-path tr tree true type uname uniq wc whereis which whoami xxd yq"""
+)
+_NEUTRAL = _set("cd pushd popd export set unset source . for done fi esac case exit } ) # :")
+_WAITS = _set("sleep wait watch until while start-sleep")
+_WRAPPERS = _set("sudo time timeout gtimeout env nice nohup exec xargs npx bunx uvx stdbuf do then else elif if ! { (")
+_RUNNERS = _set("uv poetry pipenv pdm hatch bundle pnpm npm yarn bun mise")  # `uv run X` is X
+_HOUSEKEEPING = _set("mkdir rm cp mv touch chmod chown ln kill pkill killall write") | {"git add", "git stash"}
+_INTERPRETERS = _set("python node ruby perl php deno tsx ts-node bash sh zsh pwsh powershell elixir java rscript")
+_WITH_SUBCOMMANDS = _set(
+    """git gh glab go cargo mix npm pnpm yarn bun make just mise task rake rails docker docker-compose podman kubectl
+    helm terraform pip uv poetry brew apt apt-get dotnet mvn mvnw gradle gradlew swift flutter dart zig bazel aws
+    gcloud az systemctl service composer turbo nx ruff playwright next"""
+)
+_GROUPS = _set("compose pr run issue workflow")  # `gh pr checks`: the next word still names the action
+_TAKES_VALUE = _set("-C -c -F -f -n -o -p -i -l -u -k -s --filter --prefix --cwd --dir --project --with --signal")
+_LOOKING_ACTIONS = frozenset(
+    [f"git {word}" for word in _set("status log diff show grep blame branch remote reflog describe")]
+    + [f"git {word}" for word in _set("ls-files ls-tree rev-parse rev-list cat-file merge-base check-ignore")]
+    + ["gh pr view", "gh pr diff", "gh pr list", "gh issue view", "gh issue list", "go doc", "pip show", "pip list"]
+)
+_FILTERS = _set("grep egrep rg head awk sed jq wc findstr select-string")
+
+_TOKEN = re.compile(r"""(?:[^\s"';|&\\]++|\\.|"(?:[^"\\]++|\\.)*+"?|'[^']*+'?)++|&&|\|\||[;|&\n]""", re.DOTALL)
+_HEREDOC = re.compile(r"""<<-? ?['"]?(\w{1,40})['"]?""")
+_SEPARATORS = frozenset(("&&", "||", ";", "|", "&", "\n"))
+_VERBOSITY = re.compile(
+    r"-(?:[vqsx]{1,4}|r[aAfEx]{1,2})$|--(?:no-?)?(?:verbos|quiet|silent|debug|info|stacktrace|trace|tb|colou?r|reporter"
+    r"|format|output-format|message-format|pretty|capture|show-?|log-?level|progress|full-trace|header|json)"
+)
+_CHECK = re.compile(
+    r"test|spec|lint|check|build|compile|verify|\b(?:jest|mocha|tox|nox|tsc|vet|clippy|mypy|pyright|flake8|credo"
+    r"|dialyzer|rubocop|phpunit|phpstan|cypress|e2e|make$|ninja|gcc|clang|rustc|javac)"
+)
+_TEST = re.compile(r"test|spec\b|\b(?:jest|mocha|tox|phpunit|cypress|e2e)")
+_STATUS = re.compile(
+    r"\b(?:status|health[a-z]{0,5}|read(?:y|yz|iness)|pg_isready|logs?|logread|journalctl|ps|pr checks"
+    r"|run (?:view|list|watch)|kubectl (?:get|describe|wait|rollout))\b"
+)
+_ENDLESS = re.compile(r"\b(?:dev|serve|server|runserver|start|watch|up|tcpdump|logs|monitor|uvicorn|tail|kill|pkill)\b")
+_LOG_ENDINGS = (".output", ".log", ".out", ".err")
+
+
+class Run(Struct, frozen=True, gc=False, array_like=True):
+    """One program that a command runs."""
+
+    action: str  # such as "go test" or "python manage.py"
+    words: tuple[str, ...] = ()  # its arguments, without redirections and switches of verbosity
+
+
+class Command(Struct, gc=False):
+    """Shared through a cache, so never changed once it has been read."""
+
+    runs: tuple[Run, ...] = ()  # what it is run for; none if it only looks
+    changes: bool = False  # may alter what a later try meets
+    masked: bool = False  # a pipe or a later command hides the exit status
+    filtered: bool = False  # a filter may have dropped the errors as well
+    ends_looking: bool = False  # so an exit status of 1 may only mean "no match"
+    waits: bool = False
+    script: bool = False  # carries its own program, so other words are another approach
+    log: str = ""  # the log file that it reads
+    opaque: bool = False  # only its digest is known
+
+    @property
+    def action(self) -> str:
+        return self.runs[-1].action if self.runs else ""
+
+    @property
+    def asks_status(self) -> bool:
+        return any(_STATUS.search(" ".join((run.action, *run.words[:3]))) for run in self.runs)
+
+    @property
+    def tests(self) -> bool:
+        return _TEST.search(self.action) is not None
+
+    @property
+    def endless(self) -> bool:
+        """A server or a watcher, which is meant to be cut off."""
+        return not self.tests and (not self.runs or any(_ENDLESS.search(run.action) for run in self.runs))
+
+
+_NOTHING = Command()
+
+
+def command_of(call: Call, at: Moment) -> Command:
+    """Any call as a command. A poll stands for the command whose output it reads."""
+    kind = call.kind
+    if kind == "shell" or kind == "poll":
+        text = call.target if kind == "shell" else call.polls
+        if text and at.settings.privacy.store_text:
+            return read_command(text)
+        return Command((Run(text or call.name),), changes=kind == "shell", opaque=True)
+    if kind == "read" and call.target.endswith(_LOG_ENDINGS):
+        return Command(log=call.target)
+    if kind == "other":
+        return Command((Run(call.name),))
+    return _NOTHING
+
+
+@lru_cache(_CACHED_COMMANDS)
+def read_command(text: str, depth: int = 0) -> Command:
+    command = Command(masked=text.endswith("…"), script="<<" in text)
+    runs: list[Run] = []
+    words: list[str] = []
+    before = ""
+    plain = _without_heredoc(text) if command.script else text
+    for token in (*_TOKEN.findall(plain.replace("2>&1", "").replace(">&2", "").replace("&>", ">")), ""):
+        if token and token not in _SEPARATORS:
+            if token != "\\\n":
+                words.append(token)
+            continue
+        if words:
+            command.masked |= bool(runs) and before != "&&"
+            if run := _read_segment(words, before == "|", command, depth):
+                runs.append(run)
+            words, before = [], token
+    main = [run for run in runs if run.action not in _HOUSEKEEPING]
+    command.runs = tuple(main or runs)
+    command.changes = not all(_CHECK.search(run.action) for run in runs)
+    return command
+
+
+def _without_heredoc(text: str) -> str:
+    if not (opening := _HEREDOC.search(text)):
+        return text
+    first_line, _, body = text[opening.end() :].partition("\n")
+    return text[: opening.start()] + first_line + body.partition(f"\n{opening[1]}")[2]
+
+
+def _read_segment(words: list[str], piped: bool, command: Command, depth: int) -> Run | None:
+    """Notes in `command` what one simple command shows, and returns it if it does more than look."""
+    program, rest = _unwrapped(words)
+    if program in _WAITS:
+        command.waits = True
+        return None
+    if not program or program in _NEUTRAL or program[0] == "#":
+        return None
+    command.ends_looking = program in _LOOKS
+    if command.ends_looking:
+        command.filtered |= piped and program in _FILTERS
+        return _looking(program, rest, piped, command)
+    if piped and program in _INTERPRETERS:  # formats what came before
+        return None
+    if depth < _MAX_NESTING and rest and rest[-1][0] in "\"'" and (program == "ssh" or program.endswith("sh")):
+        inner = read_command(rest[-1].strip("\"'"), depth + 1)
+        command.masked |= inner.masked
+        command.ends_looking = inner.ends_looking
+        if program != "ssh":
+            return inner.runs[-1] if inner.runs else None
+        return Run(f"ssh {inner.action}".strip(), inner.runs[-1].words if inner.runs else ())
+    run = _run(program, rest, command)
+    if run.action in _LOOKING_ACTIONS or "--help" in rest or "--version" in rest:
+        command.ends_looking = True
+        return None
+    return run
+
+
+def _looking(program: str, rest: list[str], piped: bool, command: Command) -> Run | None:
+    for position, word in enumerate(rest):
+        if word[0] == ">" and not piped and "/dev/null" not in "".join(rest[position : position + 2]):
+            return Run("write")
+        if not piped and word.rstrip("\"'").endswith(_LOG_ENDINGS) and program not in ("ls", "wc", "find"):
+            command.log = word.strip("\"'")
+    return Run("write") if program == "sed" and rest and rest[0].startswith("-i") else None
+
+
+def _unwrapped(words: list[str]) -> tuple[str, list[str]]:
+    """The program and its arguments, past assignments and launchers."""
+    position, count = 0, len(words)
+    while position < count:
+        word = words[position].lstrip("(")
+        position += 1
+        if not word or word in _WRAPPERS or "=" in word or word[0] == "-" or word[0].isdigit():
+            continue
+        program = word.rpartition("/")[2].strip("\"')").lower().removesuffix(".exe")
+        if program.startswith(("python", "pip3")):
+            program = program.rstrip("0123456789.")
+        following = words[position] if position < count else ""
+        launches = following == "exec" or (following == "run" and program in ("uv", "poetry", "pipenv", "pdm"))
+        if (program == "python" and following == "-m") or (launches and program in _RUNNERS):
+            position += 1
+            continue
+        return program, words[position:]
+    return "", []
+
+
+def _run(program: str, rest: list[str], command: Command) -> Run:
+    words: list[str] = []
+    named = [program]
+    wanted = program in _WITH_SUBCOMMANDS or program in _INTERPRETERS
+    previous = ""
+    for word in rest:
+        if word[0] in "<>" or word.startswith("2>"):
+            break
+        if program in _INTERPRETERS and wanted and word in ("-c", "-e", "--eval", "-"):
+            command.script, wanted = True, False
+        elif word[0] == "-":
+            if not _VERBOSITY.match(word):
+                words.append(word)
+        elif wanted and previous not in _TAKES_VALUE:
+            if word != "run" or program not in _RUNNERS:
+                named.append(word.rpartition("/")[2][:40])
+                wanted = word in _GROUPS and len(named) < 3 and program in ("gh", "docker", "podman")
+        elif not (previous.startswith("--") and "=" not in previous and _VERBOSITY.match(previous) and word.isalpha()):
+            words.append(word)
+        previous = word
+    return Run(" ".join(named), tuple(words))
