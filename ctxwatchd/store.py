@@ -24,13 +24,14 @@ _MIGRATIONS = (
         path BLOB PRIMARY KEY, agent TEXT NOT NULL, inode TEXT NOT NULL, modified_ns INTEGER NOT NULL,
         size INTEGER NOT NULL, caught_up INTEGER NOT NULL, flavour TEXT NOT NULL, state BLOB NOT NULL
     );
-    CREATE TABLE delivered (
+    CREATE TABLE records (
         session TEXT NOT NULL, kind TEXT NOT NULL, changed REAL NOT NULL, record BLOB NOT NULL,
         PRIMARY KEY (session, kind)
     ) WITHOUT ROWID;
     """,
 )
 SCHEMA_VERSION = len(_MIGRATIONS)
+PROCESS = "process"  # the kind of record that holds what was last seen of a session's agent
 _BUSY_SECONDS = 5
 
 
@@ -57,6 +58,7 @@ class Store:
 
     def __init__(self, store_text: bool) -> None:
         self.trouble = ""
+        self._written = self._rebuilt = False
         self._flavour, self._path = _flavour(store_text), database_path()
         make_private_folder(self._path.parent)
         try:
@@ -67,6 +69,16 @@ class Store:
     def close(self) -> None:
         with suppress(sqlite3.Error, AttributeError):
             self._db.close()
+
+    def take_written(self) -> bool:
+        """Whether a state was saved since the last call."""
+        written, self._written = self._written, False
+        return written
+
+    def take_rebuilt(self) -> bool:
+        """Whether all that was stored has been lost since the last call."""
+        rebuilt, self._rebuilt = self._rebuilt, False
+        return rebuilt
 
     def load(self, path: str) -> Row | None:
         with self._guarded():
@@ -87,6 +99,7 @@ class Store:
         )
         with self._guarded():
             self._db.execute("REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
+        self._written = True
 
     def paths_with_inode(self, agent: str, inode: int) -> list[str]:
         with self._guarded():
@@ -97,19 +110,18 @@ class Store:
         with self._guarded():
             self._db.execute("DELETE FROM transcripts WHERE path = ?", (os.fsencode(path),))
 
-    def delivered(self, session: str, kind: str) -> bytes | None:
+    def recorded(self, session: str, kind: str) -> bytes | None:
         with self._guarded():
-            found = self._db.execute("SELECT record FROM delivered WHERE session = ? AND kind = ?", (session, kind))
-            return next((record for (record,) in found.fetchall()), None)
+            return _recorded(self._db, session, kind)
 
     def record(self, session: str, kind: str, record: bytes, now: float) -> None:
         with self._guarded():
-            self._db.execute("REPLACE INTO delivered VALUES (?, ?, ?, ?)", (session, kind, now, record))
+            self._db.execute("REPLACE INTO records VALUES (?, ?, ?, ?)", (session, kind, now, record))
 
     def prune(self, states_before: float, records_before: float) -> None:
         with self._guarded():
             self._db.execute("DELETE FROM transcripts WHERE modified_ns < ?", (int(states_before * 1e9),))
-            self._db.execute("DELETE FROM delivered WHERE changed < ?", (records_before,))
+            self._db.execute("DELETE FROM records WHERE changed < ?", (records_before,))
 
     def _open(self) -> None:
         os.close(os.open(self._path, os.O_CREAT | os.O_RDWR, 0o600))  # SQLite gives its other files this mode
@@ -138,6 +150,8 @@ class Store:
         except sqlite3.Error as error:
             if _is_corruption(error):
                 self._recover(error)
+                self._rebuilt = True
+            self._written = False
             raise StoreError(str(error)) from error
 
     def _recover(self, error: Exception) -> None:
@@ -176,6 +190,17 @@ class StoredStates(NamedTuple):
         with suppress(sqlite3.Error):
             return _load(self.db, path, self.flavour) if self.db else None
         return None
+
+
+    def recorded(self, session: str, kind: str) -> bytes | None:
+        with suppress(sqlite3.Error):
+            return _recorded(self.db, session, kind) if self.db else None
+        return None
+
+
+def _recorded(db: sqlite3.Connection, session: str, kind: str) -> bytes | None:
+    found = db.execute("SELECT record FROM records WHERE session = ? AND kind = ?", (session, kind))
+    return next((record for (record,) in found.fetchall()), None)
 
 
 def _load(db: sqlite3.Connection, path: str, flavour: str) -> Row | None:

@@ -104,3 +104,10 @@ def tidy(shelf: Shelf, settings: Settings, now: float) -> bool:
 
 def is_expired(entry: Entry, settings: Settings, now: float) -> bool:
     return now - entry.saved > settings.notes.keep_days * _DAY_SECONDS
+
+
+def whereabouts(shelf: Shelf, key: str) -> str:
+    """The path at which a session's note can be read in full."""
+    if shelf.project and shelf.published and not shelf.problem and shown(shelf) == key:
+        return os.path.join(shelf.project, shelf.published)
+    return str(note_path(shelf.project, key))

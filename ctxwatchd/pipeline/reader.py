@@ -59,13 +59,15 @@ class Reader:
         encode = msgspec.msgpack.encode
         return encode(_Saved(self.cursor, Raw(encode(self._decoder)), self.session, self._inherited, self._companions))
 
-    def restore(self, saved: bytes) -> None:
+    def restore(self, saved: bytes) -> bool:
         """Carries on from `save`. State that no longer decodes is dropped, so the transcript is read again."""
         with suppress(ValueError):
             state = msgspec.msgpack.decode(saved, type=_Saved)
             self._decoder = msgspec.msgpack.decode(state.decoder, type=self.agent.decoder)
             self.cursor, self._inherited, self._companions = state.cursor, state.inherited, state.companions
             self._use(state.session)
+            return True
+        return False
 
     def advance(self, *, final: bool = False) -> bool:
         """Reads one round, and tells whether there is more. Raises OSError if the transcript cannot be read."""

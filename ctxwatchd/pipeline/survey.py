@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import json
+
 from ctxwatchd.agents.base import Process
 from ctxwatchd.agents.registry import recognise
 from ctxwatchd.errors import UserError
@@ -15,6 +17,7 @@ from ctxwatchd.session.activity import state_of
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import Circumstances, View, view_of
 from ctxwatchd.settings.sections import Settings
+from ctxwatchd.text.times import iso_time
 
 
 class Survey(NamedTuple):
@@ -24,8 +27,11 @@ class Survey(NamedTuple):
     modified: float = 0.0  # when the transcript last changed
 
 
-def iso_time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+def decode_process(record: bytes | None) -> Process:
+    try:
+        return json.decode(record or b"{}", type=Process)
+    except ValueError:
+        return Process()
 
 
 def survey(

@@ -1,15 +1,41 @@
 """`ctxwatchd resume`."""
 
+import time
+from dataclasses import replace
+
 import click
 
-from ctxwatchd.documents.note import render_note
-from ctxwatchd.pipeline.lookup import find_session
+from ctxwatchd.documents.shelf import listing
+from ctxwatchd.errors import UserError
+from ctxwatchd.pipeline.lookup import is_path, this_project
+from ctxwatchd.recovery import choice
 from ctxwatchd.settings.load import load_settings
+from ctxwatchd.settings.sections import Privacy
+
+_MAX_LISTED = 8
 
 
-@click.command("resume", epilog="\b\nExample:\n  ctxwatchd resume")
+@click.command("resume", epilog='\b\nExample:\n  codex "$(ctxwatchd resume)"')
 @click.argument("session", required=False)
-def command(session: str | None) -> None:
-    """Print a session's recovery note."""
-    found = find_session(session, load_settings())
-    click.echo(render_note(found.session, found.view, heading_time=found.view.updated[:16].replace("T", " ")), nl=False)
+@click.option("--keep", is_flag=True, help="Leave the note in the project's file.")
+def command(session: str | None, keep: bool) -> None:
+    """Print a session's recovery note, and retire it from the project's file.
+
+    SESSION is the start of an id or a transcript's path; without it, this project's unfinished session.
+    Given a path, nothing is written.
+    """
+    settings = load_settings()
+    reading = replace(settings, privacy=Privacy(store_text=True))  # printing stores nothing
+    others: list[choice.Candidate] = []
+    if session is None or session == "crash":
+        project = this_project()
+        if not (candidates := choice.of_project(project, reading)):
+            raise UserError(f"no session or note found for {project}; give an id or a transcript's path")
+        chosen, *others = candidates
+    else:
+        chosen = choice.by_id(session, reading)
+    click.echo(chosen.note(), nl=False)
+    if listed := [other.entry for other in others if not other.entry.retired][:_MAX_LISTED]:
+        click.echo("\n".join(["Other sessions here (`ctxwatchd resume ID`):", *listing(listed)]), err=True)
+    if not (keep or is_path(session)) and (problem := choice.retire(chosen, settings, time.time())):
+        click.echo(f"The project's file was left as it is: {problem}", err=True)

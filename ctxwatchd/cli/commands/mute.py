@@ -1,0 +1,36 @@
+"""`ctxwatchd mute`."""
+
+import re
+import time
+
+import click
+
+from ctxwatchd.outputs.mutes import EVERYTHING, active_mutes, save_mutes
+from ctxwatchd.pipeline.lookup import find_session
+from ctxwatchd.text.times import local_time
+from ctxwatchd.settings.load import load_settings
+
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def _seconds(context: click.Context, parameter: click.Parameter, value: str) -> float:
+    if not (found := re.fullmatch(r"(\d{1,4}(?:\.\d{1,3})?)([smhd])", value)):
+        raise click.BadParameter("give a number and s, m, h or d, such as 30m")
+    return float(found[1]) * _UNITS[found[2]]
+
+
+@click.command("mute", epilog="\b\nExample:\n  ctxwatchd mute --for 2h")
+@click.argument("session", required=False)
+@click.option("--for", "seconds", metavar="TIME", default="1h", show_default=True, callback=_seconds, help="How long.")
+@click.option("--off", is_flag=True, help="End the session's mute, or without one every mute.")
+def command(session: str | None, seconds: float, off: bool) -> None:
+    """Silence one session's notifications for a while, or without SESSION all. Notes are still written."""
+    now = time.time()
+    mutes = active_mutes(now)
+    name = find_session(session, load_settings()).view.id if session else EVERYTHING
+    if off:
+        save_mutes({other: until for other, until in mutes.items() if session and other != name})
+        click.echo(f"Unmuted {name if session else 'everything'}.", err=True)
+    else:
+        save_mutes({**mutes, name: now + seconds})
+        click.echo(f"Muted {name if session else 'everything'} until {local_time(now + seconds)}.", err=True)

@@ -1,0 +1,70 @@
+"""`ctxwatchd save`."""
+
+import os
+import select
+import stat
+import sys
+import time
+from typing import Literal
+
+import click
+
+from ctxwatchd.documents.note import Account
+from ctxwatchd.errors import UserError
+from ctxwatchd.outputs import shelf as shelves
+from ctxwatchd.outputs.documents import deliver
+from ctxwatchd.pipeline.lookup import find_session
+from ctxwatchd.policy import Write
+from ctxwatchd.recovery.snapshot import Request, take_snapshot
+from ctxwatchd.text.times import local_time
+from ctxwatchd.settings.load import load_settings
+from ctxwatchd.text.clean import safe
+
+_MAX_ACCOUNT_CHARS = 3_000  # the note has 8,000 in all
+_MAX_INPUT_BYTES = 1 << 20
+_PIPE_PATIENCE_SECONDS = 0.2
+
+
+@click.command("save", epilog='\b\nExample:\n  ctxwatchd save --full --note "The flaky test is a clock problem."')
+@click.argument("session", required=False)
+@click.option("--quick", is_flag=True, help="Objective, progress and next steps.")
+@click.option("--full", is_flag=True, help="Also technical details, decisions and blockers.")
+@click.option("--note", "text", metavar="TEXT", help="Your own account, which later notes keep. - or a pipe reads stdin.")
+def command(session: str | None, quick: bool, full: bool, text: str | None) -> None:
+    """Write a session's recovery note now: quick below 75%, full from there on. Prints where it is."""
+    if quick and full:
+        raise click.UsageError("--quick and --full exclude each other")
+    settings = load_settings()
+    if not settings.privacy.store_text:
+        raise UserError("privacy.store_text is off, so no note is stored; `ctxwatchd resume --keep` prints one")
+    survey, now = find_session(session, settings), time.time()
+    view = survey.view
+    is_full = full or (not quick and view.percent >= survey.settings.thresholds.full_save)
+    depth: Literal["quick", "full"] = "full" if is_full else "quick"
+    writes: set[Write] = {"note", "memory", "checkpoint", "journal"} if is_full else {"note", "memory"}
+    snapshot = take_snapshot(survey, writes, now, request=Request(depth, _account(text, now)))
+
+    key = shelves.key_of(view.agent, view.id)
+    shelf = shelves.publish(view.project, survey.settings, key)
+    for problem in dict.fromkeys(filter(None, [shelf.problem, *map(deliver, snapshot.copies)])):
+        click.echo(f"Not written into the project: {problem}", err=True)
+    click.echo(shelves.whereabouts(shelf, key))
+
+
+def _account(text: str | None, now: float) -> Account | None:
+    if text == "-" or (text is None and _has_piped_input()):
+        text = sys.stdin.buffer.read(_MAX_INPUT_BYTES).decode("utf-8-sig", "replace")
+    if not text or not text.strip():
+        return None
+    if len(text.strip()) > _MAX_ACCOUNT_CHARS:
+        click.echo(f"Only the first {_MAX_ACCOUNT_CHARS:,} characters of the account are kept.", err=True)
+    return Account(local_time(now), safe(text.strip(), _MAX_ACCOUNT_CHARS))
+
+
+def _has_piped_input() -> bool:
+    """Agents run commands with a stdin that stays open and silent, so only input that is there counts."""
+    try:
+        mode = os.fstat(0).st_mode
+    except OSError:
+        return False
+    return not stat.S_ISCHR(mode) and bool(select.select([0], [], [], _PIPE_PATIENCE_SECONDS)[0])

@@ -1,0 +1,59 @@
+"""`ctxwatchd show`."""
+
+from dataclasses import fields
+from pathlib import Path
+
+import click
+
+from ctxwatchd.documents.shelf import Shelf
+from ctxwatchd.errors import UserError
+from ctxwatchd.outputs import shelf as shelves
+from ctxwatchd.outputs.documents import document_name, read_text
+from ctxwatchd.paths import project_folder
+from ctxwatchd.pipeline.lookup import this_project
+from ctxwatchd.settings.sections import Files
+
+_WRITTEN_WHEN = {
+    "note": "at every 10th turn, or by `ctxwatchd save`",
+    "state": "when an agent is stuck",
+    "patterns": "by `ctxwatchd remember`, or when a repeated failure is fixed",
+    "journal": "at the danger level, on a crash, or by `ctxwatchd save --full`",
+    "checkpoint": "at 70%, at a compaction, or by `ctxwatchd save --full`",
+    "export": "on a crash",
+    "tasks": "with the note, once an agent keeps a task list",
+}
+_PER_SESSION = ("note", "state", "current", "tasks", "checkpoint", "export")
+
+
+@click.command("show", epilog="\b\nExample:\n  ctxwatchd show state")
+@click.argument("document", type=click.Choice([document.name for document in fields(Files)]))
+@click.option("--session", metavar="ID", help="This session's, and not the project's newest.")
+@click.option("--path", "as_path", is_flag=True, help="Print where it is stored.")
+def command(document: str, session: str | None, as_path: bool) -> None:
+    """Print one of this project's documents."""
+    if session and document not in _PER_SESSION:
+        raise click.UsageError(f"{document} belongs to the project; --session goes with {', '.join(_PER_SESSION)}")
+    project = this_project()
+    path = _of_session(document, session) if session else _newest(document, project)
+    if path is None or (text := read_text(path)) is None:
+        when = _WRITTEN_WHEN.get(document, "with the note")
+        raise UserError(f"no {document} document for {session or project} yet; it is written {when}")
+    click.echo(path if as_path else text.rstrip("\n"))
+
+
+def _newest(document: str, project: str | None) -> Path | None:
+    folder = project_folder(project)
+    pattern = {"note": "sessions/*/note.md", "journal": "journal/*.md", "export": "export/*/*.md"}.get(document)
+    return max(folder.glob(pattern), key=lambda path: path.stat().st_mtime_ns, default=None) if pattern else folder / document_name(document)
+
+
+def _of_session(document: str, prefix: str) -> Path | None:
+    found: list[tuple[Shelf, str]] = [
+        (shelf, key) for shelf in shelves.all_shelves() for key, entry in shelf.entries.items() if entry.id.startswith(prefix)
+    ]
+    if len(found) != 1:
+        raise UserError(f"{len(found) or 'no'} sessions with a note have an id that starts with {prefix}")
+    shelf, key = found[0]
+    if document == "export":
+        return project_folder(shelf.project) / "export" / name if (name := shelf.entries[key].export) else None
+    return shelves.session_folder(shelf.project, key) / document_name(document)

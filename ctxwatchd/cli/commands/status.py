@@ -1,0 +1,80 @@
+"""`ctxwatchd status`."""
+
+import time
+
+import click
+import msgspec
+
+from ctxwatchd.outputs.mutes import active_mutes
+from ctxwatchd.outputs.status import Status, daemon_is_running, read_status
+from ctxwatchd.settings.load import load_settings
+
+_DOWN = (
+"The daemon is not running, so no notes are written. Start it with\n"
+"`ctxwatchd service install`, or in this terminal with `ctxwatchd run`.")
+_REFRESH_SECONDS = 1
+_REREAD_SECONDS = 10  # without the daemon, each refresh reads the transcripts
+
+
+@click.command("status", epilog="\b\nExample:\n  ctxwatchd status --watch")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON; with --watch, a line at each change.")
+@click.option("--watch", is_flag=True, help="Keep it up to date until Ctrl-C.")
+@click.option("--all", "everything", is_flag=True, help="List every session that has ended, not only the last few.")
+def command(as_json: bool, watch: bool, everything: bool) -> None:
+    """Show all recent sessions, the most urgent first."""
+    if as_json:
+        _print_json(watch)
+        return
+    from rich.console import Console, Group
+    from rich.live import Live
+
+    from ctxwatchd.documents.status_table import render_status
+
+    console = Console(highlight=False)
+
+    def screen(status: Status) -> Group:
+        now = time.time()
+        return render_status(status.sessions, status.problems, active_mutes(now), now=now, width=console.width, everything=everything)
+
+    status = _current()
+    if not (watch and console.is_terminal):
+        console.print(screen(status))
+        if status.pid is None:
+            click.echo(_DOWN, err=True)
+        while watch:
+            before, status = status, _next(status)
+            if status != before:
+                console.print("", screen(status))
+        return
+    with Live(console=console, screen=True, auto_refresh=False) as live:
+        while True:
+            live.update(Group(screen(status), *([] if status.pid else ["", _DOWN])), refresh=True)
+            status = _next(status)
+
+
+def _print_json(watch: bool) -> None:
+    status = _current()
+    if status.pid is None:
+        click.echo(_DOWN, err=True)
+    click.echo(msgspec.json.encode(status))
+    while watch:
+        before, status = status, _next(status)
+        if status != before:
+            click.echo(msgspec.json.encode(status))
+
+
+def _current() -> Status:
+    if status := read_status():
+        return status
+    from ctxwatchd.pipeline.lookup import recent_sessions
+
+    settings = load_settings()
+    return Status(pid=None, sessions=[found.view for found in recent_sessions(settings, hours=settings.sessions.recent_hours)])
+
+
+def _next(last: Status) -> Status:
+    for _ in range(1 if last.pid else _REREAD_SECONDS // _REFRESH_SECONDS):
+        time.sleep(_REFRESH_SECONDS)
+        if daemon_is_running():
+            break
+    return _current()

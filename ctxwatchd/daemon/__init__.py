@@ -1,0 +1,1 @@
+"""The daemon: one loop, one writer, one instance. Whatever can block runs in a lane beside it."""

@@ -1,0 +1,199 @@
+"""Carries out what the policy finds due for a session: files first, then at most one notification."""
+
+import time
+from collections.abc import Callable, Container
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial
+from typing import TypeVar
+
+import msgspec
+import structlog
+
+from ctxwatchd.daemon.announcer import Announcer
+from ctxwatchd.daemon.lanes import Lanes
+from ctxwatchd.daemon.logs import origin_of
+from ctxwatchd.daemon.problems import Backoff, Problems
+from ctxwatchd.daemon.tracker import Tracked, Tracker
+from ctxwatchd.documents.shelf import Shelf
+from ctxwatchd.history.reports import file_report
+from ctxwatchd.outputs import shelf as shelves
+from ctxwatchd.outputs.documents import Copy, deliver, reason_of
+from ctxwatchd.pipeline.survey import Survey
+from ctxwatchd.text.times import iso_time
+from ctxwatchd.policy import Situation, Told, Write, Written, due_notice, due_writes
+from ctxwatchd.recovery.snapshot import Snapshot, export_dialogue, take_snapshot
+from ctxwatchd.session.view import View
+from ctxwatchd.settings.sections import Settings
+
+RecordT = TypeVar("RecordT", Written, Told)
+
+PROJECT_LANE = "project "
+FILES_PATIENCE_SECONDS = 3  # a notification waits this long for the note that it speaks of
+
+log = structlog.get_logger()
+
+
+@dataclass(slots=True)
+class _Delivery:
+    written: Written  # counting what is on its way
+    committed: Written
+    told: Told
+    snapshotting: bool = False
+    dispatched: float = 0.0
+    score: float | None = None  # of a report that the policy has not seen yet
+    note: str | None = None
+    note_saved: str | None = None
+    backoff: Backoff = field(default_factory=Backoff)
+
+
+class Courier:
+    def __init__(self, tracker: Tracker, lanes: Lanes, announcer: Announcer, problems: Problems) -> None:
+        self._tracker, self._lanes, self._announcer, self._problems = tracker, lanes, announcer, problems
+        self._deliveries: dict[str, _Delivery] = {}
+
+    def attend(self, tracked: Tracked, now: float, *, closing: bool = False) -> None:
+        """Raises StoreError, in which case nothing was sent."""
+        view, settings = tracked.view, tracked.settings
+        if view is None or settings is None:
+            return
+        delivery = self._deliveries.get(tracked.key) or self._load(tracked.key, view)
+        situation = Situation(view, tracked.steps, tracked.revision, now - tracked.modified, tracked.history, closing)
+        if not delivery.snapshotting and time.monotonic() >= delivery.backoff.until:
+            writes, written = due_writes(situation, delivery.written, settings)
+            if writes:
+                self._dispatch(tracked, delivery, writes, now)
+            delivery.written = written
+        if not self._lanes.owes(tracked.key):
+            if delivery.written != delivery.committed:
+                self._record(tracked.key, delivery.written, now)
+                delivery.committed = delivery.written
+        elif time.monotonic() - delivery.dispatched < FILES_PATIENCE_SECONDS:
+            return
+        self._tell(tracked, delivery, situation, settings, now)
+        tracked.history = False
+
+    def shown(self, tracked: Tracked, view: View) -> View:
+        delivery = self._deliveries.get(tracked.key)
+        if delivery is None or delivery.note is None:
+            return view
+        return msgspec.structs.replace(view, note=delivery.note, note_saved=delivery.note_saved)
+
+    def is_retrying(self) -> bool:
+        return any(delivery.backoff.until for delivery in self._deliveries.values())
+
+    def keep_only(self, keys: Container[str]) -> None:
+        self._deliveries = {key: delivery for key, delivery in self._deliveries.items() if key in keys}
+
+    def _tell(
+        self, tracked: Tracked, delivery: _Delivery, situation: Situation, settings: Settings, now: float
+    ) -> None:
+        notice, told = due_notice(
+            situation, delivery.told, settings, has_note=delivery.written.has_note, score=delivery.score
+        )
+        if told != delivery.told:
+            found = self._tracker.survey(tracked) if notice else None
+            self._record(tracked.key, told, now)
+            delivery.told = told
+            if notice and found:
+                self._announcer.announce(notice, found._replace(view=self.shown(tracked, found.view)), tracked.key, now)
+        if notice is None:
+            delivery.score = None
+
+    def _dispatch(self, tracked: Tracked, delivery: _Delivery, writes: frozenset[Write], now: float) -> None:
+        found, key, before = self._tracker.survey(tracked), tracked.key, delivery.written
+        delivery.snapshotting, delivery.dispatched = True, time.monotonic()
+        log.debug("writing", session=key, what=sorted(writes))
+        # Of a session that ended unobserved, a poor score is no news.
+        scored = None if tracked.history else delivery
+
+        def snapshot_taken(result: Snapshot | Exception) -> None:
+            delivery.snapshotting = False
+            if self._failed(result):
+                if isinstance(result, OSError):  # a fault of our own would only fail again
+                    delivery.written = before
+                    delivery.backoff.failed(time.monotonic())
+            elif isinstance(result, Snapshot):
+                delivery.backoff.succeeded()
+                self._follow_up(found, key, delivery, writes, result)
+                if "report" in writes:
+                    self._report(found, key, scored, now)
+
+        work = partial(take_snapshot, found, writes, now, born=tracked.born)
+        self._lanes.submit("state", key, "snapshot", work, snapshot_taken)
+
+    def _follow_up(
+        self, found: Survey, key: str, delivery: _Delivery, writes: frozenset[Write], snapshot: Snapshot
+    ) -> None:
+        project = found.view.project
+        if "note" in writes:
+            delivery.note_saved = iso_time(time.time())
+            delivery.note = delivery.note or str(shelves.note_path(project, key))
+        if writes & {"note", "standing"}:
+            work = partial(shelves.publish, project, found.settings, key if snapshot.fresh else None)
+            self._lanes.submit(
+                f"{PROJECT_LANE}{project}", key, f"note {snapshot.fresh}", work, partial(self._published, project)
+            )
+        self._copy(key, snapshot.copies)
+        if "export" in writes:
+            self._lanes.submit(
+                "slow", key, "export", partial(export_dialogue, found, time.time()), partial(self._copy, key)
+            )
+
+    def _report(self, found: Survey, key: str, scored: _Delivery | None, now: float) -> None:
+        def filed(score: float | Exception | None) -> None:
+            if not self._failed(score) and scored and not isinstance(score, Exception):
+                scored.score = score
+
+        moment = datetime.fromtimestamp(now, UTC)
+        self._lanes.submit("slow", key, "report", lambda: file_report(found, now=moment).health_score, filed)
+
+    def _copy(self, key: str, copies: list[Copy] | Exception) -> None:
+        if self._failed(copies) or isinstance(copies, Exception):
+            return
+        for copy in copies:
+            done: Callable[[str | Exception], None] = partial(self._copied, f"{copy.project}/{copy.relative}")
+            self._lanes.submit(f"{PROJECT_LANE}{copy.project}", key, copy.relative, partial(deliver, copy), done)
+
+    def _copied(self, path: str, problem: str | Exception) -> None:
+        if not self._failed(problem):
+            self._problems.report("project", f"not written: {problem}" if problem else "", path)
+
+    def _published(self, project: str | None, shelf: Shelf | Exception) -> None:
+        if not self._failed(shelf) and isinstance(shelf, Shelf):
+            self._problems.report("project", project_problem(shelf), project)
+            for key in shelf.entries.keys() & self._deliveries.keys():
+                self._deliveries[key].note = shelves.whereabouts(shelf, key)
+
+    def _failed(self, result: object) -> bool:
+        if isinstance(result, FileNotFoundError):
+            return True  # the transcript went first
+        if isinstance(result, OSError):
+            self._announcer.storage_failed(reason_of(result))
+        elif isinstance(result, Exception):
+            self._problems.report("internal", f"a document could not be made: {origin_of(result)}")
+        return isinstance(result, Exception)
+
+    def _load(self, key: str, view: View) -> _Delivery:
+        written = self._recorded(key, Written)
+        delivery = self._deliveries[key] = _Delivery(written, written, self._recorded(key, Told))
+        if written.has_note:
+            with suppress(OSError):
+                shelf = shelves.read_shelf(view.project)
+                if entry := shelf.entries.get(key):
+                    delivery.note, delivery.note_saved = shelves.whereabouts(shelf, key), iso_time(entry.saved)
+                    self._problems.report("project", project_problem(shelf), view.project)
+        return delivery
+
+    def _recorded(self, key: str, kind: type[RecordT]) -> RecordT:
+        with suppress(ValueError):
+            return msgspec.json.decode(self._tracker.store.recorded(key, kind.__name__.lower()) or b"{}", type=kind)
+        return kind()
+
+    def _record(self, key: str, record: Written | Told, now: float) -> None:
+        self._tracker.store.record(key, type(record).__name__.lower(), msgspec.json.encode(record), now)
+
+
+def project_problem(shelf: Shelf) -> str:
+    return shelf.problem and f"notes stay in the state directory: {shelf.problem}"

@@ -1,0 +1,54 @@
+"""What is degraded at present. Each problem is logged once, and shown by `status` until it clears."""
+
+from typing import Literal, TypeAlias
+
+import structlog
+
+from ctxwatchd.outputs.status import Problem
+from ctxwatchd.text.clean import printable
+
+Topic: TypeAlias = Literal[
+    "settings", "watches", "sessions", "transcript", "database", "storage", "project", "desktop", "command", "internal"
+]
+_MAX_PROBLEMS = 50
+_FIRST_RETRY_SECONDS = 1
+_LAST_RETRY_SECONDS = 60
+
+log = structlog.get_logger()
+
+
+class Problems:
+    def __init__(self) -> None:
+        self._open: dict[tuple[str, str | None], Problem] = {}
+        self.changed = False
+
+    def report(self, topic: Topic, message: str, path: str | None = None) -> None:
+        """An empty message clears the problem."""
+        key, known = (topic, path), self._open.get((topic, path))
+        if not message:
+            if known:
+                del self._open[key]
+                self.changed = True
+                log.info("recovered", topic=topic, path=known.path)
+        elif (not known and len(self._open) < _MAX_PROBLEMS) or (known and known.message != message):
+            self._open[key] = problem = Problem(topic, printable(message), path and printable(path))
+            self.changed = True
+            log.warning("degraded", topic=topic, why=problem.message, path=problem.path)
+
+    def all(self) -> list[Problem]:
+        return list(self._open.values())
+
+
+class Backoff:
+    """Spaces out the retries of something that keeps failing."""
+
+    def __init__(self) -> None:
+        self._delay = 0.0
+        self.until = 0.0  # on the monotonic clock
+
+    def failed(self, now: float) -> None:
+        self._delay = min(max(self._delay * 2, _FIRST_RETRY_SECONDS), _LAST_RETRY_SECONDS)
+        self.until = now + self._delay
+
+    def succeeded(self) -> None:
+        self._delay = self.until = 0.0

@@ -1,0 +1,187 @@
+"""Follows transcripts in rounds. A session's state lives in the store, and is in memory only while a round lasts.
+
+So memory does not grow with the sessions, and a round that fails to commit has simply not happened.
+"""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import structlog
+from msgspec import json
+from msgspec.structs import replace
+
+from ctxwatchd.agents.base import Agent, Process
+from ctxwatchd.daemon.lanes import within
+from ctxwatchd.daemon.problems import Problems
+from ctxwatchd.outputs.shelf import key_of
+from ctxwatchd.pipeline.evidence import remember_triggers
+from ctxwatchd.pipeline.place import Place, place_of
+from ctxwatchd.pipeline.reader import Reader
+from ctxwatchd.pipeline.survey import Survey, decode_process, survey
+from ctxwatchd.session.activity import LIVE_STATES, state_of
+from ctxwatchd.session.view import View
+from ctxwatchd.settings.sections import Settings
+from ctxwatchd.store import PROCESS, Row, Store, StoreError
+from ctxwatchd.tailing.lines import Stamp
+
+_PLACE_PATIENCE_SECONDS = 1  # a project can lie on a dead mount, or behind a macOS permission dialog
+_WAKING_SECONDS = 60
+
+log = structlog.get_logger()
+
+
+@dataclass(eq=False, slots=True)
+class Tracked:
+    """The little that stays in memory for one transcript."""
+
+    agent: Agent
+    path: Path
+    born: float = 0.0  # when it was seen to appear; 0 if it was there before the daemon
+    history: bool = False  # what is being read happened unobserved, so it raises no alarm
+    stamp: Stamp | None = None  # as of the last complete reading
+    misses: int = 0  # checks in a row that did not find the file
+    process: Process = field(default_factory=Process)
+    place: Place | None = None
+    cwd: str = ""
+    view: View | None = None  # None while it is no session that the user would recognise
+    settings: Settings | None = None  # with its project's overrides
+    key: str = ""
+    modified: float = 0.0
+    steps: int = 0
+    revision: int = 0
+    has_subagents_at_work: bool = False
+    triggers: tuple[int, ...] = ()
+
+    @property
+    def is_live(self) -> bool:
+        return self.view is not None and self.view.state in LIVE_STATES
+
+
+class Tracker:
+    def __init__(self, store: Store, settings: Settings, problems: Problems) -> None:
+        self.store, self.settings = store, settings
+        self._problems = problems
+        self.tracked: dict[str, Tracked] = {}
+
+    def track(self, agent: Agent, path: str, stamp: Stamp, *, predates_daemon: bool) -> Tracked:
+        known = self.store.load(path) is not None or self._adopt(agent, path, stamp)
+        born = 0.0 if predates_daemon or known else stamp.modified
+        self.tracked[path] = tracked = Tracked(agent, Path(path), born, history=predates_daemon and not known)
+        return tracked
+
+    def forget(self, tracked: Tracked, *, deleted: bool) -> None:
+        path = str(tracked.path)
+        self.tracked.pop(path, None)
+        self._problems.report("transcript", "", path)
+        if deleted:
+            self.store.forget(path)
+
+    def read_round(self, tracked: Tracked, now: float) -> bool:
+        """Reads and commits one round, and tells whether there is more. Raises StoreError."""
+        path, stamp = str(tracked.path), tracked.agent.stamp(tracked.path)
+        if stamp is None:
+            return False
+        reader, row = self._restored(tracked)
+        more = False
+        if not (row and row.caught_up and row.stamp == stamp) or tracked.has_subagents_at_work:
+            malformed = reader.session.skipped.malformed
+            try:
+                more = reader.advance()
+            except OSError as error:
+                self._problems.report("transcript", f"cannot be read: {error.strerror or error}", path)
+                return False
+            if (new := Row(stamp, not more, reader.save())) != row:
+                self.store.save(path, tracked.agent.name, new)
+            self._problems.report("transcript", "", path)
+            if reader.session.skipped.malformed and not malformed:
+                log.warning("malformed_lines_skipped", transcript=path, by_line=reader.cursor.line)
+            for line, fault in reader.faults:
+                log.error("line_failed", transcript=path, line=line, fault=fault)
+            tracked.history |= reader.rewritten
+        if not more:
+            tracked.stamp, tracked.modified = stamp, max(stamp.modified, reader.subagents_modified())
+            self._review(tracked, reader, now)
+        return more
+
+    def age(self, tracked: Tracked, now: float, awake_seconds: float) -> bool:
+        """Lets time and the agent's process move the state. Tells whether the view changed."""
+        view = tracked.view
+        if view is None:
+            return False
+        if not tracked.misses and (tracked.is_live or tracked.process.state == "running"):
+            self._ask_after_process(tracked, view.id, now)
+        state = state_of(view.phase, tracked.process.state, now - tracked.modified, self.settings.sessions)
+        pid = tracked.process.pid or None
+        # After a suspend every session looks silent, and needs a moment to show otherwise.
+        by_silence = state in ("stalled", "ended") and tracked.process.state != "exited"
+        if (state, pid) == (view.state, view.pid) or (by_silence and awake_seconds < _WAKING_SECONDS):
+            return False
+        tracked.view = replace(view, state=state, pid=pid)
+        return True
+
+    def survey(self, tracked: Tracked) -> Survey:
+        """With a session of its own, which the caller may hand to another thread."""
+        reader, row = self._restored(tracked)
+        if row is None or tracked.view is None or tracked.settings is None:
+            raise StoreError("the session's state is being rebuilt")
+        return Survey(reader.session, tracked.view, tracked.settings, tracked.modified)
+
+    def _restored(self, tracked: Tracked) -> tuple[Reader, Row | None]:
+        reader, row = Reader(tracked.agent, tracked.path, self.settings), self.store.load(str(tracked.path))
+        if row and not reader.restore(row.state):
+            row = None
+        tracked.history |= row is None and tracked.view is not None
+        return reader, row
+
+    def _review(self, tracked: Tracked, reader: Reader, now: float) -> None:
+        session = reader.session
+        if session.is_subagent or not (session.turns or session.gauge.requests):
+            tracked.view = None
+            return
+        if tracked.place is None or tracked.cwd != session.cwd:
+            cwd, model = session.cwd, session.model
+            fallback = Place(cwd if os.path.isabs(cwd) else None)
+            tracked.place, tracked.cwd = within(_PLACE_PATIENCE_SECONDS, lambda: place_of(cwd, model)) or fallback, cwd
+        if self.settings.excludes(tracked.place.project):
+            tracked.view = None
+            return
+        if tracked.key != (key := key_of(session.agent, session.id)):
+            tracked.key, tracked.process = key, decode_process(self.store.recorded(key, PROCESS))
+        self._ask_after_process(tracked, session.id, now)
+        found = survey(
+            reader, self.settings, place=tracked.place, process=tracked.process, modified=tracked.modified, now=now
+        )
+        tracked.view, tracked.settings = found.view, found.settings
+        tracked.steps, tracked.revision = session.steps, session.detectors.revision
+        tracked.has_subagents_at_work = session.delegated and bool(session.open_calls or session.running_jobs)
+        if (triggers := tuple(session.gauge.triggers)) != tracked.triggers:
+            tracked.triggers = triggers
+            with suppress(OSError):
+                remember_triggers(session, found.view.window)
+
+    def _ask_after_process(self, tracked: Tracked, session_id: str, now: float) -> None:
+        """What was seen is stored, because a process can end without leaving a trace."""
+        process = tracked.agent.process(tracked.path, session_id, tracked.process)
+        if process != tracked.process:
+            self.store.record(tracked.key, PROCESS, json.encode(process), now)
+            tracked.process = process
+
+    def _adopt(self, agent: Agent, path: str, stamp: Stamp) -> bool:
+        """A renamed transcript keeps its cursor. An inode alone proves nothing: they are reused."""
+        for old in self.store.paths_with_inode(agent.name, stamp.inode) if stamp.inode else ():
+            row = self.store.load(old)
+            if row and agent.stamp(Path(old)) is None and self._continues(agent, Path(path), row):
+                self.store.save(path, agent.name, row)
+                self.store.forget(old)
+                self.tracked.pop(old, None)
+                return True
+        return False
+
+    def _continues(self, agent: Agent, path: Path, row: Row) -> bool:
+        reader = Reader(agent, path, self.settings)
+        with suppress(OSError):
+            same_id = reader.restore(row.state) and agent.describe(path).id in (None, reader.session.id)
+            return same_id and reader.cursor.line > 0 and not agent.read(path, reader.cursor, final=False).rewritten
+        return False

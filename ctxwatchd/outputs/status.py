@@ -1,0 +1,91 @@
+"""`status.json` and the prompt file, and whether the daemon that writes them is running."""
+
+import fcntl
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from ctxwatchd.errors import UserError
+from ctxwatchd.outputs.files import make_private_folder, try_lock, write_private
+from ctxwatchd.outputs.prompt_file import HEARTBEAT_SECONDS, render_prompt_file
+from ctxwatchd.paths import state_folder
+from ctxwatchd.quick.state_files import PROMPT, STATUS
+from ctxwatchd.session.activity import LIVE_STATES
+from ctxwatchd.session.view import View
+
+_LOCK = "daemon.lock"
+_LOCK_PATIENCE_SECONDS = 1  # a command that only looks holds the lock for an instant
+
+
+class Problem(msgspec.Struct, frozen=True):
+    """Something that the daemon is working around."""
+
+    topic: str
+    message: str
+    path: str | None = None  # the project or transcript concerned
+
+
+class Status(msgspec.Struct, frozen=True, kw_only=True):
+    version: int = 1
+    pid: int | None
+    sessions: Sequence[View]
+    problems: Sequence[Problem] = ()
+
+
+class StatusWriter:
+    def __init__(self) -> None:
+        self._folder = state_folder()
+        self._prompt = ""
+        self._live = False
+        self._beat = 0.0
+
+    def write(self, views: Sequence[View], problems: Sequence[Problem]) -> None:
+        prompt = render_prompt_file(os.getpid(), views)
+        if prompt != self._prompt:
+            write_private(self._folder / PROMPT, prompt)
+        write_private(
+            self._folder / STATUS, msgspec.json.encode(Status(pid=os.getpid(), sessions=views, problems=problems))
+        )
+        self._prompt, self._live = prompt, any(view.state in LIVE_STATES for view in views)
+
+    def heartbeat(self, now: float) -> None:
+        if self._live and abs(now - self._beat) >= HEARTBEAT_SECONDS:
+            self._beat = now
+            with suppress(OSError):
+                os.utime(self._folder / PROMPT)
+
+    def close(self) -> None:
+        with suppress(OSError):
+            (self._folder / PROMPT).unlink()
+
+
+def hold_instance_lock() -> None:
+    """For the rest of this process's life."""
+    make_private_folder(state_folder())
+    descriptor = os.open(state_folder() / _LOCK, os.O_RDWR | os.O_CREAT | os.O_CLOEXEC, 0o600)
+    if not try_lock(descriptor, _LOCK_PATIENCE_SECONDS):
+        pid = os.read(descriptor, 20).decode("ascii", "replace").strip()
+        os.close(descriptor)
+        raise UserError(f"the daemon is already running (pid {pid or 'unknown'})")
+    with suppress(OSError):
+        os.ftruncate(descriptor, 0)
+        os.write(descriptor, b"%d\n" % os.getpid())
+
+
+def daemon_is_running() -> bool:
+    try:
+        with (state_folder() / _LOCK).open("rb") as lock:
+            return not try_lock(lock.fileno(), 0, fcntl.LOCK_SH)
+    except OSError:
+        return False
+
+
+def read_status() -> Status | None:
+    """What the running daemon last wrote; None if it is down."""
+    if daemon_is_running():
+        with suppress(OSError, ValueError):
+            return msgspec.json.decode(Path(state_folder(), STATUS).read_bytes(), type=Status)
+    return None

@@ -1,0 +1,92 @@
+"""Picks the note that `resume` should print, among transcripts and notes that have outlived theirs."""
+
+from typing import NamedTuple
+
+from ctxwatchd.documents.note import NOTE_CHARS
+from ctxwatchd.documents.shelf import Entry
+from ctxwatchd.errors import UserError
+from ctxwatchd.outputs import shelf as shelves
+from ctxwatchd.outputs.documents import read_text
+from ctxwatchd.pipeline.lookup import NoSessionError, find_session, is_caller, project_sessions
+from ctxwatchd.pipeline.survey import Survey
+from ctxwatchd.recovery.snapshot import note_text, take_snapshot
+from ctxwatchd.settings.sections import Settings
+
+
+class Candidate(NamedTuple):
+    project: str | None
+    key: str
+    entry: Entry  # up to date with the transcript, where there is one
+    survey: Survey | None
+
+    def note(self, budget: int = NOTE_CHARS) -> str:
+        if self.survey:
+            return note_text(self.survey, self.entry, budget)
+        text = read_text(shelves.note_path(self.project, self.key))
+        if text is None:
+            raise UserError(f"neither the transcript nor the note of {self.entry.id} is left")
+        return text
+
+
+def of_survey(survey: Survey) -> Candidate:
+    view = survey.view
+    key = shelves.key_of(view.agent, view.id)
+    entry = shelves.read_shelf(view.project).entries.get(key) or Entry(agent=view.agent, id=view.id)
+    entry.retired &= entry.steps == survey.session.steps
+    entry.task, entry.state, entry.unfinished, entry.active = view.task, view.state, view.unfinished, survey.modified
+    return Candidate(view.project, key, entry, survey)
+
+
+def by_id(prefix: str, settings: Settings) -> Candidate:
+    try:
+        return of_survey(find_session(prefix, settings))
+    except NoSessionError:
+        kept = [
+            Candidate(shelf.project, key, entry, None)
+            for shelf in shelves.all_shelves()
+            for key, entry in shelf.entries.items()
+            if entry.id.startswith(prefix)
+        ]
+        if len(kept) > 1:
+            raise UserError(f"{prefix} could mean {', '.join(found.entry.id for found in kept[:5])}") from None
+        if not kept:
+            raise
+        return kept[0]
+
+
+def of_project(project: str | None, settings: Settings) -> list[Candidate]:
+    """The one most in need of a successor comes first."""
+    hours = settings.sessions.recent_hours
+    found = {candidate.key: candidate for candidate in map(of_survey, project_sessions(project, settings, hours=hours))}
+    for key, entry in shelves.read_shelf(project).entries.items():
+        if key not in found and (not entry.retired or not found):
+            if entry.state != "crashed":
+                entry.state = "ended"
+            found[key] = Candidate(project, key, entry, None)
+    newest = max((candidate.entry.active for candidate in found.values()), default=0.0)
+    return sorted(found.values(), key=lambda candidate: _need(candidate, newest - hours * 3600), reverse=True)
+
+
+def _need(candidate: Candidate, recent: float) -> tuple[bool | float, ...]:
+    entry, survey = candidate.entry, candidate.survey
+    # A session whose agent is known to be running still has its context.
+    running = survey is not None and survey.view.pid is not None and entry.state not in ("crashed", "ended")
+    open_work = (entry.unfinished or entry.state == "crashed") and entry.active >= recent
+    return (
+        not (survey and is_caller(survey)),
+        not entry.retired,
+        open_work and not running,
+        open_work and entry.stopped_unfinished,
+        open_work,
+        entry.active,
+    )
+
+
+def retire(candidate: Candidate, settings: Settings, now: float) -> str:
+    """Takes the note out of the project's file; the state directory keeps it. Returns why that failed, if it did."""
+    if candidate.survey and settings.privacy.store_text:
+        take_snapshot(candidate.survey, {"note"}, now)
+    with shelves.changing(candidate.project) as shelf:
+        if entry := shelf.entries.get(candidate.key):
+            entry.retired = True
+    return shelves.publish(candidate.project, settings.for_project(candidate.project)).problem if shelf.published else ""
