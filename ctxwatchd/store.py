@@ -191,7 +191,6 @@ class StoredStates(NamedTuple):
             return _load(self.db, path, self.flavour) if self.db else None
         return None
 
-
     def recorded(self, session: str, kind: str) -> bytes | None:
         with suppress(sqlite3.Error):
             return _recorded(self.db, session, kind) if self.db else None

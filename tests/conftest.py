@@ -70,3 +70,17 @@ def project(home) -> Path:
     folder.mkdir()
     subprocess.run([require("git"), "init", "-q", "-b", "main", folder], check=True)
     return folder
+
+
+@pytest.fixture
+def daemon(home, tmp_path):
+    """Not started yet. Whatever the test does, it must log no fault of its own."""
+    from tests.support.daemon import Daemon
+
+    runner = Daemon(tmp_path)
+    yield runner
+    if runner.process:
+        runner.process.kill()
+        runner.process.wait()
+        log = runner.log_file.read_text()
+        assert not any(sign in log for sign in ("Traceback", '"internal"', "line_failed")), log

@@ -21,11 +21,11 @@ from ctxwatchd.history.reports import file_report
 from ctxwatchd.outputs import shelf as shelves
 from ctxwatchd.outputs.documents import Copy, deliver, reason_of
 from ctxwatchd.pipeline.survey import Survey
-from ctxwatchd.text.times import iso_time
 from ctxwatchd.policy import Situation, Told, Write, Written, due_notice, due_writes
 from ctxwatchd.recovery.snapshot import Snapshot, export_dialogue, take_snapshot
 from ctxwatchd.session.view import View
 from ctxwatchd.settings.sections import Settings
+from ctxwatchd.text.times import iso_time
 
 RecordT = TypeVar("RecordT", Written, Told)
 

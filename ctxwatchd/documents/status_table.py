@@ -34,12 +34,24 @@ def urgency(view: View) -> tuple[int, float]:
     """Sorts what needs the user first."""
     if view.state == "ended":
         return 5, -epoch_of(view.updated)
-    needs = (view.state == "crashed", bool(view.alerts), view.level == "danger", view.state == "stalled" or view.phase == "asking", True)
+    needs = (
+        view.state == "crashed",
+        bool(view.alerts),
+        view.level == "danger",
+        view.state == "stalled" or view.phase == "asking",
+        True,
+    )
     return needs.index(True), -view.percent
 
 
 def render_status(
-    views: Sequence[View], problems: Sequence[Trouble], mutes: Mapping[str, float], *, now: float, width: int, everything: bool
+    views: Sequence[View],
+    problems: Sequence[Trouble],
+    mutes: Mapping[str, float],
+    *,
+    now: float,
+    width: int,
+    everything: bool,
 ) -> Group:
     ordered = sorted(views, key=urgency)
     hidden = 0 if everything else max(0, sum(view.state == "ended" for view in ordered) - _SHOWN_ENDED)
@@ -51,7 +63,10 @@ def render_status(
     else:
         lines.append(Text("No recent sessions. Start an agent, or try `ctxwatchd demo`."))
     for view in ordered[: len(ordered) - hidden]:
-        lines += [_figures(view, name_columns, now), *_details(view, _distinct_id(view, views), view.id in mutes, width)]
+        lines += [
+            _figures(view, name_columns, now),
+            *_details(view, _distinct_id(view, views), view.id in mutes, width),
+        ]
     for line in lines:
         line.truncate(width, overflow="ellipsis")
         line.rstrip()
@@ -71,7 +86,13 @@ def _figures(view: View, name_columns: int, now: float) -> Text:
     name.truncate(name_columns, overflow="ellipsis", pad=True)
     filled, colour = min(_BAR_CELLS, round(view.percent / 100 * _BAR_CELLS)), _LEVEL_STYLES[view.level]
     percent = f"{'~' if view.tokens_source == 'estimated' else ''}{min(int(view.percent), 999)}%"
-    left = "-" if view.turns_left is None or view.state in ("ended", "crashed") else "99+" if view.turns_left > 99 else view.turns_left
+    left = (
+        "-"
+        if view.turns_left is None or view.state in ("ended", "crashed")
+        else "99+"
+        if view.turns_left > 99
+        else view.turns_left
+    )
     return Text.assemble(
         name,
         f" {view.agent:<11} ",
@@ -106,6 +127,8 @@ def _details(view: View, short_id: str, muted: bool, width: int) -> Iterator[Tex
 
 def _distinct_id(view: View, views: Sequence[View]) -> str:
     length = _MIN_ID_CHARS
-    while length < len(view.id) and any(other.id != view.id and other.id.startswith(view.id[:length]) for other in views):
+    while length < len(view.id) and any(
+        other.id != view.id and other.id.startswith(view.id[:length]) for other in views
+    ):
         length += 1
     return view.id[:length]

@@ -7,7 +7,6 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from ctxwatchd.agents.base import Process
 from ctxwatchd.errors import UserError
 from ctxwatchd.outputs.shelf import key_of
 from ctxwatchd.pipeline.discovery import existing_roots, transcripts

@@ -1,7 +1,6 @@
 """Puts a session that has been read together with its circumstances: project, capacity, process and time."""
 
 import time
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 

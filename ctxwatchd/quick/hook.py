@@ -17,14 +17,20 @@ _MAX_INPUT_BYTES = 64 << 20
 
 def main(arguments: list[str]) -> int:
     try:
-        payload = {} if sys.stdin.isatty() else json.loads(sys.stdin.buffer.read(_MAX_INPUT_BYTES).decode("utf-8-sig", "replace"))
+        payload = (
+            {}
+            if sys.stdin.isatty()
+            else json.loads(sys.stdin.buffer.read(_MAX_INPUT_BYTES).decode("utf-8-sig", "replace"))
+        )
         agent = arguments[0] if arguments else ""
         record_window(payload)
         call = read_call(agent, payload)
         if call.carries_context and not call.in_subagent and (text := _message(call)):
             os.write(1, format_answer(agent, call, _fitted(text)).encode() + b"\n")
     except Exception as error:
-        sys.stderr.write(f"ctxwatchd hook: nothing passed on ({type(error).__name__}); `ctxwatchd doctor` may say why\n")
+        sys.stderr.write(
+            f"ctxwatchd hook: nothing passed on ({type(error).__name__}); `ctxwatchd doctor` may say why\n"
+        )
     return 0
 
 

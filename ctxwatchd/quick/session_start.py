@@ -44,7 +44,8 @@ def _may_have_crashed(call: HookCall, project: str, notes: "list[dict[str, Any]]
     # The daemon looks once a second, and a new agent can start sooner than that.
     shelved = {note["id"] for note in notes if note["state"] == "crashed"}
     return any(
-        session["state"] == "crashed" or (session["state"] != "ended" and session["pid"] and not is_running(session["pid"], ""))
+        session["state"] == "crashed"
+        or (session["state"] != "ended" and session["pid"] and not is_running(session["pid"], ""))
         for session in status["sessions"]
         if session["project"] == project and session["id"] not in (call.session_id, *shelved)
     )
@@ -64,7 +65,9 @@ def _has_recent_neighbour(transcript: str, now: float) -> bool:
 
 def _one_line(notes: "list[dict[str, Any]]", greeting: "dict[str, Any]", now: float) -> str:
     parts = []
-    stopped = [note for note in notes if note["state"] == "crashed" or (note["unfinished"] and note["state"] == "ended")]
+    stopped = [
+        note for note in notes if note["state"] == "crashed" or (note["unfinished"] and note["state"] == "ended")
+    ]
     if any(not (note["retired"] or note["offered"]) for note in stopped):
         parts.append("An earlier session here stopped unfinished; `ctxwatchd resume` prints its note.")
     if greeting.get("warning_until", 0) > now:

@@ -89,4 +89,6 @@ def retire(candidate: Candidate, settings: Settings, now: float) -> str:
     with shelves.changing(candidate.project) as shelf:
         if entry := shelf.entries.get(candidate.key):
             entry.retired = True
-    return shelves.publish(candidate.project, settings.for_project(candidate.project)).problem if shelf.published else ""
+    return (
+        shelves.publish(candidate.project, settings.for_project(candidate.project)).problem if shelf.published else ""
+    )

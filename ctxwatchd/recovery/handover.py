@@ -1,18 +1,15 @@
 """What the start hook tells a new agent when there is something to tell. Worded as facts, never as orders."""
 
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from ctxwatchd.documents.reminder import render_reminder
-from ctxwatchd.errors import UserError
 from ctxwatchd.outputs import shelf as shelves
 from ctxwatchd.pipeline.lookup import find_session, project_sessions
 from ctxwatchd.pipeline.survey import survey_file
 from ctxwatchd.recovery.choice import Candidate, of_survey
 from ctxwatchd.recovery.snapshot import take_snapshot
 from ctxwatchd.settings.load import load_settings
-from ctxwatchd.settings.sections import Settings
 
 _BACKGROUND = (
     "Background from ctxwatchd: another agent session in this worktree stopped abruptly {minutes} minutes ago. "

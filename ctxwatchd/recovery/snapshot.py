@@ -1,7 +1,6 @@
 """Writes a session's note and its companion documents into the state directory. The project comes after, elsewhere."""
 
 from collections.abc import Collection
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -23,9 +22,9 @@ from ctxwatchd.outputs.files import write_private
 from ctxwatchd.paths import project_folder
 from ctxwatchd.pipeline.reader import Reader
 from ctxwatchd.pipeline.survey import Survey
-from ctxwatchd.text.times import epoch_of, iso_time, local_time
 from ctxwatchd.policy import Write
 from ctxwatchd.quick.state_files import INBOX, session_file
+from ctxwatchd.text.times import epoch_of, iso_time, local_time
 
 _MAX_ACCOUNTS = 5
 

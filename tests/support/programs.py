@@ -43,3 +43,8 @@ def wait_for(condition, what=""):
             pass
         time.sleep(0.02)
     raise AssertionError(f"never happened: {what or condition}")
+
+
+def git(project, *arguments):
+    command = [require("git"), "-c", "user.name=Dev", "-c", "user.email=dev@example.com", "-C", project, *arguments]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout

@@ -7,8 +7,8 @@ import click
 
 from ctxwatchd.outputs.mutes import EVERYTHING, active_mutes, save_mutes
 from ctxwatchd.pipeline.lookup import find_session
-from ctxwatchd.text.times import local_time
 from ctxwatchd.settings.load import load_settings
+from ctxwatchd.text.times import local_time
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 

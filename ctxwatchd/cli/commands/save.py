@@ -16,9 +16,9 @@ from ctxwatchd.outputs.documents import deliver
 from ctxwatchd.pipeline.lookup import find_session
 from ctxwatchd.policy import Write
 from ctxwatchd.recovery.snapshot import Request, take_snapshot
-from ctxwatchd.text.times import local_time
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.text.clean import safe
+from ctxwatchd.text.times import local_time
 
 _MAX_ACCOUNT_CHARS = 3_000  # the note has 8,000 in all
 _MAX_INPUT_BYTES = 1 << 20
@@ -29,7 +29,9 @@ _PIPE_PATIENCE_SECONDS = 0.2
 @click.argument("session", required=False)
 @click.option("--quick", is_flag=True, help="Objective, progress and next steps.")
 @click.option("--full", is_flag=True, help="Also technical details, decisions and blockers.")
-@click.option("--note", "text", metavar="TEXT", help="Your own account, which later notes keep. - or a pipe reads stdin.")
+@click.option(
+    "--note", "text", metavar="TEXT", help="Your own account, which later notes keep. - or a pipe reads stdin."
+)
 def command(session: str | None, quick: bool, full: bool, text: str | None) -> None:
     """Write a session's recovery note now: quick below 75%, full from there on. Prints where it is."""
     if quick and full:

@@ -44,12 +44,19 @@ def command(document: str, session: str | None, as_path: bool) -> None:
 def _newest(document: str, project: str | None) -> Path | None:
     folder = project_folder(project)
     pattern = {"note": "sessions/*/note.md", "journal": "journal/*.md", "export": "export/*/*.md"}.get(document)
-    return max(folder.glob(pattern), key=lambda path: path.stat().st_mtime_ns, default=None) if pattern else folder / document_name(document)
+    return (
+        max(folder.glob(pattern), key=lambda path: path.stat().st_mtime_ns, default=None)
+        if pattern
+        else folder / document_name(document)
+    )
 
 
 def _of_session(document: str, prefix: str) -> Path | None:
     found: list[tuple[Shelf, str]] = [
-        (shelf, key) for shelf in shelves.all_shelves() for key, entry in shelf.entries.items() if entry.id.startswith(prefix)
+        (shelf, key)
+        for shelf in shelves.all_shelves()
+        for key, entry in shelf.entries.items()
+        if entry.id.startswith(prefix)
     ]
     if len(found) != 1:
         raise UserError(f"{len(found) or 'no'} sessions with a note have an id that starts with {prefix}")

@@ -10,8 +10,9 @@ from ctxwatchd.outputs.status import Status, daemon_is_running, read_status
 from ctxwatchd.settings.load import load_settings
 
 _DOWN = (
-"The daemon is not running, so no notes are written. Start it with\n"
-"`ctxwatchd service install`, or in this terminal with `ctxwatchd run`.")
+    "The daemon is not running, so no notes are written. Start it with\n"
+    "`ctxwatchd service install`, or in this terminal with `ctxwatchd run`."
+)
 _REFRESH_SECONDS = 1
 _REREAD_SECONDS = 10  # without the daemon, each refresh reads the transcripts
 
@@ -34,7 +35,9 @@ def command(as_json: bool, watch: bool, everything: bool) -> None:
 
     def screen(status: Status) -> Group:
         now = time.time()
-        return render_status(status.sessions, status.problems, active_mutes(now), now=now, width=console.width, everything=everything)
+        return render_status(
+            status.sessions, status.problems, active_mutes(now), now=now, width=console.width, everything=everything
+        )
 
     status = _current()
     if not (watch and console.is_terminal):
@@ -69,7 +72,9 @@ def _current() -> Status:
     from ctxwatchd.pipeline.lookup import recent_sessions
 
     settings = load_settings()
-    return Status(pid=None, sessions=[found.view for found in recent_sessions(settings, hours=settings.sessions.recent_hours)])
+    return Status(
+        pid=None, sessions=[found.view for found in recent_sessions(settings, hours=settings.sessions.recent_hours)]
+    )
 
 
 def _next(last: Status) -> Status:

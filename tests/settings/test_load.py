@@ -1,0 +1,91 @@
+import tomllib
+from dataclasses import asdict
+
+import pytest
+
+from ctxwatchd.errors import UserError
+from ctxwatchd.paths import config_file
+from ctxwatchd.settings.example import as_toml
+from ctxwatchd.settings.load import load_settings
+from ctxwatchd.settings.sections import Settings
+from tests.support.daemon import configure
+from tests.support.programs import REPOSITORY, ctxwatchd
+
+
+def test_the_example_file_holds_every_setting_at_its_default():
+    example = (REPOSITORY / "config.example.toml").read_text()
+    configure(example)
+
+    assert example == as_toml(Settings()), "run: ctxwatchd config example > config.example.toml"
+    assert load_settings() == Settings()
+    assert {name: set(keys) for name, keys in tomllib.loads(example).items()} == {
+        name: set(keys) for name, keys in asdict(Settings()).items() if name != "projects"
+    }
+
+
+def test_variables_beat_aliases_which_beat_the_file(monkeypatch):
+    configure("[thresholds]\ncaution = 10\nfull_save = 11\nadvise = 12\n")
+    monkeypatch.setenv("CTX_SKIP_THRESHOLD", "20")
+    monkeypatch.setenv("CTX_QUICK_THRESHOLD", "21")
+    monkeypatch.setenv("CTXWATCHD_THRESHOLDS__CAUTION", "30")
+    monkeypatch.setenv("CTXWATCHD_PROMPT", "ctx 62%")  # the shell's, and no setting
+    steps = load_settings().thresholds
+
+    assert (steps.caution, steps.full_save, steps.advise, steps.danger) == (30, 21, 12, 80)
+
+
+def test_a_project_table_overrides_only_its_keys_in_its_projects(home):
+    configure('[thresholds]\nadvise = 55\n[projects."~/work/*".thresholds]\ndanger = 70\n')
+    settings = load_settings()
+    inside, outside = (settings.for_project(f"{home}/{name}/shop").thresholds for name in ("work", "play"))
+
+    assert (inside.advise, inside.danger, outside.danger) == (55, 70, 80)
+
+
+def test_the_settings_shown_can_be_read_back():
+    configure('[gauge.models]\n"glm-*" = { window = 128000 }\n[projects."/a b".files]\nnote = ""\n')
+    before = load_settings()
+    configure(ctxwatchd("config").stdout)
+
+    assert load_settings() == before
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("[thresholds]\ndanger = 180", ["thresholds.danger", "100"]),
+        ("[thresholds]\ndangr = 80", ["thresholds.dangr", "allowed", "danger"]),
+        ("[thresholds]\ndanger = 40", ["thresholds.caution", "at most"]),
+        ("[thresholds]\ndanger = true", ["thresholds.danger", "number"]),
+        ("[treshold]\na = 1", ["treshold", "thresholds"]),
+        ("thresholds = 3", ["thresholds", "table"]),
+        ('[gauge]\nbasis = "half"', ["gauge.basis", "'limit' or 'window'"]),
+        ('[files]\nnote = "../note.md"', ["files.note", "inside the project"]),
+        ('[notifications]\ncommand = "page me"', ["notifications.command", "list"]),
+        ('[projects."/a".notes]\nevery_turns = 0', ['projects."/a".notes.every_turns', "1"]),
+        ('[projects."/a".watch]\npoll = true', ["watch", "not allowed"]),
+        ("[thresholds", ["not valid TOML"]),
+    ],
+)
+def test_a_wrong_setting_is_one_line_naming_the_file_the_key_and_what_is_allowed(text, words):
+    configure(text)
+
+    with pytest.raises(UserError) as raised:
+        load_settings()
+    assert all(word in str(raised.value) for word in [str(config_file()), *words]), raised.value
+    assert "\n" not in str(raised.value)
+
+
+def test_a_wrong_variable_stops_the_start_and_is_named(monkeypatch):
+    monkeypatch.setenv("CTXWATCHD_NOTES__EVERY_TURNS", "often")
+
+    assert ctxwatchd("run", status=1).stderr.startswith("ctxwatchd: CTXWATCHD_NOTES__EVERY_TURNS: notes.every_turns")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_the_file_reads_the_same_however_it_was_saved(encoding, newline):
+    configure("")
+    config_file().write_bytes(f"# café{newline}[thresholds]{newline}danger = 85".encode(encoding))
+
+    assert load_settings().thresholds.danger == 85

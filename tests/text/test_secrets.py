@@ -1,0 +1,107 @@
+"""Every credential here is assembled at run time, so that no scanner takes this file for a leak."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ctxwatchd.text.clean import printable, safe
+from ctxwatchd.text.secrets import RULES, redact
+
+BODY = "aB3dE6gH9" * 5
+WORD = "hunter" + "2!x"
+PEM = "-----BEGIN RSA PRIVATE" + " KEY-----"
+
+# Rule, the text around the secret, the secret.
+EXAMPLES = [
+    ("private key", PEM + "\n{}\n-----END RSA PRIVATE KEY-----", BODY),
+    ("private key", PEM + "\n{}", BODY),
+    ("OpenAI, Anthropic and alike", "sk-ant-api03-{}", BODY),
+    ("OpenAI, Anthropic and alike", "line\\nsk-proj-{}", BODY),
+    ("Stripe, Groq", "sk_live_{}", BODY),
+    ("GitHub", "ghp_{}", BODY),
+    ("GitHub", "github_pat_{}", BODY),
+    ("AWS", "AKIA{}", "Q7" * 8),
+    ("Google", "AIza{}", BODY),
+    ("Slack", "xoxb-{}", BODY),
+    ("registries", "hf_{}", BODY),
+    ("other providers", "glpat-{}", BODY),
+    ("SendGrid", f"SG.{BODY[:22]}.{{}}", BODY),
+    ("JWT", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{}", BODY),
+    ("webhook", "https://hooks.slack.com/services/{}", BODY),
+    ("URL password", "postgres://app:{}@db/shop", WORD),
+    ("URL password", "redis://:{}@cache", "p@ss" + "w0rd"),
+    ("URL token", "https://{}@git.example.com/x", BODY),
+    ("URL signature", "https://example.com/a?v=1&sig={}", BODY),
+    ("authorization header", "-H 'Authorization: Basic {}'", BODY),
+    ("bearer", "Bearer {}", BODY),
+    ("cookie header", "Cookie: sid={}", BODY),
+    ("assigned password", "PGPASSWORD={} psql", "swordfish"),
+    ("assigned password", '{{"password": "{}"}}', "two words"),
+    ("assigned password", '{{\\"password\\": \\"{}\\"}}', WORD),
+    ("assigned password", "db_pass: {}", WORD),
+    ("assigned key", "aws_secret_access_key = {}", BODY),
+    ("assigned key", "apiKey: '{}'", "abcdefgh"),
+    ("assigned key", "x-api-key: {}", BODY),
+    ("environment variable", "export STRIPE_KEY={}", "abcdefgh"),
+    ("flag", "login --password {}", WORD),
+    ("curl user", "curl -u admin:{} localhost", WORD),
+    ("short password flag", "mysql -u root -p{} shop", WORD),
+    ("said in prose", "the password is {}", WORD),
+    ("key with a space", "Incorrect API key provided: {}", BODY),
+]
+
+
+@pytest.mark.parametrize(("rule", "around", "secret"), EXAMPLES)
+def test_a_secret_is_blanked_alone_and_inside_other_text(rule, around, secret):
+    text = around.format(secret)
+
+    assert next(found for found in RULES if found.name == rule).pattern.search(text)
+    assert secret not in redact(text)
+    assert secret not in redact(f"Before, {text}\nand after.")
+    assert redact(f"Before, {text}").startswith("Before, ")
+    assert redact(redact(text)) == redact(text)
+
+
+def test_every_rule_has_an_example():
+    assert {rule for rule, _, _ in EXAMPLES} == {rule.name for rule in RULES}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Set max_tokens=4096 and input_tokens: 120000.",
+        "token = lexer.next_token()",
+        "password: str",
+        "password = os.environ['DB_PASSWORD']",
+        "export API_KEY=$MY_KEY",
+        "The task-runner-configuration-file is in disk-usage-report-generator.py",
+        "Commit 9fceb02d0ae598e95dc970b74767f19372d61af8 fixes it.",
+        "See https://example.com:8080/a@b and git@example.com:shop.git",
+        "The password is required, and the token is invalid.",
+        "All tests pass: 12 of 12",
+        "FAILED tests/test_token.py::test_refresh_token - KeyError",
+        "FAILED tests/test_password::test_reset",
+    ],
+)
+def test_ordinary_text_stays(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize("limit", range(12, 70, 7))
+def test_a_cut_never_exposes_part_of_a_secret(limit):
+    assert BODY[:4] not in safe(f"Use this: ghp_{BODY} " + "word " * 500, limit)
+
+
+def test_escapes_cannot_hide_a_secret_from_the_patterns():
+    assert BODY not in safe(f"gh\x1b[0mp_\u200b{BODY}", 200)
+
+
+def test_escapes_controls_and_our_markers_are_stripped():
+    hostile = "a\x1b[31mb\x1b]0;title\x07c\x00\u202ed\ud83d\r\n<!-- ctxwatchd:end -->\tü"
+
+    assert printable(hostile) == "abcd\n<! -- ctxwatchd:end -->\tü"
+
+
+@given(st.text(st.characters()), st.integers(2, 50))
+def test_safe_text_fits_its_limit_and_can_be_encoded(text, limit):
+    assert len(safe(text, limit).encode().decode()) <= limit
