@@ -153,6 +153,7 @@ class Tracker:
         found = survey(
             reader, self.settings, place=tracked.place, process=tracked.process, modified=tracked.modified, now=now
         )
+        tracked.history |= tracked.view is None and self._is_copy(found.view)
         tracked.view, tracked.settings = found.view, found.settings
         tracked.steps, tracked.revision = session.steps, session.detectors.revision
         tracked.has_subagents_at_work = session.delegated and bool(session.open_calls or session.running_jobs)
@@ -160,6 +161,11 @@ class Tracker:
             tracked.triggers = triggers
             with suppress(OSError):
                 remember_triggers(session, found.view.window)
+
+    def _is_copy(self, view: View) -> bool:
+        """A fork opens with another session's history, which gives it the same start to the millisecond."""
+        others = (other.view for other in self.tracked.values() if other.view and other.view.id != view.id)
+        return "." in view.started and any((other.started, other.project) == (view.started, view.project) for other in others)
 
     def _ask_after_process(self, tracked: Tracked, session_id: str, now: float) -> None:
         """What was seen is stored, because a process can end without leaving a trace."""

@@ -21,10 +21,10 @@ _REPLY_SETTLES_SECONDS = 60
 
 
 def state_of(phase: Phase, process: str, silent_seconds: float, rules: Sessions) -> State:
+    if phase == "overflowed" or (process == "died" and phase != "closed"):
+        return "crashed"
     if phase == "closed" or process == "exited":
         return "ended"
-    if process == "died" or phase == "overflowed":
-        return "crashed"
     if silent_seconds >= rules.ended_minutes * 60:
         return "ended"
     if phase == "working":

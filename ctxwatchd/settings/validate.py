@@ -8,7 +8,7 @@ from dataclasses import fields, is_dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, get_type_hints
 
-from pydantic import ConfigDict, ValidationError, create_model, field_validator
+from pydantic import ConfigDict, ValidationError, ValidationInfo, create_model, field_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from ctxwatchd.errors import UserError
@@ -25,13 +25,15 @@ class _Sources(BaseSettings):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _decode_collections(cls, section: object) -> object:
-        """In a variable, a list or a table is JSON."""
+    def _prepare(cls, section: object, about: ValidationInfo) -> object:
+        """In a variable, a list or a table is JSON. And pydantic would take `true` for the number 1."""
         if isinstance(section, dict):
             for key, value in section.items():
                 if isinstance(value, str) and value.startswith(("[", "{")):
                     with suppress(ValueError):
                         section[key] = json.loads(value)
+                elif isinstance(value, bool) and not isinstance(getattr(_SECTIONS[about.field_name or ""], key, False), bool):
+                    section[key] = None
         return section
 
     @classmethod
@@ -106,7 +108,7 @@ def _explain(error: ValidationError, path: Path, where: str, origins: Mapping[tu
         message = "should be a table"
     else:
         allowed = problem["msg"].removeprefix("Input ").replace("valid tuple", "list")
-        message = f"{allowed}, not {problem['input']!r:.60}"
+        message = allowed if problem["input"] is None else f"{allowed}, not {problem['input']!r:.60}"
     return UserError(f"{origins.get(location[:2], path)}: {where}{'.'.join(location)}: {message}")
 
 

@@ -53,7 +53,7 @@ def _token(name: str, hints: tuple[str, ...], shape: str) -> Rule:
 
 
 def _assigned(word: str) -> re.Pattern[str]:
-    return re.compile(rf"""(?i:{word})[\w-]{{0,30}}+\\?["']?[ \t]{{0,4}}+(?:=>|:=|[:=])[ \t]{{0,4}}+\\?{_VALUE}""")
+    return re.compile(rf"""(?i:{word})[\w-]{{0,30}}+\\?["']?[ \t]{{0,4}}+(?:=>|:=|=|:(?!:))[ \t]{{0,4}}+\\?{_VALUE}""")
 
 
 RULES = (

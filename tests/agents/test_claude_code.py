@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from ctxwatchd.events import Plan, Rewind, ToolResult
 from ctxwatchd.agents.registry import AGENTS
+from ctxwatchd.events import Plan, Rewind, ToolResult
 from ctxwatchd.pipeline.reader import Reader
 from ctxwatchd.settings.sections import Settings
 from tests.support.claude import Transcript
@@ -21,14 +21,21 @@ def events_of(session, kind):
 
 
 def test_the_size_is_the_newest_input_and_the_output_is_pending(session):
-    usage = {"input_tokens": 3, "cache_creation_input_tokens": 500, "cache_read_input_tokens": 30_000, "output_tokens": 60}
+    usage = {
+        "input_tokens": 3,
+        "cache_creation_input_tokens": 500,
+        "cache_read_input_tokens": 30_000,
+        "output_tokens": 60,
+    }
     view = session.reply(usage=usage).survey().view
 
     assert (view.tokens, view.tokens_source, view.pending_tokens) == (30_503, "reported", 60)
 
 
 def test_iterations_are_not_summed(session):
-    iterations = [{"type": "message", "input_tokens": n} for n in (50_000, 52_000)] + [{"type": "advisor", "input_tokens": 9}]
+    iterations = [{"type": "message", "input_tokens": n} for n in (50_000, 52_000)] + [
+        {"type": "advisor", "input_tokens": 9}
+    ]
 
     assert session.reply(usage={"input_tokens": 102_000, "iterations": iterations}).survey().view.tokens == 52_000
 
@@ -43,7 +50,9 @@ def test_subagents_synthetic_replies_and_zero_usage_leave_the_figure(session):
 
 def test_several_lines_of_one_message_are_one_request(session):
     for output in (1, 300):
-        session.record("assistant", message={"id": "m", "content": [], "usage": {"input_tokens": 41_000, "output_tokens": output}})
+        session.record(
+            "assistant", message={"id": "m", "content": [], "usage": {"input_tokens": 41_000, "output_tokens": output}}
+        )
     found = session.survey()
 
     assert (found.session.gauge.requests, found.view.pending_tokens) == (2, 300)
@@ -83,7 +92,9 @@ def test_what_the_client_writes_as_the_user_is_no_turn(session, text, fields):
 def test_copies_of_a_prompt_are_no_turn(session):
     session.raw({"type": "api-request-blob", "message": {"role": "user", "content": "Fix the cart."}})
     session.raw({"type": "queue-operation", "content": "Later."}).raw({"type": "summary", "summary": "Cart work"})
-    session.record("attachment", attachment={"type": "queued_command", "commandMode": "task-notification", "prompt": "x"})
+    session.record(
+        "attachment", attachment={"type": "queued_command", "commandMode": "task-notification", "prompt": "x"}
+    )
     view = session.survey().view
 
     assert (view.turns, view.compactions, view.skipped["unknown"]) == (1, 0, 0)
@@ -92,9 +103,13 @@ def test_copies_of_a_prompt_are_no_turn(session):
 def test_skills_images_editor_prompts_and_mid_turn_messages_are_turns(session):
     from ctxwatchd.events import Prompt
 
-    session.prompt("<command-message>tidy</command-message>\n<command-name>/tidy</command-name><command-args>a.py</command-args>")
+    session.prompt(
+        "<command-message>tidy</command-message>\n<command-name>/tidy</command-name><command-args>a.py</command-args>"
+    )
     session.prompt([{"type": "image"}]).prompt("<ide_selection>x</ide_selection> Explain.")
-    session.record("attachment", attachment={"type": "queued_command", "commandMode": "prompt", "prompt": [{"text": "Also tax."}]})
+    session.record(
+        "attachment", attachment={"type": "queued_command", "commandMode": "prompt", "prompt": [{"text": "Also tax."}]}
+    )
 
     assert [prompt.text for prompt in events_of(session, Prompt)[1:]] == ["/tidy a.py", "", "Explain.", "Also tax."]
 
@@ -140,7 +155,9 @@ def test_refusals_are_not_failures(session, text, fields, outcome):
 
 def test_the_user_s_words_are_found_in_refusals_and_answers(session):
     session.call("Bash", {"command": "npm i"})
-    session.result("The user doesn't want to proceed. To tell you how to proceed, the user said:\nUse pnpm.", error=True)
+    session.result(
+        "The user doesn't want to proceed. To tell you how to proceed, the user said:\nUse pnpm.", error=True
+    )
     session.call("AskUserQuestion", {"questions": [{"question": "Which database?"}]})
     assert (session.survey().view.phase, session.survey().view.state) == ("asking", "waiting")
     session.result("Answered.", toolUseResult={"answers": {"Which database?": "SQLite"}})
@@ -150,7 +167,9 @@ def test_the_user_s_words_are_found_in_refusals_and_answers(session):
 
 def test_task_ids_come_from_the_result(session):
     for number, subject in enumerate(("Validate", "Ship", "Dance"), 7):
-        session.call("TaskCreate", {"subject": subject}).result(toolUseResult={"task": {"id": str(number), "subject": subject}})
+        session.call("TaskCreate", {"subject": subject}).result(
+            toolUseResult={"task": {"id": str(number), "subject": subject}}
+        )
     session.call("TaskUpdate", {"taskId": "7", "status": "completed"}).result()
     session.call("TaskUpdate", {"taskId": "9", "status": "deleted"}).result()
 
@@ -164,15 +183,21 @@ def test_an_approved_plan_is_passed_on(session):
 
 
 def test_a_background_job_runs_until_its_notification(session):
-    session.call("Bash", {"command": "make soak"}).result("Command running in background with ID: b1. Output is elsewhere.")
+    session.call("Bash", {"command": "make soak"}).result(
+        "Command running in background with ID: b1. Output is elsewhere."
+    )
     assert session.survey().session.running_jobs == ["b1"]
-    session.prompt("<task-notification><task-id>b1</task-id><status>failed</status><summary>failed with exit code 2</summary>")
+    session.prompt(
+        "<task-notification><task-id>b1</task-id><status>failed</status><summary>failed with exit code 2</summary>"
+    )
 
     assert session.survey().session.running_jobs == []
     assert events_of(session, ToolResult)[-1].exit_code == 2
 
 
-@pytest.mark.parametrize("place", ["{id}/subagents/agent-a1.jsonl", "{id}/subagents/workflows/w/agent-a1.jsonl", "agent-a1.jsonl"])
+@pytest.mark.parametrize(
+    "place", ["{id}/subagents/agent-a1.jsonl", "{id}/subagents/workflows/w/agent-a1.jsonl", "agent-a1.jsonl"]
+)
 def test_a_subagent_s_edits_count_and_its_usage_does_not(session, place):
     from tests.support.programs import ctxwatchd
 

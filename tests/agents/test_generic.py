@@ -18,7 +18,13 @@ def test_openai_messages(home):
     call = {"id": "c1", "function": {"name": "run_shell", "arguments": '{"command": "make"}'}}
     usage = {"prompt_tokens": 9_000, "completion_tokens": 5, "prompt_tokens_details": {"cached_tokens": 8_000}}
     reply = {"role": "assistant", "content": None, "tool_calls": [call], "model": "gpt-4o", "usage": usage}
-    view = read(home, {"role": "system", "content": "Be brief."}, ASK, reply, {"role": "tool", "tool_call_id": "c1", "content": "ok"})
+    view = read(
+        home,
+        {"role": "system", "content": "Be brief."},
+        ASK,
+        reply,
+        {"role": "tool", "tool_call_id": "c1", "content": "ok"},
+    )
 
     assert (view.agent, view.turns, view.tool_calls, view.tokens, view.window) == ("generic", 1, 1, 9_000, 128_000)
 
@@ -26,7 +32,9 @@ def test_openai_messages(home):
 def test_anthropic_messages(home):
     use = {"type": "tool_use", "id": "t", "name": "read_file", "input": {"path": "a.py"}}
     reply = {"role": "assistant", "content": [use], "usage": {"input_tokens": 5, "cache_read_input_tokens": 7_000}}
-    view = read(home, ASK, reply, {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t", "content": "x"}]})
+    view = read(
+        home, ASK, reply, {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t", "content": "x"}]}
+    )
 
     assert (view.turns, view.tool_calls, view.tokens, view.limit_source) == (1, 1, 7_005, "default")
 

@@ -5,7 +5,14 @@ from tests.support.desktop import desktop
 from tests.support.programs import git, wait_for
 from tests.support.shells import prompt_in
 
-HEADINGS = ["Current Role", "Current Task", "Unfinished", "Key Decisions", "User's Last Question", "Suggested Next Steps"]
+HEADINGS = [
+    "Current Role",
+    "Current Task",
+    "Unfinished",
+    "Key Decisions",
+    "User's Last Question",
+    "Suggested Next Steps",
+]
 
 
 def test_a_live_session_gets_its_gauge_note_notifications_and_prompt(daemon, project, tmp_path):
@@ -22,7 +29,9 @@ def test_a_live_session_gets_its_gauge_note_notifications_and_prompt(daemon, pro
                 with live.path.open("ab") as file:
                     file.write(data[start : start + 97])
 
-        script.prompt("Add VAT to the café's cart total.").todos(Write_tests="pending").edit(f"{project}/cart.py").reply()
+        script.prompt("Add VAT to the café's cart total.").todos(Write_tests="pending").edit(
+            f"{project}/cart.py"
+        ).reply()
         for turn in range(2, 10):
             script.turn(f"Now handle case {turn}.", tokens=20_000 + turn * 1_000)
         play()

@@ -161,7 +161,11 @@ def test_scripted_runs_do_not_flood_the_desktop(daemon, project):
 def test_the_window_told_to_the_status_line_reaches_the_gauge(daemon, project):
     session = Transcript(project).turn()
     daemon.start().session(session, window=200_000)
-    told = {"session_id": session.id, "model": {"id": session.model}, "context_window": {"context_window_size": 1_000_000}}
+    told = {
+        "session_id": session.id,
+        "model": {"id": session.model},
+        "context_window": {"context_window_size": 1_000_000},
+    }
     ctxwatchd("statusline", input=json.dumps(told))
 
     daemon.session(session, window=1_000_000, limit_source="transcript")

@@ -11,7 +11,9 @@ FAILURE = "FAILED tests/test_cart.py::test_total - AssertionError: 41 != 42\n1 f
 def fail_three_times(session):
     session.prompt("Make the cart test pass.")
     for attempt in range(3):
-        session.edit(f"{session.cwd}/cart.py", f"rate = {attempt}", f"rate = {attempt + 1}").shell("pytest", FAILURE, code=1)
+        session.edit(f"{session.cwd}/cart.py", f"rate = {attempt}", f"rate = {attempt + 1}").shell(
+            "pytest", FAILURE, code=1
+        )
     return session
 
 

@@ -23,7 +23,11 @@ def test_only_our_block_is_replaced_and_only_when_it_changes(project):
     put(str(project), NOTE, "two")
 
     assert (project / NOTE).stat().st_ino == inode
-    assert [line for line in (project / NOTE).read_text().splitlines() if "<!--" not in line] == ["Mine, above.", "two", "Mine, below."]
+    assert [line for line in (project / NOTE).read_text().splitlines() if "<!--" not in line] == [
+        "Mine, above.",
+        "two",
+        "Mine, below.",
+    ]
     take_out(str(project), NOTE)
     assert (project / NOTE).read_text() == "Mine, above.\nMine, below.\n"
 
@@ -146,7 +150,12 @@ def test_some_folders_are_never_a_project(project, home, folder):
     ("files", "folder"),
     [
         ({"pyproject.toml": '[project]\nname = "x"'}, ".memory"),
-        ({"pyproject.toml": '[build-system]\nbuild-backend = "setuptools.build_meta"\n[tool.mypy]\npackages = ["x"]'}, ".memory"),
+        (
+            {
+                "pyproject.toml": '[build-system]\nbuild-backend = "setuptools.x"\n[tool.mypy]\npackages = ["x"]'
+            },
+            ".memory",
+        ),
         ({"setup.py": "setup(name='x')"}, ".memory"),
         ({"pyproject.toml": '[project]\nname = "x"', "memory/notes.md": ""}, "memory"),
         ({"pyproject.toml": '[project]\nname = "x"', "src/x.py": ""}, "memory"),

@@ -36,7 +36,13 @@ def note_of(project):
 
 
 def start_hook(project, source="startup", session_id="new", **more):
-    payload = {"hook_event_name": "SessionStart", "source": source, "session_id": session_id, "cwd": str(project), **more}
+    payload = {
+        "hook_event_name": "SessionStart",
+        "source": source,
+        "session_id": session_id,
+        "cwd": str(project),
+        **more,
+    }
     answer = ctxwatchd("hook", "claude-code", input=json.dumps(payload)).stdout
     return json.loads(answer)["hookSpecificOutput"]["additionalContext"] if answer else ""
 
@@ -168,7 +174,10 @@ def test_given_a_path_resume_and_check_write_nothing(project, home):
 
 def test_an_account_stays_in_later_notes(daemon, project):
     session = at_work(project, "Move the orders table.")
-    assert ctxwatchd("save", "--note", "The lock is taken twice.", cwd=project).stdout == f"{project}/memory/CRASH_CONTEXT.md\n"
+    assert (
+        ctxwatchd("save", "--note", "The lock is taken twice.", cwd=project).stdout
+        == f"{project}/memory/CRASH_CONTEXT.md\n"
+    )
     ctxwatchd("save", "--full", cwd=project, input="The replica lags by design.")
     daemon.start()
     earn_note(session.result("ok")).prompt("Now do the invoices.")
@@ -202,11 +211,16 @@ def test_an_old_crash_gets_one_line(daemon, project):
     daemon.start(CTXWATCHD_NOTES__INJECT_MINUTES="0.000001")
     crash(daemon, at_work(project, "Move the orders table."))
 
-    assert start_hook(project) == "ctxwatchd: An earlier session here stopped unfinished; `ctxwatchd resume` prints its note."
+    assert (
+        start_hook(project)
+        == "ctxwatchd: An earlier session here stopped unfinished; `ctxwatchd resume` prints its note."
+    )
 
 
 def test_after_a_compaction_the_hook_repeats_instructions_and_its_text_feeds_no_note(project):
-    session = Transcript(project).turn("Move the orders table. Never drop the audit columns.").todos(Copy_rows="pending")
+    session = (
+        Transcript(project).turn("Move the orders table. Never drop the audit columns.").todos(Copy_rows="pending")
+    )
     session.compact("We talked about databases.")
     reminder = start_hook(project, "compact", session.id, transcript_path=str(session.path))
     assert all(fact in reminder for fact in ("Never drop the audit columns.", "Copy rows"))
@@ -215,7 +229,9 @@ def test_after_a_compaction_the_hook_repeats_instructions_and_its_text_feeds_no_
     assert "MARMALADE" not in ctxwatchd("resume", session.path).stdout
 
 
-@pytest.mark.parametrize("payload", ["", "not json", "[]", '{"hook_event_name": "SessionStart", "cwd": 7}', "[" * 99_999])
+@pytest.mark.parametrize(
+    "payload", ["", "not json", "[]", '{"hook_event_name": "SessionStart", "cwd": 7}', "[" * 99_999]
+)
 def test_the_hook_exits_0_and_says_nothing_whatever_it_is_given(payload):
     assert ctxwatchd("hook", "--bogus", input=payload).stdout == ""
 
@@ -230,12 +246,24 @@ def stored_bytes(project):
 
 
 def test_secrets_reach_no_file_of_ours(daemon, project):
-    secrets = [f"sk-ant-api03-{'Ab1' * 12}", f"ghp_{'Zx9' * 12}", "Hunter" + "2Hunter2", f"AKIA{'Q7' * 8}", "Tr0ub" + "4dor3"]
+    secrets = [
+        f"sk-ant-api03-{'Ab1' * 12}",
+        f"ghp_{'Zx9' * 12}",
+        "Hunter" + "2Hunter2",
+        f"AKIA{'Q7' * 8}",
+        "Tr0ub" + "4dor3",
+    ]
     daemon.start()
-    session = Transcript(project).prompt(f"Deploy with the key {secrets[0]} please.").todos(**{f"Rotate {secrets[3]}": "pending"})
+    session = (
+        Transcript(project)
+        .prompt(f"Deploy with the key {secrets[0]} please.")
+        .todos(**{f"Rotate {secrets[3]}": "pending"})
+    )
     for _ in range(3):
         session.say(f"I will try {secrets[1]} instead.").edit(f"{project}/.env", "a", f"DB_PASSWORD={secrets[4]}")
-        session.shell(f"psql postgres://app:{secrets[2]}@db/shop", f"Error: bad login for password={secrets[4]}", code=2)
+        session.shell(
+            f"psql postgres://app:{secrets[2]}@db/shop", f"Error: bad login for password={secrets[4]}", code=2
+        )
     session.compact(f"The user gave {secrets[0]}.").overflow()
     wait_for(lambda: "crash" in daemon.topics(session))
     ctxwatchd("save", "--note", f"Use {secrets[1]}", cwd=project)
@@ -251,8 +279,12 @@ def test_the_mode_without_text_stores_none_and_still_counts_and_resumes(daemon, 
     daemon.start()
     session = Transcript(project).raw({"type": "ai-title", "aiTitle": "zanzibar"}).prompt("Plan the zanzibar launch.")
     for number in range(4):
-        session.say("I think zanzibar is wrong, but I am not sure.").todos(zanzibar="pending").read("/zanzibar.txt", "x\n" * 9999)
-        session.edit("/zanzibar.py", str(number), "zanzibar").shell("zanzibar --test", "Error: zanzibar is not defined", code=1)
+        session.say("I think zanzibar is wrong, but I am not sure.").todos(zanzibar="pending").read(
+            "/zanzibar.txt", "x\n" * 9999
+        )
+        session.edit("/zanzibar.py", str(number), "zanzibar").shell(
+            "zanzibar --test", "Error: zanzibar is not defined", code=1
+        )
     earn_note(session).compact("zanzibar").turn(tokens=140_000)
     wait_for(lambda: "danger" in daemon.topics(session))
     assert "zanzibar" in ctxwatchd("resume", cwd=project).stdout

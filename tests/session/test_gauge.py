@@ -97,7 +97,11 @@ def test_only_two_automatic_compactions_that_agree_teach_the_limit():
 
     assert compacted(120_000, 121_000) == (120_000, "learned")
     assert compacted(120_000) == compacted(100_000, 140_000) == (167_000, "table")
-    assert compacted(120_000, 121_000, trigger="manual") == compacted(120_000, 121_000, overflow=True) == (167_000, "table")
+    assert (
+        compacted(120_000, 121_000, trigger="manual")
+        == compacted(120_000, 121_000, overflow=True)
+        == (167_000, "table")
+    )
 
 
 @pytest.mark.parametrize(
