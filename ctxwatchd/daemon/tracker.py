@@ -165,7 +165,9 @@ class Tracker:
     def _is_copy(self, view: View) -> bool:
         """A fork opens with another session's history, which gives it the same start to the millisecond."""
         others = (other.view for other in self.tracked.values() if other.view and other.view.id != view.id)
-        return "." in view.started and any((other.started, other.project) == (view.started, view.project) for other in others)
+        return "." in view.started and any(
+            (other.started, other.project) == (view.started, view.project) for other in others
+        )
 
     def _ask_after_process(self, tracked: Tracked, session_id: str, now: float) -> None:
         """What was seen is stored, because a process can end without leaving a trace."""

@@ -32,7 +32,9 @@ class _Sources(BaseSettings):
                 if isinstance(value, str) and value.startswith(("[", "{")):
                     with suppress(ValueError):
                         section[key] = json.loads(value)
-                elif isinstance(value, bool) and not isinstance(getattr(_SECTIONS[about.field_name or ""], key, False), bool):
+                elif isinstance(value, bool) and not isinstance(
+                    getattr(_SECTIONS[about.field_name or ""], key, False), bool
+                ):
                     section[key] = None
         return section
 

@@ -151,9 +151,7 @@ def test_some_folders_are_never_a_project(project, home, folder):
     [
         ({"pyproject.toml": '[project]\nname = "x"'}, ".memory"),
         (
-            {
-                "pyproject.toml": '[build-system]\nbuild-backend = "setuptools.x"\n[tool.mypy]\npackages = ["x"]'
-            },
+            {"pyproject.toml": '[build-system]\nbuild-backend = "setuptools.x"\n[tool.mypy]\npackages = ["x"]'},
             ".memory",
         ),
         ({"setup.py": "setup(name='x')"}, ".memory"),
