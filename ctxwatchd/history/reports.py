@@ -1,7 +1,7 @@
 """Stores reports, and keeps `health-trends.json` and the alert log in step with them."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from ctxwatchd.documents.health.alerts import alerts_of
 from ctxwatchd.documents.health.model import Report
 from ctxwatchd.documents.health.report import build_report
 from ctxwatchd.documents.health.trends import Entry, entry_of
+from ctxwatchd.errors import UserError
 from ctxwatchd.history.alert_log import log_alerts
 from ctxwatchd.outputs.files import locked, read_stored, write_private
 from ctxwatchd.paths import file_name, state_folder
@@ -40,27 +41,33 @@ def trends_file() -> Path:
     return state_folder() / "health-trends.json"
 
 
+def report_of(survey: Survey, *, now: datetime) -> Report:
+    """Stores nothing."""
+    return build_report(survey.session, survey.view, survey.settings, now=now)
+
+
 def file_report(survey: Survey, *, now: datetime) -> Report:
     """Builds and stores a session's report, in place of any earlier one. No alert is logged twice."""
-    report = build_report(survey.session, survey.view, survey.settings, now=now)
-    store_reports([report], survey.settings.health, log=True)
+    report = report_of(survey, now=now)
+    rules = survey.settings.health
+    with _editing(rules) as sessions:
+        logged = earlier.logged if (earlier := _decoded(sessions.get(report.session_id))) else ()
+        alerts = [alert for alert in alerts_of(report, rules) if alert.key not in logged]
+        _store(report, sessions, (*logged, *(alert.key for alert in alerts)))
+    # Last, so that a failure on the way can leave an alert out of the log but never repeat it.
+    with locked(reports_folder()):
+        log_alerts(report, alerts)
     return report
 
 
-def store_reports(reports: Sequence[Report], rules: Health, *, log: bool) -> None:
-    """Without `log`, their alerts count as old news and never reach the log."""
-    with locked(reports_folder()):
-        sessions = _read_trends(rules)
-        for report in reports:
-            earlier = _decoded(sessions.get(report.session_id))
-            logged = earlier.logged if earlier else ()
-            alerts = [alert for alert in alerts_of(report, rules) if alert.key not in logged]
-            write_private(report_file(report.session_id), msgspec.json.encode(report) + b"\n")
-            if log:
-                log_alerts(report, alerts)
-            sessions[report.session_id] = _encoded(entry_of(report, (*logged, *(alert.key for alert in alerts))))
-        _drop_oldest(sessions)
-        write_private(trends_file(), msgspec.json.encode(_Trends(1, sessions)) + b"\n")
+def store_old_reports(reports: Sequence[Report], rules: Health) -> None:
+    """Logs no alert, and leaves alone the report of a later state of the same session."""
+    if reports:
+        with _editing(rules) as sessions:
+            for report in reports:
+                earlier = _decoded(sessions.get(report.session_id))
+                if not earlier or earlier.updated <= report.updated:
+                    _store(report, sessions, earlier.logged if earlier else ())
 
 
 def read_entries(rules: Health) -> dict[str, Entry]:
@@ -68,8 +75,33 @@ def read_entries(rules: Health) -> dict[str, Entry]:
     return {key: entry for key, raw in _read_trends(rules).items() if (entry := _decoded(raw))}
 
 
-def read_report(session_id: str) -> Report | None:
-    return read_stored(report_file(session_id), Report)
+def find_report(prefix: str | None, project: str | None, rules: Health) -> Report | None:
+    """The stored report whose id starts with `prefix`, or with None the project's newest."""
+    entries = read_entries(rules)
+    if prefix is None:
+        own = [key for key, entry in entries.items() if entry.project == project]
+        found = sorted(own, key=lambda key: entries[key].updated)[-1:]
+    else:
+        found = [prefix] if prefix in entries else sorted(key for key in entries if key.startswith(prefix))
+    if len(found) > 1:
+        raise UserError(
+            f"{len(found)} sessions start with {prefix!r}, such as {found[0]} and {found[1]}; give more of the id"
+        )
+    return read_stored(report_file(found[0]), Report) if found else None
+
+
+@contextmanager
+def _editing(rules: Health) -> Iterator[dict[str, Raw]]:
+    with locked(reports_folder()):
+        sessions = _read_trends(rules)
+        yield sessions
+        _drop_oldest(sessions)
+        write_private(trends_file(), msgspec.json.encode(_Trends(1, sessions)) + b"\n")
+
+
+def _store(report: Report, sessions: dict[str, Raw], logged: tuple[str, ...]) -> None:
+    write_private(report_file(report.session_id), msgspec.json.encode(report) + b"\n")
+    sessions[report.session_id] = _encoded(entry_of(report, logged))
 
 
 def _read_trends(rules: Health) -> dict[str, Raw]:

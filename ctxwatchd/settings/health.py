@@ -28,4 +28,7 @@ class Health:
     poisoning_warn: Annotated[Count, "So many uses of something known not to exist warn."] = 1
     confusion_warn: Annotated[Count, "So many edits that failed on an outdated copy warn."] = 1
     clash_warn: Annotated[Count, "So many undone changes and repeated corrections warn."] = 1
+    recent_requests: Annotated[Count, "A sign of forgetting within so many requests makes `check` say danger."] = 20
+    trend_days: Annotated[Count, "`trends` compares so many days with the time before."] = 14
+    trend_min_sessions: Annotated[Count, "It needs so many sessions on each side."] = 5
     large_read_tokens: Annotated[Tokens, "`check` names file reads of at least this size."] = 2_000

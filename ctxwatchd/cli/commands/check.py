@@ -1,20 +1,77 @@
 """`ctxwatchd check`."""
 
+from contextlib import suppress
+from datetime import UTC, datetime
+
 import click
 import msgspec
 
+from ctxwatchd.cli.health_output import show
+from ctxwatchd.documents.health.breakdown import basis_of
+from ctxwatchd.documents.health.check import build_check, exit_status, with_tokens
+from ctxwatchd.errors import UserError
+from ctxwatchd.memory.project import warning
 from ctxwatchd.pipeline.lookup import find_session
+from ctxwatchd.pipeline.survey import Survey
+from ctxwatchd.session.capacity import DEFAULT_WINDOW, Capacity
+from ctxwatchd.session.state import Session
+from ctxwatchd.session.view import Circumstances, view_of
 from ctxwatchd.settings.load import load_settings
+from ctxwatchd.settings.sections import Settings
+
+_EXAMPLES = """\b
+Examples:
+  ctxwatchd check
+  ctxwatchd check --quiet --exit-code --tokens 120000"""
 
 
-@click.command("check", epilog="\b\nExample:\n  ctxwatchd check --json")
+@click.command("check", epilog=_EXAMPLES)
 @click.argument("session", required=False)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def command(session: str | None, as_json: bool) -> None:
-    """Show one session's health now."""
-    found = find_session(session, load_settings())
-    view = found.view
+@click.option("--exit-code", is_flag=True, help="Exit 2 below 50%, 3 from 50% to 75%, and 4 above.")
+@click.option("--quiet", "-q", is_flag=True, help="Print nothing.")
+@click.option("--tokens", type=click.IntRange(0, 10**9), metavar="N", help="Judge this size instead.")
+def command(session: str | None, as_json: bool, exit_code: bool, quiet: bool, tokens: int | None) -> int:
+    """Show one session's health now.
+
+    SESSION is the start of an id, or a transcript's path; without it, this project's newest.
+    """
+    found = find_session(session, load_settings()) if tokens is None else _sized(session, tokens, load_settings())
+    if not quiet:
+        _print(found, as_json=as_json, given=tokens is not None)
+    return exit_status(found.view.percent, found.settings.thresholds) if exit_code else 0
+
+
+def _print(found: Survey, *, as_json: bool, given: bool) -> None:
+    session, view, settings = found.session, found.view, found.settings
+    lesson = None
+    with suppress(OSError):  # the check does not depend on our own files
+        lesson = warning(view.project, now=datetime.now(UTC)) if view.id else None
+    check = build_check(session, view, settings, given=given, project_warning=lesson)
     if as_json:
-        click.echo(msgspec.json.encode({**msgspec.to_builtins(view), "episodes": found.session.detectors.episodes}))
+        fields = msgspec.structs.asdict(view) | msgspec.structs.asdict(check)
+        click.echo(msgspec.json.encode(fields | {"episodes": session.detectors.episodes}))
     else:
-        click.echo(f"{view.percent:.0f}% {view.level}: {view.total:,} of {view.limit:,} tokens; window {view.window:,}")
+        from ctxwatchd.documents.health.check_screen import check_screen
+
+        show(lambda width: check_screen(view, check, basis=basis_of(view, settings), width=width))
+
+
+def _sized(name: str | None, tokens: int, settings: Settings) -> Survey:
+    found = find_session(name, settings) if name else _yardstick(settings)
+    return found._replace(view=with_tokens(found.session, found.view, found.settings, tokens))
+
+
+def _yardstick(settings: Settings) -> Survey:
+    """What a bare figure is judged against: the size in the settings, this project's session, or the default."""
+    gauge = settings.gauge
+    if not (gauge.window or gauge.limit):
+        with suppress(UserError):
+            return find_session(None, settings)
+    window = gauge.window or max(gauge.limit, DEFAULT_WINDOW)
+    capacity = Capacity(
+        window, min(gauge.limit or window, window), "setting" if gauge.window or gauge.limit else "default"
+    )
+    session = Session("generic")
+    around = Circumstances(transcript="", project=None, capacity=capacity, state="waiting", modified="")
+    return Survey(session, view_of(session, around, settings), settings)

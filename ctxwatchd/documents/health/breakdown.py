@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from ctxwatchd.session.metrics.contents import Sizes
 from ctxwatchd.session.state import Session
+from ctxwatchd.session.view import View
+from ctxwatchd.settings.sections import Settings
 
 # Estimates are stretched to fit the reported size, but no further than tokenizers differ.
 # What is left is reasoning that the transcript hides, or history from before the file began.
@@ -19,13 +21,14 @@ class Breakdown(NamedTuple):
     scale: float  # from an estimate to its part of the total
 
 
+def basis_of(view: View, settings: Settings) -> int:
+    """The tokens that are 100%."""
+    return view.window if settings.gauge.basis == "window" else view.limit
+
+
 def break_down(session: Session, sizes: Sizes, total: int) -> Breakdown:
-    gauge, preamble = session.gauge, session.metrics.preamble
-    overhead = gauge.overhead
-    if gauge.first and preamble is not None:
-        overhead = min(overhead, max(0, gauge.first - preamble))
-    overhead = min(overhead, total)
-    estimated = sizes.messages + sizes.calls + sizes.documents + sizes.outputs
-    scale = min((total - overhead) / estimated, _MAX_STRETCH) if estimated else 1.0
+    measured = session.metrics.overhead
+    overhead = min(session.gauge.overhead, total, total if measured is None else measured)
+    scale = min((total - overhead) / sizes.total, _MAX_STRETCH) if sizes.total else 1.0
     calls, documents, outputs = (int(size * scale) for size in (sizes.calls, sizes.documents, sizes.outputs))
     return Breakdown(overhead, total - overhead - calls - documents - outputs, calls, documents, outputs, scale)

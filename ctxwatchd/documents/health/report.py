@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from ctxwatchd.documents.health.breakdown import break_down
+from ctxwatchd.documents.health.breakdown import basis_of, break_down
 from ctxwatchd.documents.health.model import (
     Cache,
     CompactionEvent,
@@ -49,7 +49,7 @@ def build_report(session: Session, view: View, settings: Settings, *, now: datet
         tool_calls=view.tool_calls,
         partial=view.partial or view.usage_missing,
         overflowed=session.gauge.overflowed,
-        usage=_usage(session, view, view.window if settings.gauge.basis == "window" else view.limit),
+        usage=_usage(session, view, basis_of(view, settings)),
         degradation_patterns=patterns_of(session, rules),
         unobservable=unobservable(session),
         optimizations=Optimizations(_compactions(session), _masking(session, rules), _cache(session)),

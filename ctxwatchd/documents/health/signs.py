@@ -14,6 +14,11 @@ _ADVICE: dict[Sign, str] = {
     "confusion": "Edits failed on an outdated copy of a file. Have the agent read a file again after it has changed.",
     "clash": "Work was undone, or a correction repeated. Settle the approach in the agent's instructions.",
 }
+_FORGETTING: dict[Sign, str] = {
+    "lost_in_middle": "it keeps reading what it already has",
+    "poisoning": "it keeps using something that does not exist",
+    "confusion": "it keeps editing from outdated copies",
+}
 # The multiples of its threshold from which a sign is of medium and of high severity.
 _SHARE_STEPS = (1.5, 2.5)
 _COUNT_STEPS = (3, 6)
@@ -24,7 +29,7 @@ def stale_now(session: Session, rules: Health) -> Stale:
 
 
 def stalest(session: Session, rules: Health) -> Stale:
-    return max(session.metrics.stalest, stale_now(session, rules), key=lambda stale: stale.tokens)
+    return max(stale_now(session, rules), session.metrics.stalest, key=lambda stale: stale.tokens)
 
 
 def unobservable(session: Session) -> tuple[Sign, ...]:
@@ -88,3 +93,18 @@ def _severity(value: float, threshold: float, steps: tuple[float, float]) -> Sev
 def _shown(lines: tuple[int, ...]) -> tuple[int, ...]:
     # Line 0 stands for history that a fork left in another file.
     return tuple(sorted({line for line in lines if line})[-MAX_LINES:])
+
+
+def forgetting(session: Session, rules: Health) -> str:
+    """A sentence on a clear and recent sign that the agent has lost track of its context; empty if there is none."""
+    curve = session.metrics.requests.curve
+    since = max((point.line for point in curve.points if point.step <= curve.steps - rules.recent_requests), default=0)
+    if any(correction.lines[-1] > since for correction in session.ledger.repeated_corrections()):
+        return "The agent is forgetting: a correction had to be repeated."
+    # What a compaction has since removed can mislead no more.
+    since = max([since, *(done.line for done in session.metrics.requests.compactions[-1:])])
+    for pattern in patterns_of(session, rules):
+        clear = pattern.type == "lost_in_middle" or pattern.severity != "low"
+        if clear and pattern.type in _FORGETTING and pattern.lines and pattern.lines[-1] > since:
+            return f"The agent is forgetting: {_FORGETTING[pattern.type]}."
+    return ""

@@ -29,6 +29,10 @@ class Sizes(Struct, array_like=True, gc=False):
     outputs: int = 0  # all other results
     superseded: int = 0  # the part of the last two that a later result replaced
 
+    @property
+    def total(self) -> int:
+        return self.messages + self.calls + self.documents + self.outputs
+
     def copy(self) -> "Sizes":
         return Sizes(self.messages, self.calls, self.documents, self.outputs, self.superseded)
 
@@ -110,7 +114,8 @@ class Contents(Struct):
         checksum = _checksum(text) if is_document and len(text) >= _MIN_HELD_TOKENS else 0
         held = Held(_checksum(call.id), at.line, at.request, at.context, at.size, checksum, path and file_key(path))
         self.reads += is_document
-        if earlier := self.held.pop(call.digest, None):
+        earlier = self.held.pop(call.digest, None)
+        if earlier and earlier.call != held.call:  # some clients write their history out again on resuming
             self._supersede(earlier)
             if checksum and earlier.checksum == checksum and _is_in_middle(earlier, at):
                 self.reread += 1
@@ -163,8 +168,10 @@ class Contents(Struct):
         unused = [(held.size, held.line) for held in waiting if held and request - held.request >= unused_after]
         largest = sorted([*unused, *self.superseded], reverse=True)[:MAX_LINES]
         output = self.sizes.documents + self.sizes.outputs
-        tokens = min(self.sizes.superseded + sum(size for size, _ in unused), output, context)
-        return Stale(tokens, output, context, tuple(sorted({line for _, line in largest})))
+        tokens = min(self.sizes.superseded + sum(size for size, _ in unused), output)
+        # Estimates that exceed the real size are of output that the agent has cut or cleared without saying so.
+        scale = min(1, context / max(1, self.sizes.total))
+        return Stale(int(tokens * scale), int(output * scale), context, tuple(sorted({line for _, line in largest})))
 
     def _hold(self, digest: str, held: Held) -> None:
         self.held[digest] = held
@@ -179,6 +186,8 @@ class Contents(Struct):
     def _note_large_read(self, call: Call, path: str, held: Held, lines: int, at: Moment) -> None:
         keeps_text = at.settings.privacy.store_text
         reads = self.large_reads
+        if any(read.call == held.call and read.size == held.size for read in reads):
+            return
         reads.append(LargeRead(held.call, at.line, path[-_MAX_PATH_CHARS:] if keeps_text else "", at.size, lines))
         if len(reads) > _MAX_UNUSED * 3:
             reads.remove(min(reads, key=lambda read: read.size))

@@ -17,7 +17,7 @@ class Metrics(Observer):
     contents: Contents = field(default_factory=Contents)
     missteps: Missteps = field(default_factory=Missteps)
 
-    preamble: int | None = None  # estimate of the conversation that the first reported figure included
+    overhead: int | None = None  # at most; what the first figure, or one after a compaction, leaves unexplained
     at_peak: Sizes = field(default_factory=Sizes)
     stalest: Stale = field(default_factory=Stale)  # of the contexts that a compaction has ended
     has_results: bool = False  # some agents record calls only
@@ -43,11 +43,14 @@ class Metrics(Observer):
         self.contents.sizes.messages += at.size
 
     def on_usage(self, usage: Usage, at: Moment) -> None:
+        is_fresh = self.overhead is None or self.requests.awaits_size
         self.requests.on_usage(usage, at)
         if usage.tokens and not usage.estimate:
             sizes = self.contents.sizes
-            if self.preamble is None:
-                self.preamble = sizes.messages + sizes.calls + sizes.documents + sizes.outputs
+            if is_fresh and (unexplained := usage.tokens - sizes.total) > 0:
+                self.overhead = min(self.overhead or unexplained, unexplained)
+            elif self.overhead is None:
+                self.overhead = 0
             if usage.tokens == self.requests.curve.peak:
                 self.at_peak = sizes.copy()
 
@@ -61,7 +64,7 @@ class Metrics(Observer):
         self.contents.on_output(call, result.text, path, at)
         if path:
             self.missteps.on_read(path, at)
-        if failure and not path:
+        if result.outcome == "failed" or (failure and not path):
             self.missteps.on_failure(call, result.text, at)
         elif result.outcome in ("ok", "unknown"):
             self.missteps.on_success(call)

@@ -1,0 +1,63 @@
+"""`ctxwatchd report`."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+import msgspec
+
+from ctxwatchd.cli.health_output import check_formats, html_option, show, write_page
+from ctxwatchd.documents.health.model import Report
+from ctxwatchd.errors import UserError
+from ctxwatchd.history.reports import file_report, find_report, report_of
+from ctxwatchd.pipeline.lookup import find_session, is_path
+from ctxwatchd.quick.projects import project_of
+from ctxwatchd.settings.load import load_settings
+from ctxwatchd.settings.sections import Settings
+
+_EXAMPLES = """\b
+Examples:
+  ctxwatchd report
+  ctxwatchd report 9f07fa03 --html report.html"""
+
+
+@click.command("report", epilog=_EXAMPLES)
+@click.argument("session", required=False)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@html_option
+def command(session: str | None, as_json: bool, page: Path | None) -> None:
+    """Show how a session went, with a health score.
+
+    SESSION is the start of an id, or a transcript's path; without it, this project's newest.
+    Once a transcript is gone, its stored report is shown.
+    """
+    check_formats(as_json, page)
+    settings = load_settings()
+    report = _report(session, settings)
+    if as_json:
+        click.echo(msgspec.json.encode(report))
+    elif page:
+        from ctxwatchd.documents.health.pages import report_page
+
+        write_page(page, report_page(report))
+    else:
+        from ctxwatchd.documents.health.report_screen import report_screen
+
+        show(lambda width: report_screen(report, settings.for_project(report.project).thresholds, width))
+
+
+def _report(session: str | None, settings: Settings) -> Report:
+    now = datetime.now(UTC)
+    if is_path(session):
+        return report_of(find_session(session, settings), now=now)
+    try:
+        found = find_session(session, settings)
+    except UserError:
+        if stored := find_report(session, project_of(str(Path.cwd())), settings.health):
+            return stored
+        raise
+    try:
+        return file_report(found, now=now)
+    except OSError as error:
+        click.echo(f"ctxwatchd: the report is not stored: {error.strerror}", err=True)
+        return report_of(found, now=now)

@@ -1,0 +1,56 @@
+"""`ctxwatchd trends`."""
+
+from datetime import datetime
+from pathlib import Path
+
+import click
+import msgspec
+
+from ctxwatchd.cli.health_output import check_formats, html_option, show, write_page
+from ctxwatchd.documents.health.trends import trends_of
+from ctxwatchd.history.reports import read_entries
+from ctxwatchd.quick.projects import project_of
+from ctxwatchd.settings.load import load_settings
+
+_EXAMPLES = """\b
+Examples:
+  ctxwatchd trends
+  ctxwatchd trends --project . --weeks 26 --html trends.html"""
+
+
+@click.command("trends", epilog=_EXAMPLES)
+@click.option(
+    "--weeks",
+    type=click.IntRange(1, 520),
+    default=12,
+    metavar="N",
+    help="Weeks to show, up to the newest session; 12 by default.",
+)
+@click.option(
+    "--project", type=click.Path(file_okay=False, path_type=Path), metavar="FOLDER", help="Only this project."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@html_option
+def command(weeks: int, project: Path | None, as_json: bool, page: Path | None) -> None:
+    """Show health by week, project and agent, and what is getting worse."""
+    check_formats(as_json, page)
+    settings = load_settings()
+    wanted = project and project_of(str(project.absolute()))
+    history = read_entries(settings.health).values()
+    entries = [entry for entry in history if not settings.excludes(entry.project) and wanted in (None, entry.project)]
+    trends = trends_of(entries, settings.health, weeks=weeks, now=datetime.now().astimezone())
+    if not entries:
+        whose = "of this project " if project else ""
+        click.echo(f"The history has no sessions {whose}yet. `ctxwatchd import` adds your old ones.", err=True)
+    if as_json:
+        click.echo(msgspec.json.encode(trends))
+    elif page:
+        from ctxwatchd.documents.health.pages import trends_page
+
+        write_page(page, trends_page(trends))
+    elif entries:
+        from ctxwatchd.documents.health.trends_screen import trends_screen
+
+        show(lambda width: trends_screen(trends, width))
+        if older := len(entries) - trends.total.sessions:
+            click.echo(f"\nOlder sessions left out: {older:,}. Raise --weeks to see them.", err=True)

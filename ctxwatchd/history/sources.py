@@ -1,0 +1,52 @@
+"""Finds the transcripts that `import` reads."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ctxwatchd.agents.registry import AGENTS
+from ctxwatchd.settings.sections import Settings
+from ctxwatchd.tailing.lines import Stamp, stamp_of
+from ctxwatchd.tailing.walk import walk
+
+_MAX_DEPTH = 10  # below a folder that the user names; enough for a backup of a whole home
+_FILE_WEIGHT = 50_000  # opening a transcript and storing its report cost about as much as reading so many bytes
+
+
+class Source(NamedTuple):
+    path: str
+    stamp: Stamp
+    agent: str | None  # None where only the content can tell
+
+    @property
+    def weight(self) -> int:
+        return self.stamp.size + _FILE_WEIGHT
+
+
+def find_sources(given: Sequence[Path], settings: Settings) -> list[Source]:
+    """Below the given folders, or with none wherever the daemon looks."""
+    if given:
+        found = [source for path in given for source in _below(path.resolve())]
+    else:
+        found = [
+            Source(path, stamp, agent.name)
+            for agent in AGENTS.values()
+            for root in agent.roots(Path.home(), os.environ)
+            for path, stamp in agent.scan(root.resolve())
+        ]
+        for folder in settings.watch.generic_folders:
+            found += (
+                Source(path, stamp, None) for path, stamp in AGENTS["generic"].scan(Path(folder).expanduser().resolve())
+            )
+    return list({source.path: source for source in reversed(found)}.values())
+
+
+def _below(path: Path) -> Iterator[Source]:
+    if not path.is_dir():
+        if stamp := stamp_of(path):
+            yield Source(str(path), stamp, None)
+        return
+    agents = AGENTS.values()
+    for name, stamp in walk(path, _MAX_DEPTH, lambda name: any(agent.is_transcript(name) for agent in agents)):
+        yield Source(name, stamp, None)

@@ -1,0 +1,49 @@
+from ctxwatchd.settings.health import Health
+from ctxwatchd.settings.sections import Settings
+from tests.support.claude import Transcript
+from tests.support.health import report, stuck
+
+COLD = {"input_tokens": 30_000, "cache_read_input_tokens": 0}
+
+
+def costs(transcript):
+    return {penalty.cause: penalty.points for penalty in report(transcript).penalties}
+
+
+def test_an_uneventful_session_scores_100():
+    made = report(Transcript().turn().turn(tokens=90_000))
+
+    assert (made.health_score, made.status, made.recommendations) == (100, "healthy", ())
+
+
+def test_an_ordinary_automatic_compaction_stays_healthy():
+    made = report(Transcript().turn(tokens=166_000).compact().turn())
+
+    assert (made.health_score, made.status) == (95, "healthy")
+
+
+def test_a_cold_cache_costs_nothing_until_the_session_is_long_enough():
+    transcript = Transcript()
+    for _ in range(9):
+        transcript.turn(usage=COLD)
+    assert costs(transcript) == {}
+
+    assert costs(transcript.turn(usage=COLD)) == {"cache": 10}
+
+
+def test_a_compaction_that_frees_little_costs_points():
+    assert costs(Transcript().turn(tokens=100_000).compact().turn(tokens=70_000)) == {"compaction_savings": 5}
+
+
+def test_it_takes_several_troubles_to_be_critical():
+    transcript = stuck(Transcript().prompt("Fix it."))
+    assert report(transcript).status == "healthy"
+
+    for _ in range(4):
+        transcript.edit("a.py", "x", "y").edit("a.py", "y", "x")
+    made = report(transcript.overflow())
+
+    assert made.status == "critical"
+    assert made.health_score == 100 - sum(penalty.points for penalty in made.penalties) < 60
+    assert len(made.recommendations) == len(made.penalties)
+    assert report(transcript, Settings(health=Health(notify_below_score=20))).status == "warning"

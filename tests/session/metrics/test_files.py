@@ -1,0 +1,24 @@
+import pytest
+
+from ctxwatchd.session.metrics.files import file_read_by
+from ctxwatchd.session.observer import Call
+
+
+@pytest.mark.parametrize(
+    ("command", "path"),
+    [
+        ("cat src/a.py", "src/a.py"),
+        ("sed -n '1,220p' src/a.py", "src/a.py"),
+        ("head -n 50 'my notes.md'", "my notes.md"),
+        ("nl -ba src/a.py | sed -n '10,40p'", "src/a.py"),
+        ("tail -20 log.txt 2>/dev/null", "log.txt"),
+        ("cat a.py b.py", ""),
+        ("cat > a.py", ""),
+        ("cat a.py | python", ""),
+        ("cat *.py", ""),
+        ("sed -i s/a/b/ a.py", ""),
+        ("cat a.py && make", ""),
+    ],
+)
+def test_only_a_command_that_prints_one_file_is_a_read(command, path):
+    assert file_read_by(Call("1", "sh", "shell", command, "", 1, 1)) == path

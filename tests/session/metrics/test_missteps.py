@@ -1,0 +1,103 @@
+import pytest
+
+from tests.support.claude import Transcript
+from tests.support.health import signs
+
+CART = "/home/dev/shop/cart.py"
+NO_MATCH = "String to replace not found in file."
+
+
+def begin():
+    return Transcript().prompt("Fix the cart.")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "error"),
+    [
+        ("pnpm build", "pnpm test", "bash: line 1: pnpm: command not found"),
+        ("pnpm build", "pnpm test", "zsh:1: command not found: pnpm"),
+        ("cat conf/app.ini", "grep port conf/app.ini", "cat: conf/app.ini: No such file or directory"),
+        (
+            "python gen.py",
+            "python gen.py -v",
+            "python: can't open file '/shop/gen.py': [Errno 2] No such file or directory",
+        ),
+        ("python -m shopctl a", "python -m shopctl b", "/usr/bin/python: No module named shopctl"),
+        (
+            "python -c 'c.totl()'",
+            "python -c 'print(c.totl())'",
+            "AttributeError: 'Cart' object has no attribute 'totl'",
+        ),
+    ],
+)
+def test_poisoning_fires_when_something_missing_is_used_again(first, second, error):
+    found = signs(begin().shell(first, error, code=1).shell(second, error, code=1))["poisoning"]
+
+    assert (found.value, found.lines) == (1, (3, 4))
+
+
+def test_poisoning_fires_on_editing_a_file_that_a_read_did_not_find():
+    transcript = begin().call("Read", {"file_path": CART}).result("File does not exist.", error=True)
+
+    assert "poisoning" in signs(transcript.edit(CART, error="File does not exist."))
+
+
+def test_trying_again_after_installing_it_is_not_poisoning():
+    error = "bash: pnpm: command not found"
+
+    assert not signs(begin().shell("pnpm build", error, 127).shell("npm i -g pnpm").shell("pnpm build", error, 127))
+
+
+def test_looking_whether_it_exists_now_is_not_poisoning():
+    error = "ls: cannot access 'dist/app.js': No such file or directory"
+
+    assert not signs(begin().shell("ls dist/app.js", error, 2).shell("ls dist/app.js", error, 2))
+
+
+def test_a_program_that_misses_something_itself_is_not_poisoning():
+    error = "ModuleNotFoundError: No module named 'yaml'"
+
+    assert not signs(begin().shell("pytest", error, 1).shell("pytest -x", error, 1))
+
+
+def test_confusion_fires_when_an_edit_misses_a_file_that_changed_since_it_was_read():
+    found = signs(begin().read(CART).edit(CART, "a", "b").edit(CART, "a", "c", error=NO_MATCH))["confusion"]
+
+    assert (found.value, found.lines) == (1, (3, 6))
+
+
+def test_confusion_fires_when_the_tool_says_that_the_copy_is_outdated():
+    assert "confusion" in signs(begin().read(CART).edit(CART, error="File has been modified since read."))
+
+
+def test_an_edit_that_misses_a_fresh_copy_or_no_copy_is_not_confusion():
+    assert not signs(begin().read(CART).edit(CART, "a", "b").read(CART).edit(CART, "x", "y", error=NO_MATCH))
+    assert not signs(begin().read(CART).edit(CART, "a", "b").compact().edit(CART, "a", "c", error=NO_MATCH))
+    assert not signs(begin().edit(CART, error="File has not been read yet."))
+
+
+def test_clash_fires_on_an_edit_that_undoes_another():
+    found = signs(begin().edit(CART, "a", "b").edit(CART, "b", "a"))["clash"]
+
+    assert (found.value, found.lines) == (1, (2, 4))
+
+
+def test_clash_fires_on_writing_a_file_back_as_it_was():
+    transcript = begin()
+    for content in ("one", "two", "one"):
+        transcript.call("Write", {"file_path": CART, "content": content}).result("Written.")
+
+    assert signs(transcript)["clash"].lines == (4, 6)
+
+
+def test_clash_fires_on_a_correction_that_the_user_repeats():
+    correction = "No, don't use npm here. Always use pnpm in this repository."
+    transcript = begin().reply().prompt(correction).shell("npm test").reply().turn("Add a footer.")
+
+    assert transcript.prompt(correction).lines in signs(transcript)["clash"].lines
+
+
+def test_progress_a_failed_undo_and_an_undo_on_request_are_no_clash():
+    assert not signs(begin().edit(CART, "a", "b").edit(CART, "b", "c").edit("/home/dev/shop/other.py", "b", "a"))
+    assert not signs(begin().edit(CART, "a", "b").edit(CART, "b", "a", error=NO_MATCH))
+    assert not signs(begin().edit(CART, "a", "b").reply().prompt("Take that back.").edit(CART, "b", "a"))
