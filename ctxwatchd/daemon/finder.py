@@ -78,7 +78,7 @@ class Finder:
         if self._settings.watch.poll:
             self.hints.stop()
         else:
-            folders = {str(root): (_inode(str(root)) or 0, agent.depth > 0) for agent, root in self._roots}
+            folders = {str(root): (_inode(str(root)) or 0, agent.recursive) for agent, root in self._roots}
             trouble = self.hints.watch(folders)
         self._problems.report("watches", trouble and f"no file events ({trouble}); polling instead")
         return trouble

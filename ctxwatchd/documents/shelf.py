@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct, field
 
 from ctxwatchd.documents.note import NOTE_CHARS, Account
+from ctxwatchd.session.view import View
 from ctxwatchd.text.clean import clip, one_line
 
 _MAX_LISTED = 6
@@ -19,7 +20,6 @@ class Entry(Struct, kw_only=True):
     agent: str
     id: str
     transcript: str = ""
-    branch: str = ""
     task: str = ""
     state: str = "working"
     unfinished: bool = False
@@ -30,8 +30,13 @@ class Entry(Struct, kw_only=True):
     retired: bool = False  # resumed, or acknowledged by deleting the file; new work brings it back
     offer_until: float = 0.0  # of a crash: until when the start hook may pass it on
     offered: bool = False
+    handed_off: int = -1  # the turn in which `save` was last run; until the next, the work counts as unfinished
     export: str = ""
     accounts: list[Account] = field(default_factory=list)
+
+    def follow(self, view: View, modified: float) -> None:
+        self.task, self.state, self.active = view.task, view.state, modified
+        self.unfinished = view.unfinished or self.handed_off == view.turns
 
     @property
     def stopped_unfinished(self) -> bool:

@@ -33,7 +33,7 @@ def of_survey(survey: Survey) -> Candidate:
     key = shelves.key_of(view.agent, view.id)
     entry = shelves.read_shelf(view.project).entries.get(key) or Entry(agent=view.agent, id=view.id)
     entry.retired &= entry.steps == survey.session.steps
-    entry.task, entry.state, entry.unfinished, entry.active = view.task, view.state, view.unfinished, survey.modified
+    entry.follow(view, survey.modified)
     return Candidate(view.project, key, entry, survey)
 
 
@@ -71,6 +71,7 @@ def _need(candidate: Candidate, recent: float) -> tuple[bool | float, ...]:
     entry, survey = candidate.entry, candidate.survey
     # A session whose agent is known to be running still has its context.
     running = survey is not None and survey.view.pid is not None and entry.state not in ("crashed", "ended")
+    running = running and survey is not None and entry.handed_off != survey.view.turns
     open_work = (entry.unfinished or entry.state == "crashed") and entry.active >= recent
     return (
         not (survey and is_caller(survey)),

@@ -107,12 +107,14 @@ def _shelve(shelf: Shelf, survey: Survey, now: float, born: float, request: Requ
         begun = max(born, epoch_of(view.started)) or survey.modified
         shelf.entries[key] = Entry(agent=view.agent, id=view.id, begun=min(begun, survey.modified), steps=-1)
     entry = shelf.entries[key]
+    if request:
+        entry.handed_off = view.turns
     if request and request.account:
         entry.accounts = [*entry.accounts[1 - _MAX_ACCOUNTS :], request.account]
     fresh = request is not None or entry.steps != session.steps
     if fresh:
         entry.retired = entry.offered = False
-    entry.transcript, entry.branch, entry.task = view.transcript, view.branch or "", view.task
+    entry.transcript = view.transcript
     entry.steps, entry.saved = session.steps, now
     text = note_text(survey, entry, SHELVED_NOTE_CHARS, request.depth if request else "full")
     write_private(shelves.note_path(view.project, key), text, durable=True)
@@ -122,7 +124,7 @@ def _shelve(shelf: Shelf, survey: Survey, now: float, born: float, request: Requ
 def _update_standing(shelf: Shelf, survey: Survey) -> None:
     view = survey.view
     if entry := shelf.entries.get(shelves.key_of(view.agent, view.id)):
-        entry.state, entry.unfinished, entry.active = view.state, view.unfinished, survey.modified
+        entry.follow(view, survey.modified)
         crashed = view.state == "crashed"
         entry.offer_until = survey.modified + survey.settings.notes.inject_minutes * 60 if crashed else 0.0
 

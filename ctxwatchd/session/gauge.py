@@ -98,9 +98,9 @@ class Gauge(Struct):
         self.peak = max(self.peak, usage.tokens)
 
     def on_compaction(self, compaction: Compaction) -> None:
-        if compaction.automatic:
+        if compaction.automatic is not False:
             self.peak = self.survived  # the reading that set it off disproves nothing
-            if compaction.before and not self.overflowed:
+            if compaction.automatic and compaction.before and not self.overflowed:
                 self.triggers = [*self.triggers[1 - _KEPT_COMPACTIONS :], compaction.before]
         after = compaction.after or 0
         self._restart(after if after and compaction.after_includes_overhead else after + self.overhead, reported=False)

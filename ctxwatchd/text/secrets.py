@@ -21,7 +21,8 @@ _KEY_WORD = (
 # What stands where a secret would, in code and in docs.
 _PLACEHOLDER = re.compile(
     r"""\$[{(]|\$[A-Z_]+$|[<{\[(*%=]|[A-Za-z_][\w.]{0,80}[(\[]|(?:process\.env|os\.environ|self|this|config|settings|args)\.
-      | (?i:str|string|bytes|int|bool|true|false|null|nil|none|undefined|required|optional|password)[,;)|]?$""",
+      | (?i:str|string|bytes|int|bool|true|false|null|nil|none|undefined|required|optional|password)[,;)|]?$
+      | (?:Uint8Array|[ui](?:8|32|64)|Bytes32)[,;)|]?$""",
     re.VERBOSE,
 )
 _PLAIN_NAME = re.compile(r"[A-Za-z_.]{1,60}[,;:)]?|\d{1,12}[,;)]?")

@@ -165,6 +165,15 @@ def test_the_user_s_words_are_found_in_refusals_and_answers(session):
     assert [result.user_text for result in events_of(session, ToolResult)] == ["Use pnpm.", "Which database? → SQLite"]
 
 
+def test_the_client_s_words_in_a_refused_question_are_not_the_user_s(session):
+    words = (
+        'The user wants to clarify these questions.\n- "Which port?"\n  Answer: 8080\n- "TLS?"\n  (No answer provided)'
+    )
+    session.call("AskUserQuestion", {}).result(f"The user doesn't want to proceed, the user said:\n{words}", error=True)
+
+    assert events_of(session, ToolResult)[0].user_text == "Which port? → 8080"
+
+
 def test_task_ids_come_from_the_result(session):
     for number, subject in enumerate(("Validate", "Ship", "Dance"), 7):
         session.call("TaskCreate", {"subject": subject}).result(

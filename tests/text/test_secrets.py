@@ -72,6 +72,8 @@ def test_every_rule_has_an_example():
         "Set max_tokens=4096 and input_tokens: 120000.",
         "token = lexer.next_token()",
         "password: str",
+        "privateKey: Uint8Array",
+        "SigningKey::generate(&mut OsRng)",
         "password = os.environ['DB_PASSWORD']",
         "export API_KEY=$MY_KEY",
         "The task-runner-configuration-file is in disk-usage-report-generator.py",

@@ -59,6 +59,7 @@ _BACKGROUND = re.compile(
     r"Command (?:running in background|[^\n]{0,80}backgrounded[^\n]{0,20}|[^\n]{0,80}moved to the background)"
     r" \(?(?:with )?ID: (\w+)"
 )
+_PARTIAL_ANSWER = re.compile(r'(?m)^- "([^\n]{1,500})"\n {1,8}Answer: ([^\n]+)')
 _ANSWER = re.compile(r'"([^"\n]{1,500})"="([^\n]{0,2000}?)"(?=[,.] |$)')
 
 
@@ -134,6 +135,8 @@ def _error(call_id: str, text: str, record: Record) -> ToolResult:
     if record.tool_denial_kind or interrupted or (not code and _REFUSAL.match(text)):
         reason = _REASON.search(text, 0, 600)
         said = text[reason.end() :].partition("\n\nNote: The user's next message")[0].strip() if reason else ""
+        if said.startswith("The user wants to clarify"):  # the client's words, around any answers given so far
+            said = "\n".join(f"{question} → {answer}" for question, answer in _PARTIAL_ANSWER.findall(said))
         return ToolResult(call_id, text, "refused", user_text=said, subagent=record.is_sidechain)
     outcome: Outcome = "timeout" if _TIMEOUT.search(text, 0, 200) else "failed"
     return ToolResult(call_id, text, outcome, int(code[1]) if code else None, subagent=record.is_sidechain)
