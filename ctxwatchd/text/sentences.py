@@ -11,6 +11,7 @@ _MAX_LEAD_CHARS = 110  # a longer one costs more than the context that it gives
 _MAX_SNIPPET_CHARS = 140  # a command or a signature; longer code is in the files
 
 _END = re.compile(r"(?<=[.!?])(?<!\b[ei]\.[ge]\.)(?<!\bvs\.)(?<!\b\d\.)(?<!\.\.\.) ++|(?<=[。！？।؟])(?![」』）]) *+")
+_STOP = re.compile(r"[.!?] |[。！？।؟]")
 _MARKER = re.compile(r"(?:[-*+•]|(\d{1,2})[.)]) ++")
 _BOLD = re.compile(r"\*\*(?=[^\s/*])([^*\n]{1,200}+)(?<=[^\s/])\*\*")
 _LINK = re.compile(r"\[([^\[\]\n]{1,100}+)\]\([^\s()]{1,300}+\)")
@@ -85,6 +86,12 @@ def without_code(text: str) -> str:
         elif not line.lstrip().startswith(("# ", "// ")):
             block.append(line)
     return "\n".join(kept + (block or []))
+
+
+def pieces(text: str) -> list[str]:
+    """Lines and sentences as they stand. Much quicker than `sentences`, and blind to layout."""
+    lines = (line.strip() for line in text.split("\n"))
+    return [part for line in lines for part in (_END.split(line) if _STOP.search(line) else (line,)) if part]
 
 
 def sentences(text: str) -> list[Sentence]:

@@ -64,7 +64,7 @@ def reply_facts(ledger: Ledger) -> Iterator[Fact]:
 def _point_ahead(facts: list[Fact], reply: Reply, calls_since: int) -> None:
     """Moves what the agent last meant to do to the next steps, and says how much has happened since."""
     if reply.closing:
-        marked = [fact for fact in facts if cues.NEXT.search(fact.text.lower())]
+        marked = [fact for fact in facts if cues.NEXT.within(fact.text.lower())]
         ahead = [fact for fact in facts if fact in marked or fact.lead in marked]
     else:
         ahead = (
@@ -163,7 +163,7 @@ def _among(sentence: Sentence, others: Sequence[dict[str, bool]]) -> bool:
 
 def _cued(sentence: Sentence) -> float:
     text = sentence.text.lower()
-    found = sum(bool(cue.search(text)) for cue in (cues.CAUSE, cues.SETBACK, cues.RULE, cues.LEFT_OPEN))
+    found = sum(cue.within(text) for cue in (cues.CAUSE, cues.SETBACK, cues.LEFT_OPEN)) + is_rule(text)
     return 1 + 0.35 * min(found, 2)
 
 

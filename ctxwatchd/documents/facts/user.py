@@ -6,16 +6,17 @@ from ctxwatchd.documents.facts.selection import Fact
 from ctxwatchd.session.ledger.audit import OpenFact
 from ctxwatchd.session.ledger.handover import CONTEXT_LABELS, Section
 from ctxwatchd.session.ledger.ledger import Ledger
-from ctxwatchd.session.ledger.messages import Message, condensed, is_rule
+from ctxwatchd.session.ledger.messages import WHOLE_CHARS, Message, condensed, is_rule
+from ctxwatchd.session.ledger.replies import proposal
 from ctxwatchd.text.markdown import code, inline
 from ctxwatchd.text.sentences import Sentence, is_question, join, length, sentences, shorten
 from ctxwatchd.text.terms import share_in, terms
 
-_WHOLE_CHARS = 330  # a message up to this long is quoted whole or not at all
 _TASK_CHARS = 600
 _FIRST_CHARS = 300
 _BRIEF_CHARS = 160
 _MAX_FOLLOW_UPS = 3
+_TAKES_UP = 0.3
 _RESENT = 0.8  # of a prompt's terms, found again in the next
 _LAST_CHARS = 900
 _OLD_CONTEXT_CHARS = 200
@@ -79,7 +80,7 @@ def _facts(message: Message, age: int, shown: bool, dropped: bool) -> Iterator[F
     recency = 1 / (1 + age / _HALF_LIFE_MESSAGES)
     binding = message.is_instruction()
     rules = Section.DROPPED if dropped else Section.INSTRUCTIONS
-    if len(message.text) > _WHOLE_CHARS:
+    if len(message.text) > WHOLE_CHARS:
         yield from _sentences(message, rules, recency)
     elif shown:
         return
@@ -87,13 +88,15 @@ def _facts(message: Message, age: int, shown: bool, dropped: bool) -> Iterator[F
         yield Fact(Section.DECISIONS, "User: ", message.text, message.step, 2.5, context=_context(message, True))
     elif binding:
         context = _context(message, True) if message.occasion == "refusal" or message.thin else ""
-        yield Fact(rules, "User: ", _text(message, _WHOLE_CHARS), message.step, 4 + message.weight(), context=context)
+        yield Fact(rules, "User: ", _text(message, WHOLE_CHARS), message.step, 4 + message.weight(), context=context)
     elif message.thin and (message.picks_option or "?" in message.context):
         context = _context(message, True)
         yield Fact(Section.PROGRESS, "User: ", message.text, message.step, 0.3 + 1.5 * recency, context=context)
     elif not message.thin:
         worth = (0.3 + 2.5 * recency) * (0.6 if is_question(message.text) and not message.calls > 3 else 1)
-        yield Fact(Section.PROGRESS, "User: ", _text(message, _WHOLE_CHARS), message.step, worth)
+        worth += 0.7 * message.corrects
+        context = _context(message, True) if message.picks_option else ""
+        yield Fact(Section.PROGRESS, "User: ", _text(message, WHOLE_CHARS), message.step, worth, context=context)
 
 
 def _sentences(message: Message, rules: str, recency: float) -> Iterator[Fact]:
@@ -101,10 +104,14 @@ def _sentences(message: Message, rules: str, recency: float) -> Iterator[Fact]:
     parts = sentences(message.text)
     made: dict[int, Fact] = {}
     for index, part in enumerate(parts):
-        binding = is_rule(part.text) or message.occasion in ("rule", "refusal")
+        binding = is_rule(part.text, in_long_text=True) or message.occasion in ("rule", "refusal")
         section = Section.DECISIONS if message.occasion == "answer" else rules if binding else Section.PROGRESS
         edge = index in (0, len(parts) - 1)
-        worth = 2 + 1.5 * recency if binding else (0.5 + recency) * (2 if edge or len(parts) < 8 else 1)
+        worth = (
+            2 + 1.5 * recency
+            if binding
+            else (0.5 + recency) * (2 if edge or len(parts) < 8 or is_rule(part.text) else 1)
+        )
         if not (binding or edge or _is_prose(part)):
             worth *= 0.4
         lead = made.get(part.lead)
@@ -134,8 +141,9 @@ def _context(message: Message, brief: bool = False) -> str:
         return ""
     if message.occasion == "refusal":
         return f"{CONTEXT_LABELS[1]}: {code(message.context.strip('`'))}"
-    # A longer message answers the agent only if it takes up its words, or picks an option by number.
-    related = message.thin or message.occasion == "answer" or message.picks_option
-    if not (related or "?" in message.context or share_in(terms(message.text), terms(message.context)) >= 0.3):
+    as_kept = message.picks_option or message.occasion == "answer"
+    context = message.context if as_kept else proposal(message.context)
+    # A longer message answers the agent only if that asked something, or if it takes up the agent's words.
+    if not (as_kept or message.thin or "?" in context or share_in(terms(message.text), terms(context)) >= _TAKES_UP):
         return ""
-    return f"{CONTEXT_LABELS[0]}: {inline(shorten(message.context, _OLD_CONTEXT_CHARS) if brief else message.context)}"
+    return context and f"{CONTEXT_LABELS[0]}: {inline(shorten(context, _OLD_CONTEXT_CHARS) if brief else context)}"

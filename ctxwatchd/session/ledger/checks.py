@@ -26,7 +26,7 @@ _WRAPPERS = _words(
 _PROGRAMS: dict[str, Kind] = {
     **dict.fromkeys(_words("ruff eslint flake8 pylint golangci-lint rubocop shellcheck biome oxlint"), "lint"),
     **dict.fromkeys(_words("black prettier gofmt rustfmt isort clang-format"), "format"),
-    **dict.fromkeys(_words("mypy pyright tsc vue-tsc ty basedpyright phpstan"), "typecheck"),
+    **dict.fromkeys(_words("mypy pyright tsc vue-tsc basedpyright phpstan"), "typecheck"),
     **dict.fromkeys(_words("pytest unittest jest vitest mocha rspec phpunit tox nox ctest bats gotestsum"), "tests"),
 }
 _RUNNERS = _words(
@@ -40,6 +40,8 @@ _GOALS: dict[str, Kind] = {
     **dict.fromkeys(("test", "tests", "nextest", "e2e", "--test"), "tests"),
     **dict.fromkeys(("build", "compile"), "build"),
 }
+_NAMES = ("check", *_GOALS, *sorted(_PROGRAMS))
+_HINTS = tuple(name for name in _NAMES if not any(other in name and other != name for other in _NAMES))
 _LOOKING = ("git ", "cat ", "ls", "grep ", "rg ", "sed ", "find ", "gh ", "head ", "tail ", "echo ", "curl ", "nl ")
 _TEST_FILE = re.compile(r"(?:^|[/_.-])(?:tests?|specs?)[/_.-]|[a-z]Tests?\.")
 _TROUBLE = re.compile(r"\b(?<!\b0 )(?<!no )(?:errors?|fail(?:ed|ures?)?|halting)\b(?![:=]? ?0|[\w./-])")
@@ -100,11 +102,16 @@ def checks_in(command: str) -> dict[Kind, str]:
     if command.startswith(_LOOKING) and "&&" not in command:
         return {}
     command = command.partition("<<")[0]
+    for hint in _HINTS:
+        if hint in command:
+            break
+    else:
+        return {}
     if "'" in command or '"' in command:
         command = _QUOTED.sub(lambda quoted: _SEPARATOR.sub("…", quoted[0]), command)
     found: dict[Kind, str] = {}
     for part in _SEPARATOR.split(command):
-        if kind := _kind(part.split()[:10]):
+        if kind := _kind(part.split(None, 10)[:10]):
             found[kind] = part.replace("2>&1", "").strip()
     return found
 

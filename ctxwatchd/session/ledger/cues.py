@@ -1,59 +1,79 @@
 """Words that hint at what a sentence is for. They only add weight: structure decides what can enter a note.
 
-Each pattern expects lower-case text.
+Each expects lower-case text.
 """
 
 import re
+from functools import cached_property
+
+_START = r"(?:^|(?<=[-.,;:!(][ ])|(?<=[(\n])|(?<=please )|(?<=just )|(?<=and )|(?<=but )|(?<=also ))"
 
 
-def _any(words: str, unspaced: str = "") -> re.Pattern[str]:
-    spaced = rf"\b(?:{words.replace(', ', '|')})\b"
-    return re.compile(f"{spaced}|{unspaced.replace(', ', '|')}" if unspaced else spaced)
+class Cue:
+    """Compiled on first use: most commands never need one, and start-up time counts."""
+
+    def __init__(self, words: str, unspaced: str = "") -> None:
+        self._source = rf"\b(?:{words.replace(', ', '|')})\b" + (unspaced and f"|{unspaced.replace(', ', '|')}")
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile(self._source)
+
+    def within(self, text: str) -> bool:
+        return self._pattern.search(text) is not None
+
+    def begins(self, text: str) -> bool:
+        return self._pattern.match(text) is not None
 
 
-RULE = _any(
-    "never, always, (?<!i )(?<!it )(?<!they )do(?:n['’]?t| not), must(?:n't)?, (?<!-)(?<!ly )only(?!-), avoid, "
-    "instead, prefer, rather, make sure, ensure, no need, stop, without, should(?:n['’]?t| not| always), we should, "
-    "remember, keep, leave, from now on, important, (?:^|(?<=[-.,!] )|(?<=please )|(?<=just ))use, ^no, not allowed, "
-    "nunca, siempre, sempre, evita, en vez, em vez, não (?:use|faça|altere|mexa), no (?:uses|toques|cambies|hagas), "
-    "jamais, toujours, au lieu, il faut, nie, niemals, immer, keine?n?, statt, nur, "
-    "никогда, всегда, только, нельзя, вместо, не (?:надо|нужно|трогай|используй|меняй)",
-    "不要, 不能, 不许, 必须, 禁止, 务必, 只能, 始终, 一律, 别用, 别改, "
-    "ないで, 必ず, 常に, 代わりに, 하지 마, 반드시, 항상, 절대",
+FIRM_RULE = Cue(
+    f"{_START}(?:never|always|do(?:n['’]?t| not)|avoid|use|keep|only|leave|stop|remember|no need), must(?:n't)?, "
+    "(?:should|you|we) (?:never|always), make sure, prefer, from now on, important(?=:), not allowed, "
+    "nunca, siempre, sempre, evita, não (?:use|faça|altere|mexa), no (?:uses|toques|cambies|hagas), "
+    "jamais, toujours, il faut, niemals, никогда, всегда, нельзя, не (?:надо|нужно|трогай|используй|меняй)",
+    "不要, 不许, 必须, 禁止, 务必, 只能, 始终, 一律, 别用, 别改, ないで, 必ず, 常に, 하지 마, 반드시, 항상, 절대",
 )
-SAID_BEFORE = _any(
+# In a short message these mark a constraint too; in pasted text they mostly describe.
+MILD_RULE = Cue(
+    "never, always, (?<!i )(?<!it )(?<!they )do(?:n['’]?t| not), (?<!-)only(?!-), instead, rather, ensure, no need, "
+    "without, should(?:n['’]?t| not), we should, keep, ^no, "
+    "en vez, em vez, au lieu, nie, immer, keine?n?, statt, nur, только, вместо",
+    "不能, 代わりに",
+)
+SAID_BEFORE = Cue(
     "i (?:already |just )?(?:told you|said|asked you), (?:second|third|last) time, how many times, "
     "ya te dije, já disse, déjà dit, schon gesagt, я же (?:сказал|говорил|просил)а?",
     "说过, 言った, 말했",
 )
-CAUSE = _any(
+CAUSE = Cue(
     "root cause, because, caused by, due to, culprit, turns out, the (?:real |actual |main )?(?:problem|issue|bug|"
     "reason|cause|fix|solution)(?: here)?(?: is| was| should), found (?:it|the \\w+), that's why, "
-    "instead of, rather than, decided, decision:, chose, workaround, "
+    "instead of, rather than, decided, decision(?=:), chose, workaround, "
     "porque, causa, parce que, weil, ursache, потому что, причина",
     "原因, 因为, 导致, 决定, 改为, 理由, 決定, 원인, 때문",
 )
-CONSEQUENCE = _any("means, so that, approach, requires?, needs?, found, but, not")
-NEXT = _any("next (?:steps?|up|is|in), remain(?:s|ing), still (?:needs?|to do), left to do", "下一步, 次は")
-SETBACK = _any(
+CONSEQUENCE = Cue("means, so that, approach, requires?, needs?, found, but, not")
+NEXT = Cue("next (?:steps?|up|is|in), remain(?:s|ing), still (?:needs?|to do), left to do", "下一步, 次は")
+SETBACK = Cue(
     "fail(?:s|ed|ing|ures?)?, broken, breaks, bugs?, still, cannot, can't, (?:did|does|is|was|wo)(?:n't| not), "
     "not yet, missing, reverted, rejected, blocked, wrong, falla, falhou, échoue, fehler, ошибка",
     "失败, 错误, 失敗, 실패",
 )
-LEFT_OPEN = _any(
+LEFT_OPEN = Cue(
     "remain(?:s|ing)?, pending, todo, not yet, uncommitted, not committed, follow-up, deferred, next, later, "
     "still need, pendiente, pendente, осталось",
     "下一步, 尚未, 待办, 残り",
 )
-OUTCOME = _any(
+OUTCOME = Cue(
     "fixed, added, created, implemented, committed, pushed, merged, removed, disabled, changed, switched, renamed, "
     "works, working, pass(?:es|ed)?, complete[d]?, done, verified, confirmed, now \\w+s",
     "完成, 已, 完了, 완료",
 )
-HEDGE = _any("likely, probably, maybe, might, may have, perhaps, could, seems, suspect, options?, alternatively, if")
-NARRATION = re.compile(
-    r"(?:(?:now|next|first|ok|okay|good|great|perfect|so|and|then|but)[,!]? ){0,2}"
-    r"(?:let me|let's|i'll|i will|i'm going to|i need to|i (?:now )?(?:have|understand|see)"
-    r"|you're (?:absolutely )?right|good (?:question|point|catch|idea)|great question|want me to|would you like"
-    r"|voy a|vou |je vais|让我)"
+HEDGE = Cue("likely, probably, maybe, might, may have, perhaps, could, seems, suspect, options?, alternatively, if")
+NARRATION = Cue(
+    "(?:(?:now|next|first|ok|okay|good|great|perfect|so|and|then|but)[!,]? ){0,2}"
+    "(?:let me, let's, i'll, i will, i'm going to, i need to, i (?:now )?(?:have|understand|see)), "
+    "you're (?:absolutely )?right, (?:good|great) (?:question|point|catch|idea), want me to, would you like, "
+    "voy a, vou, je vais",
+    "让我",
 )

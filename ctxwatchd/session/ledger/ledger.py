@@ -11,10 +11,10 @@ from ctxwatchd.events import Compaction, Plan, Rewind, Task, ToolResult, TurnEnd
 from ctxwatchd.session.ledger.audit import Audit, OpenFact
 from ctxwatchd.session.ledger.checks import Checks, checks_in, verdict
 from ctxwatchd.session.ledger.handover import Handover, read_handover
-from ctxwatchd.session.ledger.messages import Correction, Message, Messages, Occasion, condensed
+from ctxwatchd.session.ledger.messages import Correction, Message, Messages, Occasion
 from ctxwatchd.session.ledger.plans import Plans
 from ctxwatchd.session.ledger.problems import Problems
-from ctxwatchd.session.ledger.replies import Replies, Reply, explains, proposal, substance
+from ctxwatchd.session.ledger.replies import Replies, Reply, ending, explains, options_named, substance
 from ctxwatchd.session.ledger.summary import Summary, parts_of
 from ctxwatchd.session.ledger.work import Work
 from ctxwatchd.session.observer import Call, Failure, Moment, Observer
@@ -23,6 +23,7 @@ from ctxwatchd.text.terms import share_in, terms
 
 __all__ = ["Audit", "Correction", "Decision", "Ledger"]
 
+_LOOKING = ("read", "search")  # a miss here is an answer, not a failure
 _HEADLINE_CHARS = 120
 _MAX_PROMPT_STEPS = 200  # as far back as a rewind can reach
 _MAX_AUDITS = 50
@@ -80,12 +81,15 @@ class Ledger(Observer):
 
     def open_facts(self) -> list[OpenFact]:
         """What a summary must not lose."""
-        said = {m.text: m.step for m in self.messages.instructions()}
+        binding = (m for m in self.messages.instructions() if m.occasion in ("rule", "refusal") or m.rules())
+        said = {m.rules() or m.text: m.step for m in binding}
+        committed = self.work.commits[-1].step if self.work.commits else 0
+        files = (path for path, file in self.work.files.items() if file.step > committed and not file.by_subagent)
         return [
-            *(OpenFact("instruction", condensed(text, _FACT_CHARS), step) for text, step in said.items()),
+            *(OpenFact("instruction", shorten(text, _FACT_CHARS), step) for text, step in said.items()),
             *(OpenFact("task", task.text) for task in self.open_tasks()),
             *(OpenFact("failure", problem.name) for problem in self.problems.open(self.step)),
-            *(OpenFact("file", path) for path, file in self.work.files.items() if not file.by_subagent),
+            *(OpenFact("file", path) for path in files),
         ]
 
     def still_dropped(self) -> list[OpenFact]:
@@ -135,8 +139,12 @@ class Ledger(Observer):
             text, occasion = handover.own_words, "aside" if handover.said else "request"
             if not text:
                 return
-        needs_context = answered and length(text) < _NEEDS_CONTEXT_LENGTH and not text.startswith("/")
-        self._hear(text, occasion, at, proposal(answered.text, text) if answered and needs_context else "")
+        if not answered or length(text) >= _NEEDS_CONTEXT_LENGTH or text.startswith("/"):
+            self._hear(text, occasion, at)
+        elif options := options_named(answered.text, text):
+            self._hear(text, occasion, at, options, picks_option=True)
+        else:
+            self._hear(text, occasion, at, ending(answered.text))
 
     def on_reply(self, text: str, at: Moment) -> None:
         if text := text.strip():
@@ -218,9 +226,9 @@ class Ledger(Observer):
         if self.summary and self.summary.calls_since:
             self.summary.overtaken = True
 
-    def _hear(self, text: str, occasion: Occasion, at: Moment, context: str = "") -> None:
+    def _hear(self, text: str, occasion: Occasion, at: Moment, context: str = "", picks_option: bool = False) -> None:
         self.step += 1
-        self.messages.add(Message(text, occasion, self.step, at.line, context))
+        self.messages.add(Message(text, occasion, self.step, at.line, context, picks_option))
 
     def _hear_in_result(self, call: Call, result: ToolResult, at: Moment) -> None:
         if result.outcome == "refused":
@@ -255,9 +263,9 @@ class Ledger(Observer):
         if worked:
             for path in self.work.on_success(call, self.step):
                 self.checks.cycle.on_edit(path)
-            if self.problems.kept and result.outcome == "ok":
+            if self.problems.kept and result.outcome == "ok" and call.kind not in _LOOKING:
                 self.problems.on_success(call, checks, certain=bool(passed))
-        elif failure and call.kind not in ("read", "search"):
+        elif failure and call.kind not in _LOOKING:
             self.problems.on_failure(call, failure, checks, self.step, self.work.edits)
         if checks:
             self.checks.record(checks, passed, bool(failure and failure.tests), self.work.edits)

@@ -1,21 +1,25 @@
 """What the user said, in the user's words. Losing an instruction costs most, so those are the last to go."""
 
+from itertools import chain, islice
 from typing import Literal, TypeAlias
 
 from msgspec import Struct, field
 
 from ctxwatchd.session.ledger import cues
-from ctxwatchd.text.sentences import is_question, length, sentences, without_code
+from ctxwatchd.text.sentences import is_question, length, pieces, shorten, without_code
 from ctxwatchd.text.terms import share_in, terms
 
-_MAX_BYTES = 18_000  # over twice a note
-_TRIMMED_BYTES = 14_000  # trimming well below the limit keeps it rare
+WHOLE_CHARS = 330  # a message up to this long is quoted whole or not at all
+
+_MAX_BYTES = 20_000  # over twice a note
+_TRIMMED_BYTES = 13_000  # trimming well below the limit keeps it rare
 _OVERHEAD_BYTES = 40
 _MAX_MESSAGE_CHARS = 4_000
 _OLD_MESSAGE_CHARS = 600
 _ALWAYS_KEPT = 3  # the newest
 _THIN_LENGTH = 22  # "yes please", "fix them all": no meaning without what came before
-_MAX_CORRECTION_CHARS = 400  # longer text that recurs is a template or a log
+_MAX_RETYPED_CHARS = 150  # longer text that recurs to the letter is a template or a replay
+_MAX_RULES_CHARS = 600
 _SAME_POINT = 0.7  # of the terms of both messages
 _SAME_TOPIC = 0.4  # enough where the user also says that it is a repeat
 
@@ -34,8 +38,10 @@ class Message(Struct, array_like=True):
     occasion: Occasion
     step: int
     line: int
-    context: str = ""  # the agent's proposal that it answers, or the call that it refuses
+    context: str = ""  # the end of the reply that it answers, or the call that it refuses
+    picks_option: bool = False  # `context` is the option that it names by number
     calls: int = 0  # made before the next message
+    found_rules: str | None = None  # worked out when first needed
 
     @property
     def thin(self) -> bool:
@@ -45,22 +51,23 @@ class Message(Struct, array_like=True):
     def corrects(self) -> bool:
         return self.occasion in ("aside", "interruption", "refusal")
 
-    @property
-    def picks_option(self) -> bool:
-        return self.context[:1].isdigit() or (self.context.lower().startswith("option") and self.thin)
+    def rules(self) -> str:
+        """The part that is worded as a rule: all of a short message, some sentences of a long one, or nothing."""
+        if self.found_rules is None:
+            self.found_rules = _rules_in(self.text)
+        return self.found_rules if len(self.text) > WHOLE_CHARS else self.found_rules and self.text
 
     def is_instruction(self) -> bool:
-        """Whether it may still bind: it corrected the agent, or is worded as a rule."""
-        if self.occasion in ("rule", "answer"):
-            return self.occasion == "rule"
-        if self.occasion == "refusal" or (self.corrects and not self.thin and not is_question(self.text)):
-            return True
-        return " " in self.text.strip() + " " * (not self.text.isascii()) and is_rule(self.text)
+        """Whether it may still bind: it stopped the agent to correct it, or is worded as a rule."""
+        if self.occasion in ("rule", "refusal", "answer"):
+            return self.occasion != "answer"
+        plain = not self.thin and len(self.text) <= WHOLE_CHARS and not is_question(self.text)
+        return (plain and self.occasion == "interruption") or bool(self.rules())
 
     def weight(self) -> int:
         if self.occasion == "answer" or self.is_instruction():
-            return 3 + (self.occasion in ("rule", "refusal") or (self.corrects and is_rule(self.text)))
-        return 0 if self.thin else 1 if is_question(self.text) or len(self.text) > _MAX_CORRECTION_CHARS else 2
+            return 3 + (self.occasion in ("rule", "refusal") or (self.corrects and bool(self.rules())))
+        return 0 if self.thin else 1 if is_question(self.text) or len(self.text) > WHOLE_CHARS else 2
 
 
 class Correction(Struct, frozen=True):
@@ -105,13 +112,19 @@ class Messages(Struct):
     def repeated(self) -> list[Correction]:
         groups: list[tuple[dict[str, bool], list[Message]]] = []
         for message in self.kept:
-            if len(message.text) > _MAX_CORRECTION_CHARS or message.thin or message.text.startswith("/"):
+            if (
+                len(message.text) > WHOLE_CHARS
+                or message.thin
+                or message.text[0] == "/"
+                or message.occasion == "answer"
+            ):
                 continue
-            words, again = terms(message.text), bool(cues.SAID_BEFORE.search(message.text.lower()))
-            is_correction = again or (message.is_instruction() and (message.corrects or is_rule(message.text)))
+            words, again = terms(message.text), cues.SAID_BEFORE.within(message.text.lower())
+            is_correction = again or bool(message.rules()) or message.occasion == "refusal"
             for earlier, said in groups if is_correction else ():
                 shares = share_in(words, earlier), share_in(earlier, words)
                 same = max(shares) >= _SAME_TOPIC if again else min(shares) >= _SAME_POINT
+                same &= len(message.text) <= _MAX_RETYPED_CHARS or message.text != said[-1].text
                 # Sending a prompt again before the agent has acted on it corrects nothing.
                 if same and any(m.calls for m in self.kept if said[-1].step <= m.step < message.step):
                     said.append(message)
@@ -125,7 +138,11 @@ class Messages(Struct):
         for message in old:
             if message is not request:
                 message.text = condensed(message.text, _OLD_MESSAGE_CHARS * (3 if message is first else 1))
+            if message.occasion == "request" and not (message.thin or message.picks_option):
+                message.context = ""
         self.size = sum(map(_size, self.kept))
+        if self.size <= _TRIMMED_BYTES:
+            return
         spare = [message for message in old if message is not first and message is not request]
         newest = {message.text: message for message in self.kept}
 
@@ -134,34 +151,46 @@ class Messages(Struct):
             # An instruction does not weaken with age, so among those the longest give way.
             return weight, -len(message.text) // 100 if weight >= 3 else 0
 
+        gone = []
         for message in sorted(spare, key=rank):
             if self.size <= _TRIMMED_BYTES:
                 break
-            self.kept.remove(message)
+            gone.append(message.step)
             self.size -= _size(message)
+        self.kept = [message for message in self.kept if message.step not in gone]
 
 
-def is_rule(text: str) -> bool:
-    return cues.RULE.search(text.lower()) is not None
+def is_rule(sentence: str, *, in_long_text: bool = False) -> bool:
+    lowered = sentence.lower()
+    if cues.FIRM_RULE.within(lowered):
+        return True
+    return not in_long_text and not is_question(sentence) and cues.MILD_RULE.within(lowered)
+
+
+def _rules_in(text: str) -> str:
+    """Of a short message, any text that is not empty says that it has some."""
+    if len(text) <= WHOLE_CHARS:
+        several_words = " " in text or not text.isascii()
+        return "+" if several_words and any(is_rule(piece) for piece in pieces(text)) else ""
+    found = [piece for piece in pieces(without_code(text)) if is_rule(piece[:WHOLE_CHARS], in_long_text=True)]
+    return shorten(" ".join(found), _MAX_RULES_CHARS)
 
 
 def condensed(text: str, limit: int) -> str:
-    """Long text as its start, its end, and between them the sentences that are worded as rules."""
+    """Long text as its start, its end, and between them the sentences that give rules or name errors."""
     if len(text) <= limit or len(text := without_code(text)) <= limit:
         return text
-    parts = [sentence.text for sentence in sentences(text)]
-    rules = [index for index, part in enumerate(parts) if is_rule(part)]
-    errors = [index for index, part in enumerate(parts) if cues.SETBACK.search(part.lower())]
-    ends = [index for number in range(len(parts)) for index in (2 * number, 2 * number + 1, len(parts) - 1 - number)]
+    parts = [shorten(part, min(limit // 2, WHOLE_CHARS)) for part in pieces(text)]
+    last = len(parts) - 1
+    rules = (index for index, part in enumerate(parts) if is_rule(part, in_long_text=True))
+    errors = (index for index, part in enumerate(parts) if "rror" in part or "fail" in part.lower())
+    ends = (index for number in range(len(parts)) for index in (2 * number, 2 * number + 1, last - number))
     chosen: dict[int, str] = {}
-    for index in (*ends[:3], *rules, *errors[:3], *ends):
-        if index < len(parts) and index not in chosen and len(parts[index]) + 3 <= limit:
+    for index in chain((0, last, 1), rules, islice(errors, 3), ends):
+        if 0 <= index <= last and index not in chosen and len(parts[index]) + 3 <= limit:
             chosen[index] = parts[index]
             limit -= len(parts[index]) + 3
-    return "\n".join(
-        part + (" …" if index + 1 not in chosen and index + 1 < len(parts) else "")
-        for index, part in sorted(chosen.items())
-    )
+    return "\n".join(part + " …" * (index < last and index + 1 not in chosen) for index, part in sorted(chosen.items()))
 
 
 def _size(message: Message) -> int:

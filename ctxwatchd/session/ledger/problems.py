@@ -76,7 +76,11 @@ class Problems(Struct):
             for problem in self.kept:
                 problem.doubtful |= any(kind in problem.checks for kind in checks)
             return
-        action, target = _action(call), clip(call.polls or call.target, _MAX_TARGET_CHARS)
+        command = call.polls or call.target
+        # Most calls have nothing to do with any problem, and this runs after each.
+        if not checks and not any(p.tool == call.name or p.action.partition(" ")[0] in command for p in self.kept):
+            return
+        action, target = _action(call), clip(command, _MAX_TARGET_CHARS)
         self.kept = [p for p in self.kept if p.target != target and not _settled(p, action, checks)]
 
     def withdraw(self, step: int) -> None:

@@ -1,6 +1,7 @@
 """What the agent said. It is kept whole while there is room, and split into sentences only when a note is written."""
 
 import re
+from functools import reduce
 
 from msgspec import Struct, field
 
@@ -15,11 +16,12 @@ _MAX_REPLY_CHARS = 5_000
 _OLD_REPLY_CHARS = 1_000
 _ALWAYS_KEPT = 4  # the newest
 _HALF_LIFE_STEPS = 60
-_PROPOSAL_TAIL_CHARS = 700
+_ENDING_CHARS = 600
 _MAX_PROPOSAL_CHARS = 420
 _CLEAR_CHARS = 70  # a question this long says what it is about
 _MAX_CHOICES = 4
 
+_OPTION = re.compile(r"^[#* ]{0,8}+(?:[^\W\d]{1,12}+ )?(\d{1,2})[.):][^\n]++", re.MULTILINE)
 _NUMBER = re.compile(r"(?<![\w.])\d{1,2}(?!\w|\.\d)")
 
 
@@ -55,7 +57,7 @@ class Replies(Struct):
 
         def worth(reply: Reply) -> float:
             if reply.explains is None:
-                reply.explains = len(reply.text) > 60 and bool(cues.CAUSE.search(reply.text[:200].lower()))
+                reply.explains = len(reply.text) > 60 and cues.CAUSE.within(reply.text[:200].lower())
             substance = 0.3 + reply.closing + 2 * reply.explains + 0.5 * ("`" in reply.text)
             return substance / (1 + (now - reply.step) / _HALF_LIFE_STEPS)
 
@@ -72,64 +74,66 @@ def substance(reply: Reply, sentence: Sentence, is_last: bool) -> float:
     text = sentence.text.lower()
     # The end of a commentary announces the next call, in any language.
     announces = is_last and not reply.closing
-    if cues.NARRATION.match(text):
-        return 0.45 if reply.before_edit or cues.CAUSE.search(text) else 0.15
+    if cues.NARRATION.begins(text):
+        return 0.45 if reply.before_edit or cues.CAUSE.within(text) else 0.15
     if sentence.asks:
         return 0.2
     worth = 0.6 if announces and not reply.before_edit else 1.0
-    worth *= 1 + 0.8 * bool(cues.CAUSE.search(text)) + 0.3 * bool(cues.SETBACK.search(text))
-    worth *= 1 + 0.15 * bool(cues.CONSEQUENCE.search(text))
-    worth *= 1 + 0.4 * bool(cues.OUTCOME.search(text)) + 0.3 * bool(cues.LEFT_OPEN.search(text))
-    return worth * (0.6 if cues.HEDGE.search(text) else 1.0)
+    worth *= 1 + 0.8 * cues.CAUSE.within(text) + 0.3 * cues.SETBACK.within(text)
+    worth *= 1 + 0.15 * cues.CONSEQUENCE.within(text)
+    worth *= 1 + 0.4 * cues.OUTCOME.within(text) + 0.3 * cues.LEFT_OPEN.within(text)
+    return worth * (0.6 if cues.HEDGE.within(text) else 1.0)
 
 
 def explains(reply: Reply, sentence: Sentence) -> bool:
     """Whether it reads as a cause or a choice. Without a cue: a finding, with names in it, that led to an edit."""
     text = sentence.text.lower()
-    if sentence.asks or sentence.introduces or cues.HEDGE.search(text) or cues.NARRATION.match(text):
+    if sentence.asks or sentence.introduces or cues.HEDGE.within(text) or cues.NARRATION.begins(text):
         return False
-    if cues.CAUSE.search(text):
+    if cues.CAUSE.within(text):
         return True
     return reply.before_edit and not reply.text.endswith(sentence.text) and sum(terms(sentence.text).values()) >= 2
 
 
-def proposal(reply: str, answer: str) -> str:
-    """The part of a reply that a short answer refers to: the options that it names by number, else how it ends."""
-    parts = _ending(reply)
+def options_named(reply: str, answer: str) -> str:
+    """The items of a reply that an answer picks by number, as in "2" or "do 1 and 3"."""
     chosen = []
     for number in _NUMBER.findall(answer)[:_MAX_CHOICES]:
-        option = re.compile(rf"^[#*\s]{{0,8}}+(?:[^\W\d]{{1,12}}+ )?{number}[.):][^\n]++", re.MULTILINE)
-        chosen += [part.text for line in option.findall(reply)[-1:] for part in sentences(line)[:2]]
+        lines = [found[0] for found in _OPTION.finditer(reply) if found[1] == number]
+        chosen += [part.text for line in lines[-1:] for part in sentences(line)[:2]]
+    return shorten(reduce(join, chosen), _MAX_PROPOSAL_CHARS) if chosen else ""
+
+
+def ending(reply: str) -> str:
+    """As much of a reply as `proposal` can use, starting at a line or a sentence."""
+    if len(reply) <= _ENDING_CHARS or len(reply := without_code(reply)) <= _ENDING_CHARS:
+        return reply
+    tail = reply[-_ENDING_CHARS:]
+    return tail.partition("\n")[2] or tail.partition(". ")[2] or tail
+
+
+def proposal(reply: str) -> str:
+    """What a short answer refers to: a reply's last question with what it points at, else its last statements."""
+    parts = sentences(ending(reply))
     questions = [index for index, part in enumerate(parts) if part.asks]
-    if not chosen and parts:
-        start = questions[-1] if questions else len(parts) - 1
-        # "Shall I?" points at what comes before it.
-        while start and sum(len(part.text) for part in parts[start - 1 :]) < _MAX_PROPOSAL_CHARS:
-            if sum(len(part.text) for part in parts[start:]) > (_CLEAR_CHARS if questions else 3 * _CLEAR_CHARS):
-                break
-            start -= 1
-        chosen = [part.text for part in parts[start:]]
-    text = ""
-    for part in chosen:
-        text = join(text, part) if text else part
-    return shorten(text, _MAX_PROPOSAL_CHARS)
+    start = questions[-1] if questions else len(parts) - 1
+    while start > 0 and sum(len(part.text) for part in parts[start - 1 :]) < _MAX_PROPOSAL_CHARS:
+        if sum(len(part.text) for part in parts[start:]) > (_CLEAR_CHARS if questions else 4 * _CLEAR_CHARS):
+            break
+        start -= 1
+    return shorten(reduce(join, (part.text for part in parts[start:])), _MAX_PROPOSAL_CHARS) if parts else ""
 
 
 def closing_question(reply: str) -> str:
     """The question with which a reply ends, if it does."""
     statements_after = 0
-    for part in reversed(_ending(reply)[-6:]):
+    for part in reversed(sentences(ending(reply))[-6:]):
         if part.asks:
-            return proposal(reply, "")
+            return proposal(reply)
         statements_after += not part.listed
         if statements_after > 1:
             break
     return ""
-
-
-def _ending(reply: str) -> list[Sentence]:
-    text = without_code(reply)
-    return sentences(text) if len(text) <= _PROPOSAL_TAIL_CHARS else sentences(text[-_PROPOSAL_TAIL_CHARS:])[1:]
 
 
 def _ends(text: str, limit: int) -> str:

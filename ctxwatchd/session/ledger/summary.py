@@ -9,6 +9,8 @@ from ctxwatchd.text.sentences import length, without_code
 
 _MAX_BYTES = 12_000
 _MAX_HEADING_CHARS = 60
+_MAX_PARTS = 40
+_MIN_SECTIONS = 4  # with fewer after the goal, they are not the summary proper
 
 Topic: TypeAlias = Literal["goal", "rules", "quotes", "pending", "present", "errors", "findings", "files", "other"]
 
@@ -23,7 +25,7 @@ _TOPICS: tuple[tuple[Topic, tuple[str, ...]], ...] = (
     ("findings", ("concept", "decision", "knowledge", "problem solving", "context", "discover", "technical")),
     ("files", ("file", "artifact")),
 )
-_HEADING = re.compile(r"#{1,2} (.++)|(?:#{3} )?\d{1,2}\. \**+([^:*]++)[:*]*+|\*\*([^*]++)\*\*:?|\s*+<([a-z_]++)>")
+_HEADING = re.compile(r"#{1,3} (.++)|\d{1,2}\. \**+([^:*]++)[:*]++|\*\*([^*]++)\*\*:?|\s*+<([a-z_]++)>")
 _FRAMING = ("being continued", "full transcript", "continue the conversation", "another language model")
 
 
@@ -44,25 +46,34 @@ class Summary(Struct):
 def parts_of(text: str) -> list[Part]:
     sections: list[tuple[Topic, list[str]]] = [("other", [])]
     for line in without_code(text).split("\n"):
-        heading = _HEADING.fullmatch(line.rstrip()) if len(line) <= _MAX_HEADING_CHARS else None
-        title = heading[heading.lastindex or 0].lower().replace("_", " ") if heading else ""
-        topic = (
-            next((topic for topic, words in _TOPICS if any(word in title for word in words)), None) if title else None
-        )
-        if topic or (heading and line.startswith(("#", "<"))):
-            sections.append((topic or "other", []))
-        elif line.startswith((" ", "-")) or not any(phrase in line.lower() for phrase in _FRAMING):
-            sections[-1][1].append("" if line.lstrip().startswith("</") else line)
+        if line.startswith((" ", "-")) and "<" not in line[:8]:
+            sections[-1][1].append(line)
+        elif topic := _topic(line):
+            sections.append((topic, []))
+        elif line and not line.lstrip().startswith("</") and not any(phrase in line.lower() for phrase in _FRAMING):
+            sections[-1][1].append(line)
     # What precedes the goal is the model's draft of the same content.
     start = max((index for index, (topic, _) in enumerate(sections) if topic == "goal"), default=0)
-    if len(sections) - start < 4:
+    if len(sections) - start < _MIN_SECTIONS:
         start = 0
     return bounded([Part(topic, "\n".join(lines).strip("\n")) for topic, lines in sections[start:] if any(lines)])
 
 
+def _topic(line: str) -> Topic | None:
+    """What follows this line, if it is a heading."""
+    heading = _HEADING.fullmatch(line.rstrip()) if len(line) <= _MAX_HEADING_CHARS else None
+    if not heading:
+        return None
+    title = heading[heading.lastindex or 0].lower().replace("_", " ")
+    for topic, words in _TOPICS:
+        if any(word in title for word in words):
+            return topic
+    return "other" if line.startswith(("# ", "## ", "<")) else None
+
+
 def bounded(parts: list[Part]) -> list[Part]:
     """Shortens the longest parts, so that the short ones at the end, which say what is open, stay whole."""
-    parts = parts[:40]
+    parts = parts[:_MAX_PARTS]
     room = _MAX_BYTES
     for done, part in enumerate(sorted(parts, key=lambda part: len(part.text))):
         share = room // (len(parts) - done)
