@@ -8,6 +8,7 @@ from ctxwatchd.text.clean import clip, one_line
 
 _MAX_SENTENCE_CHARS = 320
 _MAX_LEAD_CHARS = 110  # a longer one costs more than the context that it gives
+_MARGINS = range(58, 101)  # where hard-wrapped prose breaks
 _MAX_SNIPPET_CHARS = 140  # a command or a signature; longer code is in the files
 
 _END = re.compile(r"(?<=[.!?])(?<!\b[ei]\.[ge]\.)(?<!\bvs\.)(?<!\b\d\.)(?<!\.\.\.) ++|(?<=[。！？।؟])(?![」』）]) *+")
@@ -19,7 +20,7 @@ _ORNAMENT = re.compile(r"[─━═│▼►]{3}|^[\W_]*+$")
 _ANY_ORNAMENT = re.compile("[\u2500-\u259f]")
 _REFERS_BACK = re.compile(r"(?:This|That|These|Those|It|They|But|So|Both|Otherwise|Which)\b")
 _NO_CODE = "[…]"
-_STOPS = (".", "!", "?", ":", ";", "…", "。", "！", "？", "：")
+_STOPS = (".", "!", "?", ":", ";", "…", "。", "！", "？", "：", _NO_CODE)
 
 
 class Sentence(Struct):
@@ -97,12 +98,13 @@ def pieces(text: str) -> list[str]:
 def sentences(text: str) -> list[Sentence]:
     found: list[Sentence] = []
     leads: list[tuple[int, int]] = []  # open headings and list items: depth, and index in `found`
-    lines = without_code(text).split("\n")
+    lines = _unwrapped(without_code(text))
     paragraph = 0
     for raw, following in zip(lines, [*lines[1:], ""], strict=True):
         line = raw.strip().removeprefix("> ")
-        if line == _NO_CODE and leads and leads[-1][1] == len(found) - 1 and not found[-1].listed:
-            leads.pop()
+        if line == _NO_CODE and found and found[-1].text.endswith(":"):
+            found[-1].text += f" {_NO_CODE}"
+            leads = [(depth, index) for depth, index in leads if index < len(found) - 1 or found[-1].listed]
         if _ORNAMENT.search(line) or (line.startswith("|") and "--" in following and _ORNAMENT.search(following)):
             continue
         line, depth, listed = _unmarked(line, len(raw) - len(raw.lstrip()))
@@ -122,6 +124,20 @@ def sentences(text: str) -> list[Sentence]:
         if line and len(found[-1].text) <= _MAX_LEAD_CHARS and (listed or found[-1].introduces):
             leads.append((depth, len(found) - 1))
     return found
+
+
+def _unwrapped(text: str) -> list[str]:
+    """The lines, with those that were only broken at a margin joined again."""
+    lines: list[str] = []
+    wrapped = False
+    for line in text.split("\n"):
+        start = line.lstrip()
+        if wrapped and start and (start[0].isalpha() or start[0] in '`("'):
+            lines[-1] += f" {start}"
+        else:
+            lines.append(line)
+        wrapped = len(line) in _MARGINS and line[0] not in "#|" and (line[-1].isalpha() or line[-1] in ",`")
+    return lines
 
 
 def _unmarked(line: str, indent: int) -> tuple[str, int, bool]:

@@ -20,6 +20,7 @@ _OLD_WORTH = 0.35  # of a reply from long ago, against 1 more for the newest
 _SUMMARY_HALF_LIFE_STEPS = 150
 _SHORT_REMARK_CHARS = 240
 _DANGLING = 0.6  # for a line that introduces code or a call, which is not quoted
+_OFFERED = 0.4
 _FRESH_CALLS = 5  # until then, what a summary calls the present still is
 _SAME_FACT = 0.7
 
@@ -86,6 +87,12 @@ def _reply(reply: Reply, weight: float, age: int) -> Iterator[Fact]:
         weight * max(substance(reply, part, part is parts[-1]), 0.8 if age < 2 else 0) * (0.7 + 1.2 / (4 + index))
         for index, part in enumerate(parts)
     ]
+    for index, part in enumerate(parts):
+        # A question that is open is quoted as such. One that was answered, and the options it offered, only mislead.
+        if part.asks and reply.closing:
+            worths[index] = 0
+        elif part.lead >= 0 and cues.OFFER.within(parts[part.lead].text.lower()):
+            worths[index] *= _OFFERED
     deciding = {part.paragraph for part in parts if explains(reply, part)}
 
     def section(part: Sentence) -> str:

@@ -21,6 +21,7 @@ _MIN_CONTENT = 4  # "Found it." and "All clean." say nothing alone
 _FOCUS_BONUS = 1.0
 _MIN_VALUE = 0.45  # below this, white space reads better
 _FIXED_COST = 60  # characters added to each fact's price, so that fragments do not win by being short
+_CROWDED_CHARS = 2_500  # spent on one passage, they halve the value of its other sentences
 _MAX_RUN_ON_CHARS = 240
 _GAP = " … "
 
@@ -51,7 +52,7 @@ class _Choice:
     def __init__(self, facts: Sequence[Fact], room: int, free_sections: Iterable[str], focus: str) -> None:
         self.room = room
         self.chosen: dict[Fact, None] = {}
-        self._items: set[tuple[str, float, str]] = set()
+        self._items: Counter[tuple[str, float, str]] = Counter()  # characters spent on each
         self._sections = set(free_sections)
         self._said: set[str] = set()
         self._prose: list[dict[str, bool]] = []
@@ -84,7 +85,8 @@ class _Choice:
         content = new + _KNOWN_WEIGHT * (total - new)
         relevance = 1 + _FOCUS_BONUS * sum(weight for word, weight in weights.items() if word in self._focus) / total
         price = self.cost(fact) + _FIXED_COST
-        return fact.worth * relevance * math.sqrt(10 * content / price * content / total)
+        crowding = 1 + self._items[fact.item] / _CROWDED_CHARS
+        return fact.worth * relevance / crowding * math.sqrt(10 * content / price * content / total)
 
     def _repeats(self, weights: dict[str, float], total: float) -> bool:
         """Known names in a new relation are news; only a single fact that says it all makes this one a repeat."""
@@ -100,7 +102,7 @@ class _Choice:
             if not one.listing and not one.text.startswith("`"):
                 self._said.update(one.words)
                 self._prose.append(one.words)
-        self._items.add(fact.item)
+        self._items[fact.item] += cost
         self._sections.add(fact.section)
 
     def take_shortened(self, fact: Fact) -> None:

@@ -16,6 +16,7 @@ _TASK_CHARS = 600
 _FIRST_CHARS = 300
 _BRIEF_CHARS = 160
 _MAX_FOLLOW_UPS = 3
+_LOOKING_CALLS = 3  # a question that took more than this was a request
 _TAKES_UP = 0.3
 _RESENT = 0.8  # of a prompt's terms, found again in the next
 _LAST_CHARS = 900
@@ -48,7 +49,9 @@ def user_facts(ledger: Ledger, lost: Sequence[OpenFact]) -> Iterator[Fact]:
         yield Fact(Section.QUESTION, "User: ", text, last.step, context=_context(last), essential=2)
     if earlier and not _dropped(first := earlier[0], lost):
         shown.append(first)
-        yield Fact(Section.TASK, "User, at the start: ", _text(first, _FIRST_CHARS), 0, essential=8)
+        yield Fact(
+            Section.TASK, "User, at the start: ", shorten(_text(first, _LAST_CHARS), WHOLE_CHARS + 30), 0, essential=8
+        )
     # A short request leans on the one before: "test it yourself".
     leans = request and not follow_ups and length(request.text) < _BRIEF_CHARS
     if leans and earlier and (before := earlier[-1]).text != earlier[0].text and _sets_up(before, request):
@@ -60,11 +63,22 @@ def user_facts(ledger: Ledger, lost: Sequence[OpenFact]) -> Iterator[Fact]:
 def earlier_facts(ledger: Ledger, lost: Sequence[OpenFact], shown: Sequence[Message]) -> Iterator[Fact]:
     """Instructions, answers and past requests. Of a message that is `shown`, only what that left out."""
     newest = {message.text: message for message in ledger.messages.kept}
+    standing = [message.step for message in ledger.messages.instructions()]
+    request = ledger.messages.request()
     for age, message in enumerate(reversed(ledger.messages.kept)):
-        if message.text and (newest[message.text] is message or message.thin):
-            for fact in _facts(message, age, any(message.text == one.text for one in shown), _dropped(message, lost)):
-                fact.verbatim = fact.section != Section.PROGRESS
-                yield fact
+        if not message.text or not (newest[message.text] is message or message.thin):
+            continue
+        recency = 1 / (1 + age / _HALF_LIFE_MESSAGES)
+        rules = Section.DROPPED if _dropped(message, lost) else Section.INSTRUCTIONS
+        is_shown = any(message.text == one.text for one in shown)
+        if len(message.text) > WHOLE_CHARS:
+            yield from _sentences(message, rules, recency, is_request=message is request)
+        elif message.step in standing and not is_shown:
+            context = _context(message, True) if message.occasion == "refusal" or message.thin else ""
+            text, worth = _text(message, WHOLE_CHARS), 4 + message.weight()
+            yield Fact(rules, "User: ", text, message.step, worth, context=context, verbatim=True)
+        elif not is_shown:
+            yield from _past(message, recency)
 
 
 def _sets_up(before: Message, request: Message | None) -> bool:
@@ -76,49 +90,36 @@ def _dropped(message: Message, lost: Sequence[OpenFact]) -> bool:
     return any(fact.step == message.step for fact in lost)
 
 
-def _facts(message: Message, age: int, shown: bool, dropped: bool) -> Iterator[Fact]:
-    recency = 1 / (1 + age / _HALF_LIFE_MESSAGES)
-    binding = message.is_instruction()
-    rules = Section.DROPPED if dropped else Section.INSTRUCTIONS
-    if len(message.text) > WHOLE_CHARS:
-        yield from _sentences(message, rules, recency)
-    elif shown:
-        return
-    elif message.occasion == "answer":
-        yield Fact(Section.DECISIONS, "User: ", message.text, message.step, 2.5, context=_context(message, True))
-    elif binding:
-        context = _context(message, True) if message.occasion == "refusal" or message.thin else ""
-        yield Fact(rules, "User: ", _text(message, WHOLE_CHARS), message.step, 4 + message.weight(), context=context)
-    elif message.thin and (message.picks_option or "?" in message.context):
-        context = _context(message, True)
-        yield Fact(Section.PROGRESS, "User: ", message.text, message.step, 0.3 + 1.5 * recency, context=context)
+def _past(message: Message, recency: float) -> Iterator[Fact]:
+    text, step = _text(message, WHOLE_CHARS), message.step
+    if message.occasion == "answer":
+        yield Fact(Section.DECISIONS, "User: ", text, step, 2.5, context=_context(message, True), verbatim=True)
+    elif message.picks_option or (message.thin and "?" in message.context):
+        yield Fact(Section.PROGRESS, "User: ", text, step, 0.3 + 2 * recency, context=_context(message, True))
     elif not message.thin:
-        worth = (0.3 + 2.5 * recency) * (0.6 if is_question(message.text) and not message.calls > 3 else 1)
-        worth += 0.7 * message.corrects
-        context = _context(message, True) if message.picks_option else ""
-        yield Fact(Section.PROGRESS, "User: ", _text(message, WHOLE_CHARS), message.step, worth, context=context)
+        worth = (0.4 + 2.5 * recency) * (0.6 if is_question(message.text) and message.calls <= _LOOKING_CALLS else 1)
+        yield Fact(Section.PROGRESS, "User: ", text, step, worth + 0.5 * message.corrects)
 
 
-def _sentences(message: Message, rules: str, recency: float) -> Iterator[Fact]:
+def _sentences(message: Message, rules: str, recency: float, *, is_request: bool) -> Iterator[Fact]:
     """A long message is part request, part pasted material. Its rules and its two ends matter most."""
     parts = sentences(message.text)
     made: dict[int, Fact] = {}
     for index, part in enumerate(parts):
-        binding = is_rule(part.text, in_long_text=True) or message.occasion in ("rule", "refusal")
-        section = Section.DECISIONS if message.occasion == "answer" else rules if binding else Section.PROGRESS
-        edge = index in (0, len(parts) - 1)
-        worth = (
-            2 + 1.5 * recency
-            if binding
-            else (0.5 + recency) * (2 if edge or len(parts) < 8 or is_rule(part.text) else 1)
-        )
-        if not (binding or edge or _is_prose(part)):
-            worth *= 0.4
+        section: str
+        section, label = (Section.TASK, "User, also: ") if is_request else (Section.PROGRESS, "User: ")
+        worth = (1.6 if is_request else 0.2 + recency) * (1.6 if index in (0, len(parts) - 1) else 0.8)
+        worth *= (1.3 if is_rule(part.text) else 1) * (1 if _is_prose(part) or not index else 0.3)
+        if message.occasion == "answer":
+            section, worth = Section.DECISIONS, 2
+        elif message.occasion in ("rule", "refusal") or is_rule(part.text, in_long_text=True):
+            section, label, worth = rules, "User: ", 3.5 + recency
         lead = made.get(part.lead)
         if lead and lead.section != section:
-            lead = Fact(section, "User: ", lead.text, message.step, 0, lead.position)
-            lead = made[part.lead] = lead
-        made[index] = Fact(section, "User: ", part.text, message.step, 0 if part.introduces else worth, index, lead)
+            lead = made[part.lead] = Fact(section, label, lead.text, message.step + 0.01, 0, lead.position)
+        leads_on = part.introduces and index + 1 < len(parts) and parts[index + 1].lead == index and index > 0
+        made[index] = Fact(section, label, part.text, message.step + 0.01, 0 if leads_on else worth, index, lead)
+        made[index].verbatim = section == rules
         yield made[index]
 
 

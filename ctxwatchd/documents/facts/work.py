@@ -13,9 +13,11 @@ from ctxwatchd.documents.facts.wording import (
     relative,
     span,
 )
+from ctxwatchd.session.failures.commands import read_command
 from ctxwatchd.session.ledger.audit import OpenFact
 from ctxwatchd.session.ledger.checks import checks_in
 from ctxwatchd.session.ledger.handover import Section
+from ctxwatchd.session.observer import Call
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 from ctxwatchd.text.sentences import shorten
@@ -34,8 +36,7 @@ _TRAIL_OUTCOMES = {"failed": " (failed)", "timeout": " (timed out)", "refused": 
 def open_work(session: Session, lost: Sequence[OpenFact]) -> Iterator[Fact]:
     ledger = session.ledger
     for number, call in enumerate(in_flight(session)[-_MAX_IN_FLIGHT:]):
-        looks = call.kind in ("read", "search", "fetch", "poll")
-        label = "In flight, no result yet: " if looks else "In flight, possibly half done: "
+        label = "In flight, no result yet: " if _only_looks(call) else "In flight, possibly half done: "
         yield Fact(Section.UNFINISHED, label, call_phrase(call, session, _CALL_CHARS), number - 100, essential=3)
     for step in ledger.work.trail[-1:]:
         if step.outcome == "refused" and step.step == ledger.step and step.call.kind in ("shell", "edit", "delegate"):
@@ -144,7 +145,7 @@ def next_steps(session: Session, view: View) -> Iterator[Fact]:
     ledger = session.ledger
     problems, tasks = ledger.problems.open(ledger.step), ledger.open_tasks()
     steps = []
-    if any(call.kind not in ("read", "search", "fetch", "poll") for call in in_flight(session)):
+    if any(not _only_looks(call) for call in in_flight(session)):
         steps.append("Check what the call in flight left behind before repeating it.")
     if question := pending_question(session):
         steps.append("Get the user's answer to the question under Unfinished.")
@@ -164,6 +165,12 @@ def next_steps(session: Session, view: View) -> Iterator[Fact]:
         steps.append("The last turn was completed. Ask the user what is next.")
     for number, text in enumerate(steps):
         yield Fact(Section.NEXT, "", text, _END + number, essential=7)
+
+
+def _only_looks(call: Call) -> bool:
+    if call.kind == "shell":
+        return not read_command(call.target).runs and not call.target.endswith("…")
+    return call.kind in ("read", "search", "fetch", "poll")
 
 
 def _recency(session: Session, step: int) -> float:

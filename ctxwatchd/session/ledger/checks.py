@@ -1,48 +1,41 @@
 """The last run of each kind of check, and the order of test runs and edits."""
 
 import re
-from typing import Literal, TypeAlias
+from functools import lru_cache
+from typing import Literal, TypeAlias, cast
 
 from msgspec import Struct, field
 
 from ctxwatchd.events import ToolResult
+from ctxwatchd.session.failures.commands import read_command
 from ctxwatchd.text.clean import clip
 
 _MAX_COMMAND_CHARS = 160
+_CACHED_ACTIONS = 256
 _TAIL_CHARS = 300  # where a check prints its totals
 
 Kind: TypeAlias = Literal["lint", "format", "typecheck", "tests", "build"]
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+def _kinds(**names: str) -> dict[str, Kind]:
+    return {name: cast("Kind", kind) for kind, listed in names.items() for name in listed.split()}
 
 
-_SEPARATOR = re.compile(r"&&|\|\||[;|\n(]")
-_QUOTED = re.compile(r"""'[^']*+'?|"[^"]*+"?""")
-_WRAPPERS = _words(
-    "sudo time timeout env nice npx bunx uvx uv poetry pdm hatch pipenv bundle exec run python python3 php"
+_PROGRAMS = _kinds(
+    lint="ruff eslint flake8 pylint golangci-lint rubocop shellcheck biome oxlint",
+    format="black prettier gofmt rustfmt isort clang-format",
+    typecheck="mypy pyright tsc vue-tsc ty basedpyright phpstan",
+    tests="pytest unittest jest vitest mocha rspec phpunit tox nox ctest bats gotestsum",
 )
-_PROGRAMS: dict[str, Kind] = {
-    **dict.fromkeys(_words("ruff eslint flake8 pylint golangci-lint rubocop shellcheck biome oxlint"), "lint"),
-    **dict.fromkeys(_words("black prettier gofmt rustfmt isort clang-format"), "format"),
-    **dict.fromkeys(_words("mypy pyright tsc vue-tsc basedpyright phpstan"), "typecheck"),
-    **dict.fromkeys(_words("pytest unittest jest vitest mocha rspec phpunit tox nox ctest bats gotestsum"), "tests"),
-}
-_RUNNERS = _words(
-    "npm pnpm yarn bun deno cargo go make just mise task mix dotnet mvn mvnw gradle gradlew swift rake rails zig "
-    "flutter dart turbo nx playwright bazel sbt xcodebuild node manage.py artisan"
+_GOALS = _kinds(  # of a task runner or a build tool, or the name of a script
+    lint="lint clippy vet credo analyze",
+    format="fmt format",
+    typecheck="typecheck type-check check-types dialyzer",
+    tests="test tests nextest e2e",
+    build="build compile",
 )
-_GOALS: dict[str, Kind] = {
-    **dict.fromkeys(("lint", "clippy", "vet", "credo", "analyze"), "lint"),
-    **dict.fromkeys(("fmt", "format"), "format"),
-    **dict.fromkeys(("typecheck", "type-check", "check-types", "types", "dialyzer"), "typecheck"),
-    **dict.fromkeys(("test", "tests", "nextest", "e2e", "--test"), "tests"),
-    **dict.fromkeys(("build", "compile"), "build"),
-}
-_NAMES = ("check", *_GOALS, *sorted(_PROGRAMS))
-_HINTS = tuple(name for name in _NAMES if not any(other in name and other != name for other in _NAMES))
-_LOOKING = ("git ", "cat ", "ls", "grep ", "rg ", "sed ", "find ", "gh ", "head ", "tail ", "echo ", "curl ", "nl ")
+_SEPARATOR = re.compile(r"&&|\|\|| \| |[;\n]")
+_WORD_END = re.compile(r"[:_.-]")
 _TEST_FILE = re.compile(r"(?:^|[/_.-])(?:tests?|specs?)[/_.-]|[a-z]Tests?\.")
 _TROUBLE = re.compile(r"\b(?<!\b0 )(?<!no )(?:errors?|fail(?:ed|ures?)?|halting)\b(?![:=]? ?0|[\w./-])")
 _NOT_CODE = (".md", ".txt", ".rst")
@@ -99,20 +92,13 @@ class Checks(Struct):
 
 def checks_in(command: str) -> dict[Kind, str]:
     """The checks that a command line runs, each with its own part of the line."""
-    if command.startswith(_LOOKING) and "&&" not in command:
-        return {}
-    command = command.partition("<<")[0]
-    for hint in _HINTS:
-        if hint in command:
-            break
-    else:
-        return {}
-    if "'" in command or '"' in command:
-        command = _QUOTED.sub(lambda quoted: _SEPARATOR.sub("…", quoted[0]), command)
     found: dict[Kind, str] = {}
-    for part in _SEPARATOR.split(command):
-        if kind := _kind(part.split(None, 10)[:10]):
-            found[kind] = part.replace("2>&1", "").strip()
+    for run in read_command(command).runs:
+        if named := _kind(run.action):
+            kind, word = named
+            parts = [part for part in _SEPARATOR.split(command) if word in part and not part.startswith("cd ")]
+            program = run.action.partition(" ")[0]
+            found[kind] = next((part for part in parts if program in part), command).replace("2>&1", "").strip()
     return found
 
 
@@ -120,28 +106,18 @@ def verdict(command: str, result: ToolResult) -> bool | None:
     """For checks in which no failure was found: True, or None where a pipe hid the status and the text is doubtful."""
     if result.outcome != "ok":
         return None
-    masked = "|" in command or ";" in command
-    return None if masked and _TROUBLE.search(result.text[-_TAIL_CHARS:].lower()) else True
+    return None if read_command(command).masked and _TROUBLE.search(result.text[-_TAIL_CHARS:].lower()) else True
 
 
-def _kind(words: list[str]) -> Kind | None:
-    if "--version" in words or "--help" in words:
+@lru_cache(_CACHED_ACTIONS)
+def _kind(action: str) -> tuple[Kind, str] | None:
+    """The kind of check that an action such as "npm test:unit" is, and the word that shows it."""
+    program, _, goal = action.partition(" ")
+    if action == "cargo check":
+        return "typecheck", goal
+    if program in ("git", "gh", "docker", "podman"):
         return None
-    for index, word in enumerate(words):
-        program = word.rpartition("/")[2]
-        if program in _PROGRAMS:
-            return "format" if "format" in words[index + 1 : index + 2] else _PROGRAMS[program]
-        if program in _RUNNERS:
-            return _goal(program, words[index + 1 :])
-        if not (program in _WRAPPERS or word[0] in "-0123456789" or "=" in word):
-            return None
+    for word in (goal, program):
+        if kind := _GOALS.get(word) or _PROGRAMS.get(word) or _GOALS.get(_WORD_END.split(word)[0]):
+            return kind, word
     return None
-
-
-def _goal(runner: str, words: list[str]) -> Kind | None:
-    for word in words:
-        if word in ("install", "add", "remove", "get", "i"):
-            return None
-        if kind := _GOALS.get(word) or _GOALS.get(word.partition(":")[0].partition("-")[0]) or _PROGRAMS.get(word):
-            return kind
-    return "typecheck" if runner == "cargo" and "check" in words else None

@@ -6,7 +6,7 @@ Each expects lower-case text.
 import re
 from functools import cached_property
 
-_START = r"(?:^|(?<=[-.,;:!(][ ])|(?<=[(\n])|(?<=please )|(?<=just )|(?<=and )|(?<=but )|(?<=also ))"
+_START = r"(?:^|(?<=[-.,;:!(][ ])|(?<=[(\n])|(?<=please )|(?<=just ))"
 
 
 class Cue:
@@ -28,15 +28,16 @@ class Cue:
 
 FIRM_RULE = Cue(
     f"{_START}(?:never|always|do(?:n['’]?t| not)|avoid|use|keep|only|leave|stop|remember|no need), must(?:n't)?, "
-    "(?:should|you|we) (?:never|always), make sure, prefer, from now on, important(?=:), not allowed, "
+    "(?:should|you|we|and|but|also) (?:never|always), (?:and|but|also) do(?:n['’]?t| not), "
+    "make sure, prefer, from now on, important(?=:), not allowed, "
     "nunca, siempre, sempre, evita, não (?:use|faça|altere|mexa), no (?:uses|toques|cambies|hagas), "
     "jamais, toujours, il faut, niemals, никогда, всегда, нельзя, не (?:надо|нужно|трогай|используй|меняй)",
     "不要, 不许, 必须, 禁止, 务必, 只能, 始终, 一律, 别用, 别改, ないで, 必ず, 常に, 하지 마, 반드시, 항상, 절대",
 )
 # In a short message these mark a constraint too; in pasted text they mostly describe.
 MILD_RULE = Cue(
-    "never, always, (?<!i )(?<!it )(?<!they )do(?:n['’]?t| not), (?<!-)only(?!-), instead, rather, ensure, no need, "
-    "without, should(?:n['’]?t| not), we should, keep, ^no, "
+    "never, always, (?<!i )(?<!it )(?<!they )do(?:n['’]?t| not), (?<!-)(?<!s )(?<!and )only(?!-), instead, rather, ensure, no need, "
+    "without, should(?:n['’]?t| not), we should, keep, avoid, "
     "en vez, em vez, au lieu, nie, immer, keine?n?, statt, nur, только, вместо",
     "不能, 代わりに",
 )
@@ -53,7 +54,11 @@ CAUSE = Cue(
     "原因, 因为, 导致, 决定, 改为, 理由, 決定, 원인, 때문",
 )
 CONSEQUENCE = Cue("means, so that, approach, requires?, needs?, found, but, not")
-NEXT = Cue("next (?:steps?|up|is|in), remain(?:s|ing), still (?:needs?|to do), left to do", "下一步, 次は")
+NEXT = Cue(
+    "next (?:steps?|up|is|in), remaining(?=:| work| tasks| steps), what remains, still (?:needs?|to do), left to do",
+    "下一步, 次は",
+)
+OFFER = Cue("options?, alternatives?, (?:want|like) me to, should i")
 SETBACK = Cue(
     "fail(?:s|ed|ing|ures?)?, broken, breaks, bugs?, still, cannot, can't, (?:did|does|is|was|wo)(?:n't| not), "
     "not yet, missing, reverted, rejected, blocked, wrong, falla, falhou, échoue, fehler, ошибка",

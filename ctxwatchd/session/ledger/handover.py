@@ -73,7 +73,10 @@ def read_handover(prompt: str) -> Handover | None:
             section = line[3:]
         elif user := _USER.fullmatch(line):
             speaker, rank = "user", 4 if section == Section.QUESTION else _RANKS.get(user[1], 1)
-            said.append(Said(user[2], _OCCASIONS.get(section, "request"), rank))
+            if user[1] == ", also" and said:
+                said[-1].text += f" {user[2]}"
+            else:
+                said.append(Said(user[2], _OCCASIONS.get(section, "request"), rank))
         elif speaker == "user" and line.startswith(CONTEXT_LABELS):
             said[-1].context = line.partition(": ")[2]
             said[-1].occasion = "refusal" if line.startswith(CONTEXT_LABELS[1]) else said[-1].occasion

@@ -63,7 +63,7 @@ class Ledger(Observer):
         request, plan = self.messages.request(), self.plans.prose
         chosen = next((m for m in reversed(self.messages.follow_ups()) if m.picks_option), None)
         if chosen and not (plan and plan.approved and plan.step >= chosen.step):
-            return shorten(chosen.context.lstrip("0123456789) "), _HEADLINE_CHARS)
+            return shorten(chosen.context.lstrip("0123456789)| "), _HEADLINE_CHARS)
         if plan and plan.approved and (not request or request.thin or plan.step >= request.step):
             return plan.title
         return shorten(request.text, _HEADLINE_CHARS) if request else ""
@@ -81,7 +81,7 @@ class Ledger(Observer):
 
     def open_facts(self) -> list[OpenFact]:
         """What a summary must not lose."""
-        binding = (m for m in self.messages.instructions() if m.occasion in ("rule", "refusal") or m.rules())
+        binding = (message for message in self.messages.kept if message.is_instruction())
         said = {m.rules() or m.text: m.step for m in binding}
         committed = self.work.commits[-1].step if self.work.commits else 0
         files = (path for path, file in self.work.files.items() if file.step > committed and not file.by_subagent)

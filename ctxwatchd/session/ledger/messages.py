@@ -17,6 +17,7 @@ _OVERHEAD_BYTES = 40
 _MAX_MESSAGE_CHARS = 4_000
 _OLD_MESSAGE_CHARS = 600
 _ALWAYS_KEPT = 3  # the newest
+_LIVE_CORRECTIONS = 4
 _THIN_LENGTH = 22  # "yes please", "fix them all": no meaning without what came before
 _MAX_RETYPED_CHARS = 150  # longer text that recurs to the letter is a template or a replay
 _MAX_RULES_CHARS = 600
@@ -58,14 +59,16 @@ class Message(Struct, array_like=True):
         return self.found_rules if len(self.text) > WHOLE_CHARS else self.found_rules and self.text
 
     def is_instruction(self) -> bool:
-        """Whether it may still bind: it stopped the agent to correct it, or is worded as a rule."""
-        if self.occasion in ("rule", "refusal", "answer"):
-            return self.occasion != "answer"
+        """Whether it may still bind: it is worded as a rule, or gave the reason for turning a call down."""
+        return self.occasion in ("rule", "refusal") or (self.occasion != "answer" and bool(self.rules()))
+
+    def is_correction(self) -> bool:
+        """The user stopped the agent to state it. This holds in any language, but is often about that moment alone."""
         plain = not self.thin and len(self.text) <= WHOLE_CHARS and not is_question(self.text)
-        return (plain and self.occasion == "interruption") or bool(self.rules())
+        return plain and self.occasion == "interruption"
 
     def weight(self) -> int:
-        if self.occasion == "answer" or self.is_instruction():
+        if self.occasion == "answer" or self.is_instruction() or self.is_correction():
             return 3 + (self.occasion in ("rule", "refusal") or (self.corrects and bool(self.rules())))
         return 0 if self.thin else 1 if is_question(self.text) or len(self.text) > WHOLE_CHARS else 2
 
@@ -107,7 +110,9 @@ class Messages(Struct):
         return [m for m in later if m is last or (m.thin and m.context and m.calls and m.occasion == "request")]
 
     def instructions(self) -> list[Message]:
-        return [message for message in self.kept if message.is_instruction()]
+        """Rules, and the latest corrections."""
+        corrections = [m.step for m in self.kept if m.is_correction() and not m.is_instruction()][-_LIVE_CORRECTIONS:]
+        return [message for message in self.kept if message.is_instruction() or message.step in corrections]
 
     def repeated(self) -> list[Correction]:
         groups: list[tuple[dict[str, bool], list[Message]]] = []

@@ -2,6 +2,7 @@
 
 from msgspec import Struct, field
 
+from ctxwatchd.session.failures.commands import read_command
 from ctxwatchd.session.ledger.checks import Kind
 from ctxwatchd.session.observer import Call, Failure
 from ctxwatchd.text.clean import clip
@@ -10,7 +11,7 @@ _MAX_PROBLEMS = 12
 _MAX_TARGET_CHARS = 240
 _MAX_TESTS = 5
 _PASSING_STEPS = 10  # an agent that has gone on for this long has found a way round
-_SETUP = ("cd ", "export ", "source ", "sleep ", "echo ", "#")
+_CHECK_STEPS = 150  # a check that has not been run again for this long says little about the code
 
 
 class Problem(Struct, array_like=True):
@@ -76,11 +77,7 @@ class Problems(Struct):
             for problem in self.kept:
                 problem.doubtful |= any(kind in problem.checks for kind in checks)
             return
-        command = call.polls or call.target
-        # Most calls have nothing to do with any problem, and this runs after each.
-        if not checks and not any(p.tool == call.name or p.action.partition(" ")[0] in command for p in self.kept):
-            return
-        action, target = _action(call), clip(command, _MAX_TARGET_CHARS)
+        action, target = _action(call), clip(call.polls or call.target, _MAX_TARGET_CHARS)
         self.kept = [p for p in self.kept if p.target != target and not _settled(p, action, checks)]
 
     def withdraw(self, step: int) -> None:
@@ -88,7 +85,7 @@ class Problems(Struct):
 
 
 def _is_open(problem: Problem, step: int) -> bool:
-    return (bool(problem.checks) and not problem.doubtful) or step - problem.step <= _PASSING_STEPS
+    return step - problem.step <= (_CHECK_STEPS if problem.checks and not problem.doubtful else _PASSING_STEPS)
 
 
 def _settled(problem: Problem, action: str, passed: dict[Kind, str]) -> bool:
@@ -108,6 +105,4 @@ def _settled(problem: Problem, action: str, passed: dict[Kind, str]) -> bool:
 def _action(call: Call) -> str:
     if call.kind != "shell" and not call.polls:
         return call.target if call.kind == "edit" else call.name
-    parts = (part.strip() for part in (call.polls or call.target)[:200].replace("&&", "\n").split("\n"))
-    words = next((part for part in parts if part and not part.startswith(_SETUP)), "").split()[:3]
-    return " ".join(words[:1] + [word for word in words[1:] if word.isalpha()])
+    return read_command(call.polls or call.target).action or clip(call.polls or call.target, _MAX_TARGET_CHARS)

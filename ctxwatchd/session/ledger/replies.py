@@ -21,7 +21,7 @@ _MAX_PROPOSAL_CHARS = 420
 _CLEAR_CHARS = 70  # a question this long says what it is about
 _MAX_CHOICES = 4
 
-_OPTION = re.compile(r"^[#* ]{0,8}+(?:[^\W\d]{1,12}+ )?(\d{1,2})[.):][^\n]++", re.MULTILINE)
+_OPTION = re.compile(r"^[#*| ]{0,8}+(?:[^\W\d]{1,12}+ )?(\d{1,2})(?:[.):]| \|)[^\n]++", re.MULTILINE)
 _NUMBER = re.compile(r"(?<![\w.])\d{1,2}(?!\w|\.\d)")
 
 

@@ -6,6 +6,7 @@ from typing import TypeVar
 from msgspec import Struct, field
 
 from ctxwatchd.events import Outcome, ToolResult
+from ctxwatchd.session.failures.commands import read_command
 from ctxwatchd.session.observer import Call, Moment
 from ctxwatchd.text.clean import clip, one_line
 
@@ -22,10 +23,6 @@ _COMMIT = re.compile(r"^\[[^\]\n]{1,120}? ([0-9a-f]{7,12})\] ([^\n]++)", re.MULT
 _COMMIT_COMMAND = re.compile(r"""\bgit (?:-C \S++ )?commit [^\n]{0,60}?-\w?m ?["'](?:\$\(cat <<\S++\s++)?([^\n"]++)""")
 _PULL_REQUEST = re.compile(r"https://[\w./-]{1,200}/(?:pull|merge_requests)/\d{1,9}")
 _WRITES = re.compile(r"(?:^|[\n;&] ?)(?:cat (?:<< ?\S{1,20}+ )?>>? ?|tee (?:-a )?)([\w./-]{1,200}+)(?=\s)")
-_ONLY_LOOKS = (
-    *("ls", "cat ", "grep ", "rg ", "find ", "head ", "tail ", "sed -n", "nl ", "wc ", "echo ", "pwd", "sleep "),
-    *("git status", "git diff", "git log", "git show", "git add", "git commit", "git branch", "which ", "ps "),
-)
 
 _Value = TypeVar("_Value")
 
@@ -72,7 +69,7 @@ class Work(Struct):
         if call.kind == "read":
             _renew(self.read, call.target, step, _MAX_READ)
         elif call.kind == "shell":
-            if not call.target.startswith(_ONLY_LOOKS):
+            if read_command(call.target).action not in ("", "git add", "git commit", "git push"):
                 command = clip(call.target, _MAX_COMMAND_CHARS)
                 known = self.commands.get(command)
                 _renew(self.commands, command, Command(step, known.runs + 1 if known else 1), _MAX_COMMANDS)
