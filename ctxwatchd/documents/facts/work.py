@@ -65,13 +65,16 @@ def blockers(session: Session, view: View, lost: Sequence[OpenFact]) -> Iterator
     ledger = session.ledger
     if ledger.stopped_by:
         yield Fact(Section.BLOCKERS, "The turn ended on an error: ", ledger.stopped_by, -2, essential=5)
-    for alert in view.alerts[-_ESSENTIAL_PROBLEMS:]:
+    problems = ledger.problems.open(ledger.step)
+    failing, stuck = [problem.signature for problem in problems], [alert.signature for alert in view.alerts]
+    for alert in [alert for alert in view.alerts if alert.signature not in failing][-_ESSENTIAL_PROBLEMS:]:
         yield Fact(Section.BLOCKERS, "Stuck: ", alert.summary, -1 + alert.line / _END, essential=5)
     dropped = [fact.text for fact in lost if fact.kind == "failure"]
-    for age, problem in enumerate(reversed(ledger.problems.open(ledger.step))):
+    for age, problem in enumerate(reversed(problems)):
         section = Section.DROPPED if problem.name in dropped else Section.BLOCKERS
         essential = 5 if age < _ESSENTIAL_PROBLEMS else 0
-        yield Fact(section, "Failure: ", problem_phrase(problem, session), problem.step, essential=essential)
+        label = "Stuck: " if problem.signature in stuck else "Failure: "
+        yield Fact(section, label, problem_phrase(problem, session), problem.step, essential=essential)
     for problem in ledger.problems.abandoned(ledger.step):
         yield Fact(Section.PROGRESS, "Tried: ", problem_phrase(problem, session, 100), problem.step, 1.0)
     for problem in (problem for problem in ledger.problems.refused() if problem.step < ledger.step):

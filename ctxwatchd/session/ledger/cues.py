@@ -36,7 +36,8 @@ FIRM_RULE = Cue(
 )
 # In a short message these mark a constraint too; in pasted text they mostly describe.
 MILD_RULE = Cue(
-    "never, always, (?<!i )(?<!it )(?<!they )do(?:n['’]?t| not), (?<!-)(?<!s )(?<!and )only(?!-), instead, rather, ensure, no need, "
+    "never, always, (?<!i )(?<!it )(?<!they )do(?:n['’]?t| not), (?<!-)(?<!s )(?<!and )only(?!-), "
+    "instead, rather, ensure, no need, "
     "without, should(?:n['’]?t| not), we should, keep, avoid, "
     "en vez, em vez, au lieu, nie, immer, keine?n?, statt, nur, только, вместо",
     "不能, 代わりに",

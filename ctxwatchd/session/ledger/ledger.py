@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from ctxwatchd.events import Compaction, Plan, Rewind, Task, ToolResult, TurnEnd
+from ctxwatchd.session.failures.commands import read_command
 from ctxwatchd.session.ledger.audit import Audit, OpenFact
 from ctxwatchd.session.ledger.checks import Checks, checks_in, verdict
 from ctxwatchd.session.ledger.handover import Handover, read_handover
@@ -265,7 +266,7 @@ class Ledger(Observer):
                 self.checks.cycle.on_edit(path)
             if self.problems.kept and result.outcome == "ok" and call.kind not in _LOOKING:
                 self.problems.on_success(call, checks, certain=bool(passed))
-        elif failure and call.kind not in _LOOKING:
+        elif failure and call.kind not in _LOOKING and (not command or read_command(command).runs):
             self.problems.on_failure(call, failure, checks, self.step, self.work.edits)
         if checks:
             self.checks.record(checks, passed, bool(failure and failure.tests), self.work.edits)
