@@ -14,7 +14,7 @@ from tests.support.programs import CTXWATCHD, REPOSITORY, require, wait_for
 from tests.support.prompts import publish, view
 from tests.support.shells import SHELLS, shell_command
 
-WIDTH = 70
+WIDTH = 80  # tmux starts at this width; a resize would race with the first prompt
 
 
 def snippet(language):
@@ -42,7 +42,11 @@ def tmux(monkeypatch):
 @pytest.mark.parametrize("name", SHELLS)
 def test_the_prompt_is_coloured_and_its_escapes_take_no_room(name, tmux, home):
     publish(view(home, 62, stuck=True))
-    prompt = "function fish_prompt; echo -n '> '; end; set fish_greeting" if name == "fish" else "PS1='> '"
+    prompt = {
+        "bash": "PS1='> '",
+        "zsh": "PS1='> '; bindkey -e",
+        "fish": "function fish_prompt; echo -n '> '; end; set fish_greeting",
+    }[name]
     tmux("new-session", "-d", "-x", WIDTH, *shell_command(name, home, f"{prompt}\n{snippet(name)}"))
     wait_for(lambda: "ctx 62% stuck" in tmux("capture-pane", "-p"), "the prompt")
 
@@ -50,9 +54,12 @@ def test_the_prompt_is_coloured_and_its_escapes_take_no_room(name, tmux, home):
     if name == "fish":
         assert re.search(r"(?m)^> {50,}ctx 62% stuck$", tmux("capture-pane", "-p"))
     else:
-        # After a line has wrapped, the way back to its start depends on the prompt's width being known.
-        tmux("send-keys", "x" * WIDTH, "C-a" if name == "bash" else "C-u", "start")
-        wait_for(lambda: "ctx 62% stuck > start" in tmux("capture-pane", "-p"), "typing at the line's start")
+        # A shell that counts the escapes believes that this line wraps, and misplaces the cursor.
+        typed = "x" * (WIDTH - len("ctx 62% stuck > start") - 1)
+        tmux("send-keys", typed)
+        wait_for(lambda: tmux("capture-pane", "-p").startswith(f"ctx 62% stuck > {typed}\n"), "one line")
+        tmux("send-keys", "C-a", "start")
+        wait_for(lambda: tmux("capture-pane", "-p").strip() == f"ctx 62% stuck > start{typed}", "an insertion")
 
 
 def test_tmux_shows_the_panes_project_whatever_the_folder_is_called(tmux, home, monkeypatch):
