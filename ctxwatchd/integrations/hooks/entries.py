@@ -20,7 +20,7 @@ def program_of(command: object, subcommand: str) -> list[str]:
         words = shlex.split(command) if isinstance(command, str) else []
     except ValueError:
         return []
-    length = 3 if words[1:3] == ["-m", _PROGRAM] else 1
+    length = 4 if words[1:4] == ["-P", "-m", _PROGRAM] else 1
     program, rest = words[:length], words[length:]
     plain = rest[:1] == [subcommand] and len(rest) <= 2 and all(word.replace("-", "").isalpha() for word in rest)
     return program if plain and PurePath(program[-1]).name == _PROGRAM else []

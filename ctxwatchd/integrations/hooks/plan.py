@@ -54,7 +54,7 @@ def own_program() -> list[str]:
     for path in (Path(sys.argv[0]).absolute(), Path(sys.executable).with_name("ctxwatchd")):
         if path.name == "ctxwatchd" and path.is_file() and os.access(path, os.X_OK):
             return [os.path.normpath(path)]
-    return [sys.executable, "-m", "ctxwatchd"]
+    return [sys.executable, "-P", "-m", "ctxwatchd"]  # -P: hooks run in the project, whose modules must not load
 
 
 def plan_install(

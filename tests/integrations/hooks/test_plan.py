@@ -100,6 +100,15 @@ def test_a_moved_program_is_updated_in_place(home, settings):
     assert tree(settings.parent) == {}
 
 
+def test_without_a_script_the_interpreter_is_named_and_known_again(home, settings, monkeypatch):
+    monkeypatch.setattr("sys.executable", str(home / "python"))
+
+    plan_install(CLAUDE).apply()
+
+    assert commands(settings) == [f"{home}/python -P -m ctxwatchd hook claude-code"]
+    assert plan_install(CLAUDE).changes == []
+
+
 def test_a_shell_runs_the_command_whatever_the_path_holds(home, settings):
     program = home / "it's $HOME; é/ctxwatchd"
     program.parent.mkdir()
