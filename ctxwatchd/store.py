@@ -71,7 +71,7 @@ class Store:
             self._db.close()
 
     def take_written(self) -> bool:
-        """Whether a state was saved since the last call."""
+        """Whether a write succeeded since the last call."""
         written, self._written = self._written, False
         return written
 
@@ -117,6 +117,7 @@ class Store:
     def record(self, session: str, kind: str, record: bytes, now: float) -> None:
         with self._guarded():
             self._db.execute("REPLACE INTO records VALUES (?, ?, ?, ?)", (session, kind, now, record))
+        self._written = True
 
     def prune(self, states_before: float, records_before: float) -> None:
         with self._guarded():

@@ -41,6 +41,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--kills", type=int, default=12, help="how often the kill -9 test kills the daemon")
+
+
 def pytest_configure(config):
     """Covers collection and fixtures of wider scope too."""
     for name in [name for name in os.environ if name.startswith(_INHERITED)]:

@@ -25,7 +25,7 @@ from ctxwatchd.errors import UserError
 from ctxwatchd.integrations import sd_notify
 from ctxwatchd.outputs import shelf as shelves
 from ctxwatchd.outputs.documents import reason_of
-from ctxwatchd.outputs.status import StatusWriter, hold_instance_lock
+from ctxwatchd.outputs.status import StatusWriter
 from ctxwatchd.paths import state_folder
 from ctxwatchd.quick.state_files import WINDOWS
 from ctxwatchd.session.view import View
@@ -54,7 +54,6 @@ class Daemon:
         signal.set_wakeup_fd(self._bell, warn_on_full_buffer=False)
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, self._on_signal)
-        hold_instance_lock()
 
         self._problems, self._lanes, self._status = Problems(), Lanes(self._wake), StatusWriter()
         self._tracker = Tracker(Store(self._settings.privacy.store_text), self._settings, self._problems)

@@ -4,9 +4,9 @@ import fcntl
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from ctxwatchd.errors import UserError
 from ctxwatchd.outputs.files import make_private_folder, try_lock, write_private
@@ -16,7 +16,8 @@ from ctxwatchd.quick.state_files import PROMPT, STATUS
 from ctxwatchd.session.activity import LIVE_STATES
 from ctxwatchd.session.view import View
 
-_LOCK = "daemon.lock"
+_LOCK = "daemon.lock"  # the pid, then any reason why status.json cannot be written
+_LOCK_BYTES = 200
 _LOCK_PATIENCE_SECONDS = 1  # a command that only looks holds the lock for an instant
 
 
@@ -36,19 +37,29 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class StatusWriter:
+    """Holds the lock that makes this the only daemon, for the rest of the process's life."""
+
     def __init__(self) -> None:
         self._folder = state_folder()
+        self._lock = _take_lock()
+        self._failing = False
+        self._inscribe("")
         self._prompt = ""
         self._live = False
         self._beat = 0.0
 
     def write(self, views: Sequence[View], problems: Sequence[Problem]) -> None:
         prompt = render_prompt_file(os.getpid(), views)
-        if prompt != self._prompt:
-            write_private(self._folder / PROMPT, prompt)
-        write_private(
-            self._folder / STATUS, msgspec.json.encode(Status(pid=os.getpid(), sessions=views, problems=problems))
-        )
+        status = msgspec.json.encode(Status(pid=os.getpid(), sessions=views, problems=problems))
+        try:
+            if prompt != self._prompt:
+                write_private(self._folder / PROMPT, prompt)
+            write_private(self._folder / STATUS, status)
+        except OSError as error:
+            self._inscribe(f"cannot write to the state directory ({error.strerror}), so these figures are out of date")
+            raise
+        if self._failing:
+            self._inscribe("")
         self._prompt, self._live = prompt, any(view.state in LIVE_STATES for view in views)
 
     def heartbeat(self, now: float) -> None:
@@ -61,18 +72,21 @@ class StatusWriter:
         with suppress(OSError):
             (self._folder / PROMPT).unlink()
 
+    def _inscribe(self, trouble: str) -> None:
+        """Overwriting the lock file takes no new space, so this gets through on a full disk."""
+        self._failing = bool(trouble)
+        with suppress(OSError):
+            os.pwrite(self._lock, f"{os.getpid()}\n{trouble}".encode().ljust(_LOCK_BYTES)[:_LOCK_BYTES], 0)
 
-def hold_instance_lock() -> None:
-    """For the rest of this process's life."""
+
+def _take_lock() -> int:
     make_private_folder(state_folder())
     descriptor = os.open(state_folder() / _LOCK, os.O_RDWR | os.O_CREAT | os.O_CLOEXEC, 0o600)
     if not try_lock(descriptor, _LOCK_PATIENCE_SECONDS):
-        pid = os.read(descriptor, 20).decode("ascii", "replace").strip()
+        pid = os.read(descriptor, 20).decode("ascii", "replace").partition("\n")[0]
         os.close(descriptor)
         raise UserError(f"the daemon is already running (pid {pid or 'unknown'})")
-    with suppress(OSError):
-        os.ftruncate(descriptor, 0)
-        os.write(descriptor, b"%d\n" % os.getpid())
+    return descriptor
 
 
 def daemon_is_running() -> bool:
@@ -85,7 +99,10 @@ def daemon_is_running() -> bool:
 
 def read_status() -> Status | None:
     """What the running daemon last wrote; None if it is down."""
-    if daemon_is_running():
-        with suppress(OSError, ValueError):
-            return msgspec.json.decode(Path(state_folder(), STATUS).read_bytes(), type=Status)
-    return None
+    if not daemon_is_running():
+        return None
+    pid, _, trouble = (state_folder() / _LOCK).read_text("utf-8", "replace").strip().partition("\n")
+    status = Status(pid=int(pid) if pid.isdecimal() else None, sessions=())
+    with suppress(OSError, ValueError):
+        status = msgspec.json.decode((state_folder() / STATUS).read_bytes(), type=Status)
+    return replace(status, problems=[*status.problems, Problem("storage", trouble)]) if trouble else status

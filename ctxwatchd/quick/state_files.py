@@ -14,7 +14,7 @@ INBOX = "inbox"  # a file per session: what the next hook call tells the agent
 
 def state_folder() -> str:
     """What platformdirs answers, which a test checks. Importing it would double these commands' time."""
-    base = os.environ.get("XDG_STATE_HOME", "").strip()
+    base = os.environ.get("XDG_STATE_HOME", "")
     if not os.path.isabs(base):
         base = os.path.expanduser("~/Library/Application Support" if sys.platform == "darwin" else "~/.local/state")
     return os.path.join(base, "ctxwatchd")

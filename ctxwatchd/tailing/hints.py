@@ -1,5 +1,6 @@
 """File system events, as hints that a path is worth a look. Losing them costs time, never data."""
 
+import logging
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -21,6 +22,16 @@ _WANTED: list[type[events.FileSystemEvent]] = [
 ]
 
 
+class _Warnings(logging.Handler):
+    """Running out of watches for a new folder is only ever logged by watchdog."""
+
+    last = ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if str(record.msg).startswith("Unable to"):
+            self.last = "a new folder could not be watched; the watch limit may be reached"
+
+
 class Hints(events.FileSystemEventHandler):
     """`wake` is called from watchdog's thread."""
 
@@ -31,6 +42,8 @@ class Hints(events.FileSystemEventHandler):
         self._lost = False
         self._observer: BaseObserver | None = None
         self._watches: dict[str, tuple[ObservedWatch, int]] = {}
+        self._warnings = _Warnings(logging.WARNING)
+        logging.getLogger("watchdog").handlers = [self._warnings]
 
     def dispatch(self, event: events.FileSystemEvent) -> None:
         # An exception here would end watchdog's thread, so this does no more than take note.
@@ -77,9 +90,9 @@ class Hints(events.FileSystemEventHandler):
                     )
                 except OSError as error:
                     problem = error.strerror or str(error)
-        return problem
+        return problem or self._warnings.last
 
     def stop(self) -> None:
         if self._observer is not None:
             self._observer.stop()
-        self._observer, self._watches = None, {}
+        self._observer, self._watches, self._warnings.last = None, {}, ""

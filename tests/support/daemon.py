@@ -47,7 +47,7 @@ class Daemon:
     def status(self):
         return json.loads((state_folder() / "status.json").read_text())
 
-    def session(self, transcript, **expected):
+    def session(self, transcript, /, **expected):
         """Waits until the session's entry has these values, and returns it."""
         session_id, last = getattr(transcript, "id", transcript), {}
 
