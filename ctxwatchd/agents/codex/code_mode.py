@@ -72,15 +72,23 @@ class CodeMode(Struct):
         printed = [text for text in (first if found else header, *texts[1:]) if text]
         events: list[Event] = []
         if header.startswith("Script running"):
-            # Its calls go on, and their items follow.
-            for key, inner in self._of(call_id):
-                events.append(ToolResult(key, "", "running", job=header.split("\n")[0].rpartition(" ")[2][:40]))
-                inner.script = ""
+            events += self._leave_running(call_id, header.partition("\n")[0].rpartition(" ")[2][:40])
         else:
             events += self._settle(call_id, header, printed)
         shown, counted = "\n".join(printed), self.counted + sum(len(e.text) for e in events if type(e) is ToolResult)
         self.counted = 0
         return [*events, Injected(shown[counted:])] if len(shown) > counted * 1.2 + _WRAPPING_CHARS else events
+
+    def _leave_running(self, call_id: str, cell: str) -> list[Event]:
+        """The script goes on in the background, and items will follow. The first call stands for it in polls."""
+        results: list[Event] = []
+        for key, inner in self._of(call_id):
+            inner.script = ""
+            if inner.kind in ("shell", "edit") or not results:
+                results.append(ToolResult(key, "", "running", job="" if results else cell))
+            else:
+                results.append(ToolResult(key, "", "unknown"))
+        return results
 
     def _settle(self, call_id: str, header: str, printed: list[str]) -> list[Event]:
         """Results for the calls that no item has answered."""
