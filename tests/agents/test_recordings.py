@@ -14,6 +14,7 @@ from ctxwatchd.events import Plan, ToolCall
 from ctxwatchd.pipeline.reader import Reader
 from ctxwatchd.settings.sections import Settings
 from ctxwatchd.tailing.lines import Cursor
+from tests.support.damage import JUNK, damage
 from tests.support.recordings import FOLDER, NAMES, Reading, expected, install
 
 SETTINGS = Settings()
@@ -65,9 +66,11 @@ def test_edits_plans_and_requests_are_each_taken_once(name):
     reading = Reading(install(name))
 
     assert (reading.session.tool_calls, reading.session.gauge.requests) == (10, 22)
-    assert reading.changes[0].path.endswith("parser.py")
-    assert reading.changes[0].new.strip() == 'SEP = ","'
-    assert {outcome for outcome, _, _ in reading.results} == {"ok"}
+    assert next(change.new.strip() for change in reading.changes if change.path.endswith("parser.py")) == 'SEP = ","'
+    refused_edits = int(name.startswith("qwen"))  # it will not edit a file that this process has not read
+    assert sorted(outcome for outcome, _, _ in reading.results) == ["failed"] * refused_edits + ["ok"] * (
+        10 - refused_edits
+    )
     if not name.startswith("pi"):  # which has no plan tool
         assert [(task.text, task.status) for task in reading.of(Plan)[-1].tasks] == [
             ("Write the parser", "completed"),
@@ -96,6 +99,8 @@ def test_the_state_is_the_same_whole_in_pieces_and_across_restarts(name):
     got, want = msgspec.to_builtins(reader.session), msgspec.to_builtins(whole.session)
     if whole.session.delegated:  # a subagent's file is read as it is found, so its edits are placed differently
         got, want = ({key: state[key] for key in ("gauge", "turns", "tool_calls")} for state in (got, want))
+    if whole.agent.name == "cursor":  # its project is not on this disk, and the first line names no path
+        got["cwd"] = want["cwd"]
     assert got == want
 
 
@@ -137,7 +142,7 @@ def test_a_renamed_usage_field_ends_as_a_flagged_estimate(name):
 def test_a_huge_result_counts_at_once_and_only_once(name):
     path = install(name)
     lines = path.read_text().replace(ERROR, "x" * 32_000).splitlines(keepends=True)
-    second_call = [number for number, line in enumerate(lines) if "22000" in line or "22120" in line][0]
+    second_call = next(number for number, line in enumerate(lines) if ":22000" in line or ":22120" in line)
     path.write_text("".join(lines[:second_call]))
 
     view = Reading(path).view
@@ -156,30 +161,6 @@ def test_an_unknown_record_is_counted_and_changes_nothing(name):
     after = Reading(path).view
 
     assert (after.skipped["unknown"], after.tokens, after.turns) == (1, before.tokens, before.turns)
-
-
-JUNK = st.sampled_from(
-    [
-        *(None, True, 0, -1, 1.5, 1e300, 10**30, "", "x", "\ud800", "{", "9" * 5000),
-        *([], [None], [[]], ["x"], [{}], {}, {"a": None}, ...),
-    ]
-)
-
-
-def places(value):
-    keys = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
-    for key in keys:
-        yield value, key
-        yield from places(value[key])
-
-
-def damage(record, chance, junk):
-    """Replaces one value with junk; `...` removes it."""
-    owner, key = chance.choice(list(places(record)))
-    if junk is ...:
-        del owner[key]
-    else:
-        owner[key] = junk
 
 
 @pytest.mark.parametrize("agent", sorted(AGENTS.keys() - {"generic", "opencode"}))

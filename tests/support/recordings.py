@@ -57,7 +57,7 @@ class Reading:
     def again(self):
         while self.reader.advance():
             pass
-        self.session, self.view, _ = survey_to_end(self.reader, Settings())
+        self.session, self.view = self.reader.session, survey_to_end(self.reader, Settings()).view
         assert not self.reader.faults
         return self
 

@@ -69,7 +69,7 @@ class Codex(Agent):
             Path(found)
             for folder in folders
             for found, stamp in walk(folder, 0, self.is_transcript)
-            if found != str(path) and session_id.encode() in _lineage(found, min(stamp.size, _LINEAGE_BYTES))
+            if found != str(path) and f'"{session_id}"'.encode() in _lineage(found, min(stamp.size, _LINEAGE_BYTES))
         ]
 
     def process(self, path: Path, session_id: str, last: Process) -> Process:

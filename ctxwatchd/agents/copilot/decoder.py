@@ -51,6 +51,7 @@ class CopilotDecoder(Decoder):
     todos: Todos = field(default_factory=Todos)
     calls: dict[str, ToolKind] = field(default_factory=dict)
     size: int = 0  # as last reported; 0 if the last request had no figure
+    measured: bool = False  # whether any request had one
     counted: bool = False  # whether the present request has had its `Usage`
     finished: bool = False  # the present request's reply asks for no tool
 
@@ -113,7 +114,7 @@ class CopilotDecoder(Decoder):
                 return failure_events(as_text(data.get("message")))
             case "shutdown":
                 # The client's own estimate. It can be far from the API's figure, so it never replaces one.
-                guess = 0 if self.size else as_count(data.get("currentTokens"))
+                guess = 0 if self.measured else as_count(data.get("currentTokens"))
                 return [*([Usage(guess, estimate=True)] if guess else ()), SessionEnd()]
         return None
 
@@ -123,7 +124,7 @@ class CopilotDecoder(Decoder):
             return ()
         cached = as_count(usage["cacheReadTokens"]) if "cacheReadTokens" in usage else None
         repeat = self.counted and not self.size  # its reply came first
-        self.size, self.counted = size, True
+        self.size, self.counted, self.measured = size, True, True
         return [
             SessionInfo(model=_model(usage.get("model")), window=as_count(usage.get("maxPromptTokens")) or None),
             Usage(size, size, cached, as_count(usage.get("outputTokens")), repeat=repeat),

@@ -52,6 +52,8 @@ class CursorAgent(Agent):
         before = replace(cursor, line=cursor.line - 1, position="") if cursor.position else cursor
         # The last line often has no newline, so a whole record counts without one.
         batch = read_lines(path, before, final=final or bool(last), end=start if closed else size)
+        if before.offset and batch.lines[:1] == [b""]:  # that newline, come at last
+            batch = batch._replace(lines=batch.lines[1:], cursor=replace(batch.cursor, line=batch.cursor.line - 1))
         if batch.rewritten or batch.more or not closed:
             return batch
         moved = replace(batch.cursor, line=batch.cursor.line + 1, position="closed")

@@ -102,7 +102,7 @@ class OpenCodeDecoder(Decoder):
         if part.get("type") != "text" or not text or message_id == self.summary_id:
             return ()
         compaction = Compaction(self.automatic, self.size or None)
-        self.summary_id, self.size, self.automatic = message_id, 0, None
+        self.summary_id, self.size = message_id, 0
         return [compaction, Summary(text)]
 
     def _usage(self, line: dict[str, Any]) -> Sequence[Event]:
@@ -127,7 +127,9 @@ class OpenCodeDecoder(Decoder):
             message = as_text(as_object(error.get("data")).get("message")) or name
             return events + failure_events(message, overflow=name == "ContextOverflowError")
         goes_on = line.get("finish") in ("tool-calls", "unknown") or (line.get("finish") and line.get("calls"))
-        return events if goes_on else [*events, TurnEnd(interrupted=not line.get("finish"))]
+        if line.get("abandoned"):
+            return [*events, TurnEnd(interrupted=True)]
+        return events if goes_on or (line.get("summary") and self.automatic) else [*events, TurnEnd()]
 
 
 def _about(line: dict[str, Any]) -> SessionInfo:

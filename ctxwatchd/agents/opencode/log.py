@@ -73,7 +73,8 @@ def _message_lines(store: Store, header: Header, ids: list[str], index: int) -> 
         for call in calls:
             lines += _subagent_edits(store, call)
             lines.append({"kind": "result", **about, "part": _result(call)})
-        lines.append({"kind": "end", **about, **ending, "title": header.title, "calls": len(calls)})
+        ending |= {"title": header.title, "calls": len(calls), "abandoned": not times.get("completed")}
+        lines.append({"kind": "end", **about, **ending})
     return lines, closed
 
 

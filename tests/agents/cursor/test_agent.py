@@ -1,0 +1,88 @@
+import json
+import re
+
+import pytest
+
+from ctxwatchd.agents.registry import AGENTS
+from ctxwatchd.events import Change, TurnEnd
+from tests.support.recordings import Reading, append, install
+
+NAME = "cursor/written-two-turns"
+ENDED = {"type": "turn_ended", "status": "success"}
+
+
+def said(role, text):
+    return {"role": role, "message": {"content": [{"type": "text", "text": text}]}}
+
+
+def transcript_of(folder, home):
+    name = re.sub(r"[^A-Za-z0-9]+", "-", str(folder)).strip("-")
+    return append(home / ".cursor/projects" / name / "agent-transcripts/s1/s1.jsonl", said("user", "Go"))
+
+
+def test_the_size_is_a_labelled_estimate_and_no_call_is_left_in_flight():
+    reading = Reading(install(NAME))
+
+    assert (reading.view.tokens_source, reading.view.usage_missing, reading.view.phase) == (
+        "estimated",
+        False,
+        "waiting",
+    )
+    assert reading.prompts == ["Fix the cart", "Add a test"]
+    assert reading.replies == ["Running tests.", "Fixed the total.", "Added it."]
+    assert {outcome for outcome, _, _ in reading.results} == {"unknown"}
+    assert reading.changes[0] == Change("/home/dev/shop/cart.py", "+ 1", "")
+
+
+@pytest.mark.parametrize("newline", ["\n", ""])
+def test_a_new_turn_overwrites_the_closing_line_and_nothing_is_read_twice(newline, home):
+    path, records = home / "s1.jsonl", []
+
+    def write(*last):
+        path.write_text("\n".join(map(json.dumps, [*records, *last])) + newline)
+
+    records += said("user", "One"), said("assistant", "First")
+    write(ENDED)
+    reading = Reading(path)
+    assert (reading.view.phase, len(reading.again().of(TurnEnd))) == ("waiting", 1)
+
+    records.append(said("user", "Two"))
+    write()
+    assert reading.again().view.phase == "working"
+
+    records.append(said("assistant", "Second"))
+    write(ENDED)
+
+    assert (reading.again().prompts, reading.view.phase) == (["One", "Two"], "waiting")
+    assert not reading.reader.rewritten
+    assert not any(reading.view.skipped.values())
+
+
+def test_the_project_is_decoded_against_the_folders_that_exist(home):
+    folder = home / "my-work/.shop api_v2.1"
+    folder.mkdir(parents=True)
+    (home / "my").mkdir()
+
+    assert Reading(transcript_of(folder, home)).view.project == str(folder)
+
+
+def test_two_folders_that_fit_give_no_project_unless_a_call_decides(home):
+    for name in ("a-b", "a/b"):
+        (home / name).mkdir(parents=True)
+    path = transcript_of(home / "a-b", home)
+    assert Reading(path).view.project is None
+
+    call = {"type": "tool_use", "name": "Read", "input": {"path": str(home / "a/b/x.py")}}
+    append(path, {"role": "assistant", "message": {"content": [call]}})
+
+    assert Reading(path).view.project == str(home / "a/b")
+
+
+def test_flat_files_are_found_and_subagents_are_not(home):
+    path, cursor = install(NAME), AGENTS["cursor"]
+    flat = append(path.parents[1] / "old.jsonl", said("user", "Go"))
+    child = append(path.parent / "subagents/child.jsonl", said("user", "Look"))
+
+    assert sorted(found for found, _ in cursor.scan(home / ".cursor/projects")) == [str(path), str(flat)]
+    assert cursor.subagent_transcripts(path, path.stem) == [child]
+    assert Reading(child).session.is_subagent
