@@ -48,7 +48,6 @@ class Conversation:
 
     def __init__(self, client, *arguments):
         self.process = client.start(*arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.heard = []
         self._lines = queue.Queue()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -61,8 +60,7 @@ class Conversation:
 
     def until(self, wanted):
         while True:
-            self.heard.append(message := self._lines.get(timeout=PATIENCE_SECONDS))
-            if wanted(message):
+            if wanted(message := self._lines.get(timeout=PATIENCE_SECONDS)):
                 return message
 
     def leave(self):
@@ -113,6 +111,20 @@ class Claude(Client):
         return {"tool": "Bash", "arguments": {"command": command}}
 
 
+class CodexServer(Conversation):
+    def __init__(self, client):
+        super().__init__(client, "app-server")
+        self.call("initialize", clientInfo={"name": "test", "version": "1"})
+
+    def call(self, method, **parameters):
+        self.send({"id": method, "method": method, "params": parameters})
+        return self.until(lambda message: message.get("id") == method)["result"]
+
+    def turn(self, method, **parameters):
+        self.call(method, **parameters)
+        self.until(lambda message: message.get("method") == "turn/completed")
+
+
 class Codex(Client):
     name = "codex"
 
@@ -147,11 +159,8 @@ stream_max_retries = 0
 
     def approve_hooks(self):
         """Records what the user's approval in /hooks does, with the keys and hashes that Codex itself lists."""
-        server = Conversation(self, "app-server")
-        server.send({"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "1"}}})
-        server.until(lambda message: message.get("id") == 1)
-        server.send({"id": 2, "method": "hooks/list", "params": {"cwds": [str(self.project)]}})
-        (listing,) = server.until(lambda message: message.get("id") == 2)["result"]["data"]
+        server = CodexServer(self)
+        (listing,) = server.call("hooks/list", cwds=[str(self.project)])["data"]
         server.leave()
         assert listing["warnings"] == listing["errors"] == []
         with (self.sandbox.home / ".codex/config.toml").open("a") as config:

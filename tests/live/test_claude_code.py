@@ -5,7 +5,7 @@ import pytest
 from tests.live.api import Reply
 from tests.live.clients import Claude
 from tests.live.scenes import RULE, TASK, skill_command, start_long_tool, with_hooks
-from tests.support.programs import wait_for
+from tests.support.programs import require, wait_for
 
 pytestmark = pytest.mark.live
 
@@ -117,3 +117,12 @@ def test_a_skill_runs_our_command_without_asking_for_permission(claude, api, dae
     assert f"save {session.id} --full" in api.requests[1]
     assert result["permission_denials"] == []
     assert "Halves round to even." in (claude.project / "memory/CRASH_CONTEXT.md").read_text()
+
+
+def test_a_client_in_its_own_pid_namespace_is_never_called_crashed(claude, api, daemon):
+    claude.command[:0] = [require("unshare"), "--pid", "--kill-child", "--mount-proc"]
+    session = claude.open()
+
+    for turn in (1, 2):
+        session.ask(TASK)
+        assert daemon.sees(id=session.id, turns=turn, state="waiting")["pid"] is None

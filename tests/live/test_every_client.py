@@ -4,13 +4,14 @@ import pytest
 
 from ctxwatchd.agents.hook_io import format_answer, read_call
 from tests.live.api import Reply
-from tests.live.clients import Claude, Codex, Copilot, Gemini, Qwen
+from tests.live.clients import Claude, Codex, CodexServer, Copilot, Gemini, Qwen
 from tests.live.scenes import RULE, TASK, skill_command, start_long_tool, with_hooks
 from tests.support.programs import CTXWATCHD, ctxwatchd
 
 pytestmark = pytest.mark.live
 
 OTHERS = [Codex, Gemini, Qwen, Copilot]
+ACCOUNT = "Halves round to even."
 FAILING = "echo 'FAILED tests/test_cart.py::test_tax - assert 19 == 20'; exit 1\n"
 
 
@@ -86,6 +87,20 @@ def test_the_skills_are_listed_and_ctx_reports_the_callers_session(kind, sandbox
         assert daemon.sees(agent=client.name)["id"] in (project / "ran").read_text()
 
 
+def test_codex_is_reminded_after_a_compaction(sandbox, project, api, daemon):
+    server = CodexServer(with_hooks(Codex(sandbox, project)))
+    thread = server.call("thread/start", cwd=str(project))["thread"]["id"]
+    server.turn("turn/start", threadId=thread, input=[{"type": "text", "text": f"{TASK}. {RULE}"}])
+
+    server.turn("thread/compact/start", threadId=thread)
+    server.turn("turn/start", threadId=thread, input=[{"type": "text", "text": "Go on."}])
+
+    # Codex keeps the user's messages by itself, so the rule alone would prove nothing.
+    assert RULE in api.requests[-1].partition("as kept by ctxwatchd")[2]
+    daemon.sees(id=thread, compactions=1, turns=2)
+    server.leave()
+
+
 def test_codex_passes_on_a_long_note_whole(sandbox, project, api, home):
     """Its default limit counts bytes, of which Chinese has three to a character."""
     codex = Codex(sandbox, project)
@@ -99,3 +114,22 @@ def test_codex_passes_on_a_long_note_whole(sandbox, project, api, home):
     codex.ask("Carry on.")
 
     assert text in api.requests[0]
+
+
+@pytest.mark.parametrize("kind", [Claude, Codex])
+def test_a_handoff_is_picked_up_by_ctx_resume_in_a_new_session(kind, sandbox, project, api, daemon, home):
+    paused = with_hooks(Claude(sandbox, project)).open()
+    save = skill_command(home / ".claude", "handoff").replace("${CLAUDE_SESSION_ID}", paused.id)
+    api.script(Reply("Started."), Reply(**Claude.shell(save.replace("(your account)", ACCOUNT))), Reply("Saved."))
+    paused.ask(TASK)
+    paused.ask("/handoff")
+    paused.leave()
+    successor = with_hooks(kind(sandbox, project))
+    # By the second command the daemon knows the caller's own session, which is newer and also unfinished.
+    api.script(*(Reply(**kind.shell(line)) for line in ("sleep 2", skill_command(home / ".claude", "ctx-resume"))))
+
+    successor.ask("Carry on.")
+
+    assert ACCOUNT not in api.requests[-2]
+    assert ACCOUNT in api.requests[-1]
+    assert TASK in api.requests[-1]
