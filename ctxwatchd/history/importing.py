@@ -29,7 +29,7 @@ from ctxwatchd.text.clean import digest
 _SAVE_SECONDS = 2  # the most work that a kill loses
 _MAX_BATCH = 200  # reports stored under one hold of the lock, which the daemon may be waiting for
 _MAX_REMEMBERED = 2 * MAX_SESSIONS  # files, counting those without a session
-_NICENESS = 10  # agents may be at work on the same cores
+_NICENESS = 5  # agents may be at work on the same cores
 
 
 class Result(NamedTuple):

@@ -33,7 +33,7 @@ def command(folders: tuple[Path, ...], again: bool) -> int:
     settings = load_settings()
     work = Import(find_sources(folders, settings), settings, again=again)
     tally = Counter({"unchanged": work.unchanged})
-    errors = []
+    errors, sessions = [], set()  # two files can hold one session
     size = sum(source.weight for source in work.pending)
     hidden = not (work.pending and sys.stderr.isatty())
     label_text = f"Reading {counted(len(work.pending), 'transcript')}"
@@ -45,13 +45,15 @@ def command(folders: tuple[Path, ...], again: bool) -> int:
             for result in results:
                 tally[result.outcome] += 1
                 bar.update(result.source.weight)
+                if result.report:
+                    sessions.add(result.report.session_id)
                 if result.error:
                     errors.append(f"cannot read {label(result.source.path, 300)}: {result.error}")
     except KeyboardInterrupt:
-        click.echo(f"Interrupted after {counted(tally['imported'], 'session')}. Run it again to carry on.", err=True)
+        click.echo(f"Interrupted after {counted(len(sessions), 'session')}. Run it again to carry on.", err=True)
         raise
     for error in errors[:_MAX_ERRORS_SHOWN]:
         click.echo(f"ctxwatchd: {error}", err=True)
     skipped = ", ".join(f"{tally[outcome]:,} {words}" for outcome, words in _SKIPS.items() if tally[outcome])
-    click.echo(f"Imported {counted(tally['imported'], 'session')}.{f' Files skipped: {skipped}.' if skipped else ''}")
+    click.echo(f"Imported {counted(len(sessions), 'session')}.{f' Files skipped: {skipped}.' if skipped else ''}")
     return 1 if errors else 0

@@ -8,14 +8,14 @@ from ctxwatchd.settings.health import Health
 
 # No one cause can take a session under 60, so a notification always rests on several.
 _FULL_POINTS = 5
-_OVERFLOW_POINTS = 15
+_OVERFLOW_POINTS = 20
 _SAVINGS_POINTS = 5
 _MAX_QUALITY_POINTS = 15
 _MAX_CACHE_POINTS = 10
 _SIGN_POINTS = {"low": 2, "medium": 6, "high": 12}
 _SOLVED_EPISODE_POINTS = 3
-_OPEN_EPISODE_POINTS = 10
-_MAX_STUCK_POINTS = 20
+_OPEN_EPISODE_POINTS = 15
+_MAX_STUCK_POINTS = 25
 
 
 class Finding(NamedTuple):
