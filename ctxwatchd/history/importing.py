@@ -1,12 +1,13 @@
 """Reads old transcripts into the history, on every core. What is done is saved as it goes."""
 
-import multiprocessing
 import os
 import signal
 import time
 from collections.abc import Generator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
+from multiprocessing.pool import Pool
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -64,13 +65,13 @@ class Import:
         batch: list[Result] = []
         saved = time.monotonic()
         try:
-            with multiprocessing.Pool(min(_cores(), len(self.pending)), _prepare_worker) as pool:
+            with _start_workers(min(_cores(), len(self.pending))) as pool:
                 for result in pool.imap_unordered(partial(_read, settings=self._settings), self.pending):
                     batch.append(result)
+                    yield result
                     if len(batch) >= _MAX_BATCH or time.monotonic() - saved > _SAVE_SECONDS:
                         self._save(batch)
                         batch, saved = [], time.monotonic()
-                    yield result
         finally:
             self._save(batch)
 
@@ -94,9 +95,19 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _start_workers(count: int) -> Pool:
+    # They inherit the mask, so Ctrl-C reaches only the parent, which saves and then ends them.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        return Pool(count, _prepare_worker)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
 def _prepare_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, and ends its workers
-    os.nice(_NICENESS)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # where a start method clears the mask
+    with suppress(OSError):
+        os.nice(_NICENESS)
 
 
 def _read(source: Source, settings: Settings) -> Result:

@@ -1,11 +1,11 @@
 """Finds the transcripts that `import` reads."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ctxwatchd.agents.registry import AGENTS, recognise
+from ctxwatchd.pipeline.discovery import existing_roots, transcripts
 from ctxwatchd.settings.sections import Settings
 from ctxwatchd.tailing.lines import Stamp
 from ctxwatchd.tailing.walk import walk
@@ -29,16 +29,7 @@ def find_sources(given: Sequence[Path], settings: Settings) -> list[Source]:
     if given:
         found = [source for path in given for source in _below(path.resolve())]
     else:
-        found = [
-            Source(path, stamp, agent.name)
-            for agent in AGENTS.values()
-            for root in agent.roots(Path.home(), os.environ)
-            for path, stamp in agent.scan(root.resolve())
-        ]
-        for folder in settings.watch.generic_folders:
-            found += (
-                Source(path, stamp, None) for path, stamp in AGENTS["generic"].scan(Path(folder).expanduser().resolve())
-            )
+        found = [Source(path, stamp, agent.name) for agent, path, stamp in transcripts(existing_roots(settings))]
     return list({source.path: source for source in reversed(found)}.values())
 
 

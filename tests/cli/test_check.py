@@ -65,6 +65,24 @@ def test_a_figure_is_judged_against_the_named_session():
     assert "90% danger" in done.stdout
 
 
+def test_without_a_session_it_checks_this_projects(project):
+    transcript = Transcript(project).turn(tokens=77_000)
+    half = transcript.survey().view.limit // 2
+
+    assert transcript.id[:8] in run("check", cwd=project).stdout
+    assert json.loads(run("check", "--json", "--tokens", half, cwd=project).stdout)["percent"] == 50
+    assert run("check", "--exit-code").returncode == 1
+
+
+def test_a_narrow_pane_shortens_names_and_keeps_the_figures():
+    transcript = Transcript().prompt("Go.").read(f"/home/dev/shop/{'deep/' * 12}cart.py", source("cart", 1_200))
+
+    screen = run("check", transcript.reply(tokens=34_567).path, env=os.environ | {"COLUMNS": "48"}).stdout
+
+    assert re.search(r"Total +34,\d{3} +\d+%", screen)
+    assert "/cart.py (1,200 lines)" in screen
+
+
 def test_a_terminal_without_unicode_gets_the_screen_too():
     done = run("check", Transcript().turn().path, env=os.environ | {"PYTHONIOENCODING": "latin-1"}, encoding="latin-1")
 

@@ -1,14 +1,21 @@
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
-import time
+from contextlib import closing, suppress
+
+import pytest
 
 from ctxwatchd.history.alert_log import log_file
+from ctxwatchd.history.importing import Import
 from ctxwatchd.history.reports import read_entries, reports_folder, trends_file
+from ctxwatchd.history.sources import find_sources
+from ctxwatchd.outputs.files import locked
 from ctxwatchd.paths import config_file
 from ctxwatchd.settings.health import Health
+from ctxwatchd.settings.sections import Settings
 from tests.support.claude import Transcript
 from tests.support.health import command, run
 
@@ -68,20 +75,33 @@ def test_a_named_folder_is_searched_instead_and_subagents_in_it_are_left_out(hom
     assert list(history()) == ["kept"]
 
 
-def test_an_interrupted_import_keeps_its_work_and_is_finished_by_a_rerun():
-    first = Transcript().turn().turn()
-    for number in range(1_499):
-        os.link(first.path, first.path.with_name(f"copy{number}.jsonl"))
-    with subprocess.Popen(
-        command("import"), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True
-    ) as process:
-        while not trends_file().exists() and process.poll() is None:
-            time.sleep(0.005)
-        os.killpg(process.pid, signal.SIGINT)  # as Ctrl-C does
-        _, said = process.communicate(timeout=60)
-    kept = len(history())
+def test_an_import_that_is_stopped_keeps_its_work_and_is_finished_by_a_rerun():
+    for _ in range(5):
+        Transcript().turn()
+    with closing(Import(find_sources([], Settings()), Settings()).run()) as results:
+        next(results), next(results)
 
-    assert (process.returncode, "Traceback" in said) == (130, False)
-    assert 0 < kept < 1_500
-    assert run("import").stdout.startswith(f"Imported {1_500 - kept:,} sessions.")
-    assert len(history()) == 1_500
+    assert len(history()) == 2
+    assert run("import").stdout == "Imported 3 sessions. Files skipped: 2 unchanged.\n"
+
+
+def test_a_terminal_shows_progress_and_ctrl_c_ends_the_import_cleanly():
+    Transcript().turn(), Transcript().turn()
+    screen, terminal = os.openpty()
+    shown = b""
+    with locked(reports_folder()):  # so that it cannot finish first
+        process = subprocess.Popen(command("import"), stdout=subprocess.PIPE, stderr=terminal, start_new_session=True)
+        os.close(terminal)
+        while not re.search(rb"[1-9]\d%", shown):
+            shown += os.read(screen, 4096) or pytest.fail("it ended")
+        os.killpg(process.pid, signal.SIGINT)
+    with suppress(OSError):  # Linux ends a terminal's output with an error
+        while more := os.read(screen, 4096):
+            shown += more
+    os.close(screen)
+    process.communicate(timeout=60)
+
+    assert (process.returncode, b"Traceback" in shown) == (130, False)
+    assert b"Run it again" in shown
+    run("import")
+    assert len(history()) == 2

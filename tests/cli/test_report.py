@@ -23,6 +23,14 @@ def test_a_path_is_reported_in_each_format_and_nothing_is_stored(home):
     assert not state_folder().exists()
 
 
+def test_a_session_named_by_its_id_is_stored():
+    transcript = Transcript().turn()
+
+    shown = run("report", transcript.id[:8], "--json").stdout
+
+    assert (state_folder() / f"health-reports/{transcript.id}.json").read_text() == shown
+
+
 def test_a_stored_report_outlives_its_transcript(project):
     transcript = Transcript(project).turn(tokens=77_000)
     file_report(transcript.survey(), now=NOW)

@@ -8,10 +8,8 @@ import msgspec
 
 from ctxwatchd.cli.health_output import check_formats, html_option, show, write_page
 from ctxwatchd.documents.health.model import Report
-from ctxwatchd.errors import UserError
 from ctxwatchd.history.reports import file_report, find_report, report_of
-from ctxwatchd.pipeline.lookup import find_session, is_path
-from ctxwatchd.quick.projects import project_of
+from ctxwatchd.pipeline.lookup import NoSessionError, find_session, is_path, this_project
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.settings.sections import Settings
 
@@ -52,8 +50,8 @@ def _report(session: str | None, settings: Settings) -> Report:
         return report_of(find_session(session, settings), now=now)
     try:
         found = find_session(session, settings)
-    except UserError:
-        if stored := find_report(session, project_of(str(Path.cwd())), settings.health):
+    except NoSessionError:
+        if stored := find_report(session, None if session else this_project(), settings.health):
             return stored
         raise
     try:

@@ -88,12 +88,11 @@ def weekly_chart(
     if not known:
         return None
     highest = top or max(1, math.ceil(max(value for _, value in known)))
-    if highest > 2:
-        highest = 4 * math.ceil(highest / 4)  # so that the ticks are whole numbers
+    ticks = _ticks(highest, 5) if highest > 1 else [0, 0.5, 1]
     chart = _chart(_Exact(-0.5, len(weeks) - 0.5), _Exact(0, highest))
     labelled = range(len(weeks) - 1, -1, -math.ceil(len(weeks) / _MAX_WEEK_LABELS))
     chart.add_x_axis(sorted(labelled), lambda index, *_: _day(weeks[index].name))
-    chart.add_y_axis([highest * quarter / 4 for quarter in range(5)], lambda value, *_: f"{value:g}")
+    chart.add_y_axis(ticks, lambda value, *_: f"{value:g}")
     _add(chart, points, leather.Line(), "curve")
     _add(
         chart,

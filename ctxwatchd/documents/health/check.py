@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ctxwatchd.documents.health.breakdown import basis_of, break_down
-from ctxwatchd.documents.health.signs import forgetting
+from ctxwatchd.documents.health.signs import forgetting, unobservable
 from ctxwatchd.documents.health.wording import counted
 from ctxwatchd.session.detectors.wear import is_worn_out
 from ctxwatchd.session.state import Session
@@ -93,7 +93,7 @@ def build_check(
         large_reads_left=remaining // max(large_read, _TYPICAL_LARGE_READ),
         advice=_trouble(session, view, settings) or _by_fill(session, view, settings),
         dropped_facts=tuple(session.ledger.dropped_facts()),
-        caveats=tuple(_caveats(view)),
+        caveats=tuple(_caveats(view, sees_results=given or not unobservable(session))),
         project_warning=project_warning or None,
     )
 
@@ -149,7 +149,7 @@ def _by_fill(session: Session, view: View, settings: Settings) -> Advice:
     return Advice(level, "compact", "Compact at the next pause, and say what to keep.")
 
 
-def _caveats(view: View) -> Iterator[str]:
+def _caveats(view: View, *, sees_results: bool) -> Iterator[str]:
     if view.estimated_from:
         how = "with tiktoken" if view.estimated_from == "tiktoken" else "from the length of the text"
         if view.usage_missing:
@@ -159,6 +159,8 @@ def _caveats(view: View) -> Iterator[str]:
         else:
             why = "the transcript holds no current token figure"
         yield f"The total is an estimate, counted {how}: {why}."
+    if not sees_results:
+        yield "This agent does not record tool results, so the real size is larger."
     if view.limit_source == "default":
         yield "The window is assumed. Set gauge.window if yours differs."
     causes = {

@@ -15,6 +15,9 @@ from ctxwatchd.text.clean import clip, one_line, printable
 _MAX_FILES = 4
 _MAX_FACTS = 5
 _PATH_WIDTH = 36
+_MIN_PATH_WIDTH = 12
+_FIGURES_WIDTH = 18  # the indent, and the columns of tokens and percent
+_GAUGE_TEXT_WIDTH = 44
 _BAR_WIDTH = 24
 _SOURCES = {
     "setting": "your setting",
@@ -29,7 +32,7 @@ _SOURCES = {
 def check_screen(view: View, check: Check, *, basis: int, width: int) -> RenderableType:
     colour, approximate = COLOURS[view.level], "~" if view.estimated_from else ""
     gauge = Text.assemble(
-        bar(view.percent, _BAR_WIDTH, colour),
+        bar(view.percent, max(5, min(_BAR_WIDTH, width - _GAUGE_TEXT_WIDTH)), colour),
         (f"  {approximate}{view.percent:.0f}% {view.level}", f"bold {colour}"),
         f"  {approximate}{view.total:,} of {basis:,} tokens",
     )
@@ -42,11 +45,11 @@ def check_screen(view: View, check: Check, *, basis: int, width: int) -> Rendera
         lines.append(heading(project_name(project), view.branch, view.agent, view.id[:8]))
     lines += [Text(sizes, "dim"), "", gauge, ""]
     if check.parts:
-        lines += [_table(view, check, basis), ""]
+        lines += [_table(view, check, basis, width), ""]
     return Group(*lines, labelled(_verdict(view, check, width)))
 
 
-def _table(view: View, check: Check, basis: int) -> Table:
+def _table(view: View, check: Check, basis: int, width: int) -> Table:
     assert check.parts
     parts = check.parts
     table = Table(
@@ -65,7 +68,9 @@ def _table(view: View, check: Check, basis: int) -> Table:
     add("Large file reads", parts.large_reads)
     shown = check.large_files if len(check.large_files) <= _MAX_FILES + 1 else check.large_files[:_MAX_FILES]
     for file in shown:
-        table.add_row(Text(f"  {_described(file, view.project)}"), f"{file.tokens:,}", style="dim")
+        table.add_row(
+            Text(f"  {_described(file, view.project, width - _FIGURES_WIDTH)}"), f"{file.tokens:,}", style="dim"
+        )
     if rest := check.large_files[len(shown) :]:
         table.add_row(f"  {len(rest)} more files", f"{sum(file.tokens for file in rest):,}", style="dim")
     add("Other tool calls", parts.other_tools)
@@ -74,12 +79,13 @@ def _table(view: View, check: Check, basis: int) -> Table:
     return table
 
 
-def _described(file: FileRead, project: str | None) -> str:
+def _described(file: FileRead, project: str | None, width: int) -> str:
     name = one_line(file.path or "a file").removeprefix(f"{project}/")
     details = [counted(file.lines, "line")] if file.lines else []
     if file.reads > 1:
         details.append(f"{file.reads} reads")
-    return tail(name, _PATH_WIDTH) + (f" ({' in '.join(details)})" if details else "")
+    after = f" ({' in '.join(details)})" if details else ""
+    return clip(tail(name, max(_MIN_PATH_WIDTH, min(_PATH_WIDTH, width - len(after)))) + after, max(1, width))
 
 
 def _room(view: View, check: Check) -> str:

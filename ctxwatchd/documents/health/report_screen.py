@@ -12,6 +12,7 @@ from ctxwatchd.documents.health.wording import percent, project_name
 from ctxwatchd.settings.sections import Thresholds
 
 _BAR_WIDTH = 24
+_FIGURES_WIDTH = 41  # of a part's name, tokens and percent
 
 
 def report_screen(report: Report, thresholds: Thresholds, width: int) -> RenderableType:
@@ -26,7 +27,7 @@ def report_screen(report: Report, thresholds: Thresholds, width: int) -> Rendera
         [score],
         [*draw_curve(report, thresholds, width)],
         [_measures(report)],
-        [Text("At the peak", "bold"), _parts(report)] if report.usage.total_tokens else [],
+        [Text("At the peak", "bold"), _parts(report, width)] if report.usage.total_tokens else [],
         [Text("Next time", "bold"), labelled(advice)] if advice else [],
         [Text(caveat, "dim") for caveat in rows.caveats(report)],
     ]
@@ -46,7 +47,7 @@ def _measures(report: Report) -> Table:
     return table
 
 
-def _parts(report: Report) -> Table:
+def _parts(report: Report, width: int) -> Table:
     table = Table.grid(
         Column(no_wrap=True),
         Column(justify="right"),
@@ -55,5 +56,10 @@ def _parts(report: Report) -> Table:
         padding=(0, 2),
     )
     for part in rows.parts_at_peak(report):
-        table.add_row(part.name, f"{part.tokens:,}", percent(part.percent), bar(part.percent, _BAR_WIDTH, "blue"))
+        table.add_row(
+            part.name,
+            f"{part.tokens:,}",
+            percent(part.percent),
+            bar(part.percent, max(0, min(_BAR_WIDTH, width - _FIGURES_WIDTH)), "blue"),
+        )
     return table

@@ -11,6 +11,7 @@ _FULL_POINTS = 5
 _OVERFLOW_POINTS = 20
 _SAVINGS_POINTS = 5
 _MAX_QUALITY_POINTS = 15
+_LOST_FACT_POINTS = 3  # at most; losing the only open fact is 0%, and still a small loss
 _MAX_CACHE_POINTS = 10
 _SIGN_POINTS = {"low": 2, "medium": 6, "high": 12}
 _SOLVED_EPISODE_POINTS = 3
@@ -68,7 +69,9 @@ def _optimizations(report: Report, rules: Health) -> Iterator[Finding]:
         yield Finding("compaction_savings", _SAVINGS_POINTS, advice)
     if quality is not None and quality < rules.quality_warn:
         advice = f"Compacting kept {quality:.0f}% of the open facts. Tell the agent what to keep when you compact."
-        yield Finding("compaction_quality", _shortfall(quality, rules.quality_warn, _MAX_QUALITY_POINTS), advice)
+        lost = sum((event.facts or 0) - (event.facts_kept or 0) for event in done.compaction.events)
+        points = min(_shortfall(quality, rules.quality_warn, _MAX_QUALITY_POINTS), lost * _LOST_FACT_POINTS)
+        yield Finding("compaction_quality", points, advice)
     if masked is not None and masked < rules.masking_warn:
         # The agent's own policy, which its user cannot steer: worth knowing, but no penalty.
         yield Finding("masking", 0, f"The agent cleared only {masked:.0f}% of its tool output. Ask for shorter output.")

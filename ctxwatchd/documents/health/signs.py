@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 
 from ctxwatchd.documents.health.model import Pattern, Severity, Sign, share
-from ctxwatchd.session.ledger.cues import SAID_BEFORE
-from ctxwatchd.session.ledger.messages import Correction, is_rule
 from ctxwatchd.session.metrics.contents import MAX_LINES, Stale
 from ctxwatchd.session.state import Session
 from ctxwatchd.settings.health import Health
@@ -63,7 +61,7 @@ def _shares(session: Session, rules: Health) -> Iterator[Pattern]:
 
 
 def _counts(session: Session, rules: Health) -> Iterator[Pattern]:
-    seen, corrections = session.metrics.missteps, _corrections(session)
+    seen, corrections = session.metrics.missteps, session.ledger.repeated_corrections()
     clashes = seen.clash.count + sum(len(correction.lines) - 1 for correction in corrections)
     clash_lines = [*seen.clash.lines, *(line for correction in corrections for line in correction.lines)]
     found: tuple[tuple[Sign, int, int, list[int]], ...] = (
@@ -84,15 +82,6 @@ def _counts(session: Session, rules: Health) -> Iterator[Pattern]:
             )
 
 
-def _corrections(session: Session) -> list[Correction]:
-    ignored = session.metrics.missteps.not_corrections
-    found = (
-        Correction(said.text, tuple(line for line in said.lines if line not in ignored))
-        for said in session.ledger.repeated_corrections()
-    )
-    return [said for said in found if len(said.lines) > 1]
-
-
 def _severity(value: float, threshold: float, steps: tuple[float, float]) -> Severity:
     medium, high = steps
     return "high" if value >= high * threshold else "medium" if value >= medium * threshold else "low"
@@ -107,9 +96,7 @@ def forgetting(session: Session, rules: Health) -> str:
     """A sentence on a clear and recent sign that the agent has lost track of its context; empty if there is none."""
     curve = session.metrics.requests.curve
     since = max((point.line for point in curve.points if point.step <= curve.steps - rules.recent_requests), default=0)
-    recent = (correction for correction in _corrections(session) if correction.lines[-1] > since)
-    # A plain request that is sent a second time may be no more than a retry.
-    if any(len(said.lines) > 2 or is_rule(said.text) or SAID_BEFORE.search(said.text.lower()) for said in recent):
+    if any(correction.lines[-1] > since for correction in session.ledger.repeated_corrections()):
         return "The agent is forgetting: a correction had to be repeated."
     # What a compaction has since removed can mislead no more.
     since = max([since, *(done.line for done in session.metrics.requests.compactions[-1:])])

@@ -25,7 +25,7 @@ class Metrics(Observer):
     def on_prompt(self, text: str, at: Moment) -> None:
         self.contents.on_prompt(at)
         self.contents.sizes.messages += at.size
-        self.missteps.on_prompt(at)
+        self.missteps.on_prompt()
 
     def on_reply(self, text: str, at: Moment) -> None:
         self.contents.sizes.messages += at.size
@@ -60,8 +60,6 @@ class Metrics(Observer):
 
     def on_result(self, call: Call, result: ToolResult, failure: Failure | None, at: Moment) -> None:
         self.has_results |= result.outcome != "unknown"
-        if call.kind == "ask" and result.outcome == "ok":
-            self.missteps.note_no_correction(at)
         path = file_read_by(call) if result.outcome == "ok" else ""
         self.contents.on_output(call, result.text, path, at)
         if path:

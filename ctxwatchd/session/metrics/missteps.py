@@ -11,7 +11,6 @@ from ctxwatchd.session.observer import Call, Edit, Moment
 _MAX_MISSING = 16
 _MAX_FILES = 60
 _MAX_CHANGES = 40  # an undo further back than this is a change of mind
-_MAX_NOT_CORRECTIONS = 200
 _ERROR_CHARS = 600  # looked at, at each end of a failed call's output
 
 _NAME = r"([\w./@~+-]{2,160})"
@@ -54,17 +53,8 @@ class Missteps(Struct):
     missing: dict[str, Missing] = field(default_factory=dict)  # by name
     copies: dict[str, tuple[int, bool]] = field(default_factory=dict)  # file -> line of its copy, and if outdated
     changes: list[tuple[Edit, int]] = field(default_factory=list)  # of this turn, with their lines
-    # Lines of answers to the agent's questions, and of old prompts that a client wrote out again on resuming.
-    not_corrections: list[int] = field(default_factory=list)
-    latest_prompt: str = ""  # its time
 
-    def note_no_correction(self, at: Moment) -> None:
-        self.not_corrections = [*self.not_corrections[1 - _MAX_NOT_CORRECTIONS :], at.line]
-
-    def on_prompt(self, at: Moment) -> None:
-        if at.time < self.latest_prompt:
-            self.note_no_correction(at)
-        self.latest_prompt = max(self.latest_prompt, at.time)
+    def on_prompt(self) -> None:
         # The user may have asked for a change to be taken back, or have put what was missing in place.
         self.changes, self.missing = [], {}
 

@@ -99,6 +99,8 @@ def test_any_events_give_a_valid_report_and_parts_that_add_up(sequence):
     found = folded(*sequence)
     made, check = report_of(found, now=NOW), build_check(found.session, found.view, found.settings)
 
+    metrics = found.session.metrics
+    assert msgspec.msgpack.decode(msgspec.msgpack.encode(metrics), type=type(metrics)) == metrics
     VALIDATOR.validate(as_json(made))
     assert report_page(made)
     assert sum(filter(None, msgspec.structs.astuple(made.usage.components))) == made.usage.total_tokens

@@ -35,6 +35,12 @@ def test_a_compaction_that_frees_little_costs_points():
     assert costs(Transcript().turn(tokens=100_000).compact().turn(tokens=70_000)) == {"compaction_savings": 5}
 
 
+def test_losing_the_only_open_fact_is_a_small_loss():
+    transcript = Transcript().turn(tokens=100_000).todos(Migrate_invoices="pending").compact("Nothing.").turn()
+
+    assert costs(transcript) == {"compaction_quality": 3}
+
+
 def test_it_takes_several_troubles_to_be_critical():
     transcript = stuck(Transcript().prompt("Fix it."))
     assert report(transcript).status == "healthy"

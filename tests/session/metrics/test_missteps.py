@@ -97,13 +97,6 @@ def test_clash_fires_on_a_correction_that_the_user_repeats():
     assert transcript.prompt(correction).lines in signs(transcript)["clash"].lines
 
 
-def test_a_correction_in_history_that_is_written_out_again_is_no_clash():
-    correction = "No, don't use npm here. Always use pnpm in this repository."
-    transcript = begin().reply().prompt(correction).shell("npm test").reply().turn("Add a footer.")
-
-    assert not signs(transcript.prompt(correction, timestamp="2020-01-01T00:00:00.000Z"))
-
-
 def test_progress_a_failed_undo_and_an_undo_on_request_are_no_clash():
     assert not signs(begin().edit(CART, "a", "b").edit(CART, "b", "c").edit("/home/dev/shop/other.py", "b", "a"))
     assert not signs(begin().edit(CART, "a", "b").edit(CART, "b", "a", error=NO_MATCH))
