@@ -1,5 +1,6 @@
 import jsonschema
 import msgspec
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -8,6 +9,9 @@ from ctxwatchd.documents.health.check import build_check
 from ctxwatchd.documents.health.pages import report_page
 from ctxwatchd.documents.health.schema import report_schema
 from ctxwatchd.history.reports import report_of
+from ctxwatchd.pipeline.survey import survey_file
+from ctxwatchd.settings.sections import Settings
+from tests.support import recordings
 from tests.support.claude import Transcript
 from tests.support.health import NOW, SCHEMA, SCHEMA_TEXT, folded, report, source, stuck
 
@@ -21,6 +25,17 @@ def as_json(made):
 def test_the_published_schema_is_that_of_the_types():
     assert report_schema() == SCHEMA_TEXT
     VALIDATOR.check_schema(SCHEMA)
+
+
+@pytest.mark.parametrize("name", recordings.NAMES)
+def test_every_recorded_session_gives_a_valid_report_without_its_prompts(name):
+    path = recordings.install(name)
+
+    made = report_of(survey_file(path, Settings()), now=NOW)
+
+    VALIDATOR.validate(as_json(made))
+    text = msgspec.json.encode(made).decode()
+    assert not [prompt for prompt in recordings.Reading(path).prompts if " " in prompt.strip() and prompt in text]
 
 
 def test_the_schema_refuses_a_share_as_text_or_over_100():
