@@ -5,15 +5,16 @@ from msgspec import field
 from ctxwatchd.events import Rewind, ToolResult
 from ctxwatchd.session.detectors import remarks
 from ctxwatchd.session.detectors.episodes import Ending, Episode, Fix, Repeat
-from ctxwatchd.session.detectors.jobs import Jobs
+from ctxwatchd.session.detectors.jobs import Job, Jobs
 from ctxwatchd.session.detectors.loops import Cycles, Reapplied, Round
-from ctxwatchd.session.detectors.problems import Problem, Try
-from ctxwatchd.session.detectors.strikes import Strikes
-from ctxwatchd.session.detectors.summaries import remedy_of, update_episode
+from ctxwatchd.session.detectors.problems import STRIKE, Problem
+from ctxwatchd.session.detectors.strikes import Strikes, try_of
+from ctxwatchd.session.detectors.summaries import remedy_of, update_episode, usual_call
 from ctxwatchd.session.detectors.trail import Trail
 from ctxwatchd.session.failures import Diagnosis
 from ctxwatchd.session.failures.commands import Command, command_of
 from ctxwatchd.session.failures.diagnosis import hang_of
+from ctxwatchd.session.failures.output import shows_success
 from ctxwatchd.session.observer import Call, Failure, Moment, Observer
 from ctxwatchd.text.clean import digest
 
@@ -52,7 +53,7 @@ class Detectors(Observer):
         return [episode for episode in self.episodes if episode.open and episode.kind != "uncertainty"]
 
     def on_prompt(self, text: str, at: Moment) -> None:
-        self.cycles.reset()
+        self.cycles = Cycles()
         self._drop_stale(at)
 
     def on_reply(self, text: str, at: Moment) -> None:
@@ -60,41 +61,41 @@ class Detectors(Observer):
             return
         if doubt := remarks.doubt_in(text):
             self._log_doubt(*doubt, at)
-        if not (self.strikes.problems or self.alerting):
+        since = self.trail.calls - _REMARK_CALLS
+        problems = [problem for problem in self.strikes.problems[-1:] if problem.last_call >= since]
+        alerts = [alert for alert in self.open_alerts() if alert.last_call >= since] if self.alerting else []
+        if not (problems or alerts):
             return
-        self.trail.said, self.trail.said_at = remarks.intent_in(text), self.trail.calls
-        problem = self.strikes.problems[-1] if self.strikes.problems else None
-        if problem and self.trail.calls - problem.last_call <= _REMARK_CALLS:
+        self.trail.hear(text)
+        for problem in problems:
             problem.dismissed |= remarks.sets_aside(text)
-            problem.hypothesis = remarks.theory_in(text) or problem.hypothesis
-        for episode in self.open_alerts():
-            if self.trail.calls - episode.last_call <= _REMARK_CALLS:
-                episode.hypothesis = remarks.theory_in(text) or episode.hypothesis
+        for alert in alerts:
+            alert.hypothesis = remarks.theory_in(text) or alert.hypothesis
 
     def on_call(self, call: Call, at: Moment) -> None:
         if call.kind != "shell" or not at.settings.stuck.enabled:
             return
         command = command_of(call, at)
-        if command.runs:
-            self.trail.started = call.target
-            if self.jobs.jobs and (job := self.jobs.abandoned_for(command)):
-                hang = hang_of(command.action, at.quote("Started again while the last run had not finished", 80))
-                self._on_failure(Try(call, command, hang, job), at)
+        if command.runs and command.action != "ssh":
+            self.trail.started = call
+            if job := self.jobs.abandoned_for(command):
+                hang = hang_of(command.action, at.quote("It had not finished when it was started again", 80))
+                self._on_failure(job.call, command_of(job.call, at), hang, job, at)
 
     def on_result(self, call: Call, result: ToolResult, failure: Failure | None, at: Moment) -> None:
         if not at.settings.stuck.enabled or call.kind == "plan" or result.outcome == "refused":
             return
-        trail, command = self.trail, command_of(call, at)
+        trail, command, job = self.trail, command_of(call, at), None
         trail.calls += 1
-        background = self.jobs.jobs or result.outcome == "running" or call.kind == "poll"
-        job = self.jobs.source_of(call, command, result) if background else ""
+        if self.jobs.jobs or result.outcome == "running":
+            job = self.jobs.job_of(call, command, result, failure is not None)
         if isinstance(failure, Diagnosis):
-            self._on_failure(Try(call, command, failure, job or self._log_entry(command, failure)), at)
-        elif result.outcome == "ok" and self.strikes.problems:
-            for problem in self.strikes.on_success(call, command, trail):
-                self._on_solved(problem, call, at)
-        if failure is None and result.outcome != "failed":
-            trail.record(call, command)
+            self._on_failure(call, command, failure, job, at)
+        elif result.outcome != "failed":
+            if result.outcome == "ok" and self.strikes.problems:
+                self._on_success(call, command, result.text, job, at)
+            if call.kind != "poll" and (command.changes or call.kind == "edit"):
+                trail.record(call, command)
             if call.edits and (again := self.reapplied.on_edit(call, trail, at)):
                 self._on_round(again, at)
         if command.waits:
@@ -110,20 +111,22 @@ class Detectors(Observer):
         self.trail = Trail(self.trail.calls)
         self.jobs, self.strikes, self.cycles, self.reapplied = Jobs(), Strikes(), Cycles(), Reapplied()
 
-    def _log_entry(self, command: Command, failure: Diagnosis) -> str:
-        """An old error stays in a log, unless the last command wrote the log anew."""
-        if command.runs or not command.log:
-            return ""
-        rewritten = command.log in self.trail.started and ">" in self.trail.started
-        return digest(command.log + failure.instance + (str(self.trail.steps[-1:]) if rewritten else ""))
+    def _on_success(self, call: Call, command: Command, output: str, job: Job | None, at: Moment) -> None:
+        if job and command.log and not command.runs:
+            if not shows_success(output):  # the job may only be halfway
+                return
+            command = command_of(job.call, at)
+        for problem in self.strikes.on_success(call, command, output, self.trail):
+            self._on_solved(problem, call, at)
 
-    def _on_failure(self, new: Try, at: Moment) -> None:
+    def _on_failure(self, call: Call, command: Command, failure: Diagnosis, job: Job | None, at: Moment) -> None:
+        new = try_of(call, command, failure, job, self.trail, at)
         problem = self.strikes.on_failure(new, self.trail, at)
         for other in self.strikes.problems:
             if other.displaced == _DISPLACED_TIMES and (episode := self._alert_of(other)):
                 self._close(episode, "changed")
         episode = self._alert_of(problem)
-        if problem.strikes < at.settings.stuck.strikes:
+        if problem.points < at.settings.stuck.strikes * STRIKE:
             if episode and episode.signature == problem.signature:
                 self._close(episode, "changed")
             return
@@ -143,8 +146,7 @@ class Detectors(Observer):
 
     def _covering(self, problem: Problem | None) -> Episode | None:
         """The open alert that already tells of this trouble, seen through the same command or by another detector."""
-        action = problem.runs[-1].action if problem and problem.runs else None
-        lines = [other.alert for other in self.strikes.problems if other.runs and other.runs[-1].action == action]
+        lines = [other.alert for other in self.strikes.problems if problem and other.action == problem.action != ""]
         for episode in reversed(self.open_alerts()):
             near = self.trail.calls - episode.last_call <= _SAME_TROUBLE_CALLS
             if episode.line in lines or (near and (problem is None or episode.kind == "loop")):
@@ -152,7 +154,7 @@ class Detectors(Observer):
         return None
 
     def _on_solved(self, problem: Problem, call: Call, at: Moment) -> None:
-        if problem.strikes < 2 and not problem.alert:
+        if problem.points < 2 * STRIKE and not problem.alert:
             return
         remedy = remedy_of(problem, call, self.trail) if at.settings.privacy.store_text else ""
         if episode := self._alert_of(problem):
@@ -160,7 +162,7 @@ class Detectors(Observer):
             self._close(episode, "solved")
         if remedy and not problem.subject:
             error = f"{problem.tests[0]}: {problem.error}" if problem.tests else problem.error
-            last = problem.attempts[-1].call
+            last = usual_call(problem)
             fix = Fix(
                 at.line, at.time, problem.signature, problem.count, last, error, remedy, problem.place, bool(episode)
             )

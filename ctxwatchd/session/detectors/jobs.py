@@ -4,38 +4,43 @@ from msgspec import Struct, field
 
 from ctxwatchd.events import ToolResult
 from ctxwatchd.session.failures.commands import Command
+from ctxwatchd.session.failures.output import shows_success
 from ctxwatchd.session.observer import Call
 
-_MAX_JOBS = 8
+_MAX_JOBS = 6
+_MAX_ID_CHARS = 120
 
 
-class _Job(Struct, array_like=True):
+class Job(Struct, array_like=True):
     id: str
-    call: str
+    call: Call  # that started it
     action: str
-    awaited: int = 0  # polls that found it still running
+    awaited: bool = False  # it was looked at while it ran
     over: bool = False
 
 
 class Jobs(Struct):
-    jobs: list[_Job] = field(default_factory=list)
+    jobs: list[Job] = field(default_factory=list)
 
-    def source_of(self, call: Call, command: Command, result: ToolResult) -> str:
+    def job_of(self, call: Call, command: Command, result: ToolResult, failed: bool) -> Job | None:
         """The job that this result tells of, if any."""
-        if call.kind == "shell" and result.outcome == "running" and all(job.call != call.id for job in self.jobs):
-            self.jobs = [*self.jobs[1 - _MAX_JOBS :], _Job(result.job[:120] or call.id, call.id, command.action)]
+        running = result.outcome == "running"
+        if call.kind == "shell" and running and all(job.call.id != call.id for job in self.jobs):
+            self.jobs = [*self.jobs[1 - _MAX_JOBS :], Job(result.job[:_MAX_ID_CHARS] or call.id, call, command.action)]
+            return self.jobs[-1]
         for job in reversed(self.jobs):
-            polled = call.kind == "poll" and call.target == job.id
-            if polled or call.id == job.call or (command.log and f"/{job.id}." in command.log):
-                job.awaited += polled and result.outcome == "running"
-                job.over |= result.outcome != "running"
-                return job.id
-        return call.target[:120] if call.kind == "poll" else ""
+            if call.id == job.call.id or (call.kind == "poll" and call.target == job.id):
+                job.awaited, job.over = True, job.over or failed or not running
+                return job
+            if command.log and not command.runs and f"/{job.id}." in command.log:
+                job.awaited, job.over = True, job.over or failed or shows_success(result.text)
+                return job
+        return None
 
-    def abandoned_for(self, command: Command) -> str:
+    def abandoned_for(self, command: Command) -> Job | None:
         """A run of these tests that was waited for in vain and is now started again: it hung."""
         for job in self.jobs:
-            if job.awaited and not job.over and job.action == command.action and command.tests:
+            if job.awaited and not job.over and job.action == command.action and command.tests and not command.endless:
                 job.over = True
-                return job.id
-        return ""
+                return job
+        return None

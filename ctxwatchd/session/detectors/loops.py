@@ -1,5 +1,6 @@
 """Notices an approach that comes round again: a short cycle of calls, or an edit that keeps being undone."""
 
+from itertools import zip_longest
 from zlib import crc32
 
 from msgspec import Struct, field
@@ -9,11 +10,11 @@ from ctxwatchd.session.detectors.episodes import Attempt
 from ctxwatchd.session.detectors.trail import Trail, name_of, short_path
 from ctxwatchd.session.failures.commands import Command, command_of
 from ctxwatchd.session.observer import Call, Failure, Moment
-from ctxwatchd.text.clean import digest
+from ctxwatchd.text.clean import clip, digest
 
 _MAX_CYCLE = 6  # calls; longer rounds are work, and their failures still count as strikes
 _MAX_EDITS = 48
-_COMPARED_CHARS = 300  # from each end of a result, beside its length
+_COMPARED_CHARS = 150  # from each end of a result, beside its length
 
 
 class Round(Struct, frozen=True):
@@ -34,51 +35,52 @@ class _Applied(Struct, gc=False, array_like=True):
     lines: tuple[int, ...]
 
 
+class _Echo(Struct, frozen=True, gc=False, array_like=True):
+    """A call that has been made lately, with the same result."""
+
+    attempt: Attempt
+    kind: str
+    polls: bool
+
+
 class Cycles(Struct):
     keys: list[int] = field(default_factory=list)  # of the latest calls with their results
-    period: int = 0
-    matched: int = 0  # calls in a row that equal the one `period` earlier
+    matched: list[int] = field(default_factory=list)  # by period from 1: calls in a row that equal that much earlier
+    echoes: list[_Echo] = field(default_factory=list)
     request: int = 0
-    round: list[Attempt] = field(default_factory=list)
-    aimless: bool = False  # the round holds something other than the tools of a browser or the like
-    polls: bool = False
-
-    def reset(self) -> None:
-        self.keys, self.period = [], 0
 
     def on_result(self, call: Call, result: ToolResult, failure: Failure | None, at: Moment) -> Round | None:
         text, keys = result.text, self.keys
         shown = failure.signature if failure else f"{text[:_COMPARED_CHARS]}{text[-_COMPARED_CHARS:]}{len(text)}"
         key = crc32((call.digest + shown).encode("utf-8", "replace"))
         together, self.request = call.request and call.request == self.request, call.request
-        if key not in keys:
-            self.period = 0
-        elif together and keys[-1] == key:
-            return None
-        elif not self.period or keys[-self.period] != key:
-            self.period, self.matched, self.round = keys[::-1].index(key) + 1, 0, []
-            self.aimless = self.polls = False
+        if key in keys:
+            if together and keys[-1] == key:
+                return None
+            pairs = zip_longest(reversed(keys), self.matched, fillvalue=0)
+            self.matched = [matched + 1 if earlier == key else 0 for earlier, matched in pairs]
+            attempt = Attempt(at.line, name_of(call, at), failure.excerpt if failure else "The same as before")
+            echo = _Echo(attempt, call.kind, _polls(call, command_of(call, at), result))
+            self.echoes = [*self.echoes[1 - _MAX_CYCLE :], echo]
+        elif self.matched:
+            self.matched, self.echoes = [], []
         keys.append(key)
         del keys[:-_MAX_CYCLE]
-        return self._advance(call, result, failure, at) if self.period else None
+        return self._completed(at.settings.stuck.loop_rounds) if self.matched else None
 
-    def _advance(self, call: Call, result: ToolResult, failure: Failure | None, at: Moment) -> Round | None:
-        command = command_of(call, at)
-        self.matched += 1
-        self.polls |= _polls(call, command, result)
-        self.aimless |= call.kind in ("read", "search", "edit", "shell", "fetch")
-        name = name_of(call) if at.settings.privacy.store_text else call.name
-        attempt = Attempt(at.line, name, failure.excerpt if failure else "The same result as before")
-        self.round = [*self.round, attempt][-self.period :]
-        if self.matched % self.period or self.polls or not self.aimless:
+    def _completed(self, loop_rounds: int) -> Round | None:
+        ended = [(matched // size + 1, size) for size, matched in enumerate(self.matched, 1) if matched % size == 0]
+        count, size = max(ended, key=lambda found: found[0], default=(1, 0))
+        echoes = self.echoes[-size:]
+        # A browser's tools repeat for paging and scrolling, and their results say little.
+        if count < 2 or any(echo.polls for echo in echoes) or all(echo.kind == "other" for echo in echoes):
             return None
-        count = self.matched // self.period + 1
         # One command a few times over is a check for flakiness or a wait; if it fails, the strikes count it.
-        if self.period == 1 and call.kind in ("shell", "fetch") and count < 2 * at.settings.stuck.loop_rounds:
+        if size == 1 and echoes[0].kind not in ("read", "search") and count < 2 * loop_rounds:
             return None
-        names = ", ".join(f"`{attempt.call[:60]}`" for attempt in self.round[:3]) + (", …" if self.period > 3 else "")
-        what = f"The same {'call' if self.period == 1 else 'calls'} ({names}) gave the same result"
-        return Round(digest(str(sorted(self.keys[-self.period :]))), count, what, self.round, [])
+        names = ", ".join(f"`{clip(echo.attempt.call, 60)}`" for echo in echoes[:3]) + (", …" if size > 3 else "")
+        what = f"The same {'call' if size == 1 else 'calls'} ({names}) gave the same result"
+        return Round(digest(str(sorted(self.keys[-size:]))), count, what, [echo.attempt for echo in echoes], [])
 
 
 def _polls(call: Call, command: Command, result: ToolResult) -> bool:
@@ -97,11 +99,10 @@ class Reapplied(Struct):
         for edit in call.edits:
             key, path = digest(edit.path + edit.old + edit.new), digest(edit.path)
             last = self.edits.get(key)
-            if (
-                edit.deletes
-                or edit.old == edit.new
-                or (last and not self._was_undone(key, last, bool(edit.old), trail))
-            ):
+            if edit.deletes or edit.old == edit.new:
+                continue
+            if last and not self._was_undone(key, last, bool(edit.old), trail):
+                last.call = trail.calls
                 continue
             self.edits.pop(key, None)
             if last is None or trail.calls - last.call > at.settings.stuck.moved_on_calls:

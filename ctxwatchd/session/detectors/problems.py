@@ -1,28 +1,31 @@
 """Whether two failures are the same problem, whether the second was a new try, and what counts as solving it."""
 
 import re
-from enum import Enum
 
 from msgspec import Struct, field
 
 from ctxwatchd.session.detectors.episodes import Attempt
-from ctxwatchd.session.detectors.trail import Step
+from ctxwatchd.session.detectors.trail import Step, short_path
 from ctxwatchd.session.failures import Diagnosis
 from ctxwatchd.session.failures.commands import Command, Run
+from ctxwatchd.session.failures.output import shows_success
 from ctxwatchd.session.observer import Call
 
+# A try is worth points. The less sure it is that nothing moved, the more tries it takes to reach three strikes.
+STRIKE = 6  # the same failure: the third try
+SIMILAR = 4  # the same test with another error, or mostly the same errors: the fourth
+ADJUSTED = 3  # a tool's error with other arguments, or a linter's about another file: the fifth
+LOOSE = 2  # a few old errors among new ones: the seventh
+
+_FULL_PAGE = 8  # errors behind `head` or `tail`; there are probably more, and those may be shrinking
+_LINTER = re.compile(r"lint|credo|clippy|ruff|flake8|rubocop|vet$|mypy|pyright|tsc|type-?check")
 _TEST_FILE = re.compile(r"(?:^|[/_.])(?:tests?|spec|__tests__)[/_.]|Tests?\.")
-# These do whatever their arguments say, so one success says nothing about another use.
-_GENERAL = frozenset(("curl", "wget", "http", "python", "node", "ruby", "bash", "sh", "psql", "sqlite3", "gh api"))
+_SELECTION = re.compile(
+    r"-(?:[kgmtpen]$|-$|run|count|-(?:lf|last|failed|grep|filter|test|only|seed|max|exact|run|bail))"
+)
+# These do whatever their arguments say, so one success says little about another use.
+_ADDRESSED = frozenset(("curl", "wget", "http", "gh api", "psql", "sqlite3", "ping"))
 _REVERTS = ("git stash", "git bisect")
-
-
-class Likeness(Enum):
-    """The value is the share of a strike."""
-
-    OTHER = 0.0
-    SIMILAR = 0.5  # the same test with another error, or a few errors among new ones
-    SAME = 1.0
 
 
 class Try(Struct, frozen=True, gc=False):
@@ -32,26 +35,40 @@ class Try(Struct, frozen=True, gc=False):
     command: Command
     failure: Diagnosis
     source: str  # the job or log entry that it was read from; one source is one try, however often it is read
+    runs: tuple[Run, ...]  # what failed, which for a log is what wrote it
+    name: str
+
+    @property
+    def action(self) -> str:
+        return self.runs[-1].action if self.runs else ""
 
 
 class Problem(Struct):
     signature: str
-    test_marks: tuple[str, ...]
-    error_marks: tuple[str, ...]
-    smallest: int  # the fewest things that have failed at once
-    subject: str = ""  # of a tool other than the shell: its file, address or name
-    hang: bool = False
-    strikes: float = 1
+    subject: str  # of a tool other than the shell: its file, address or name
+    hang: bool
+    vague: bool  # never yet seen in detail
+    first_call: int
+    points: int = STRIKE
+    owed: int = 0  # points that the last try earns if a closer look shows the same failure
     count: int = 1
-    runs: list[Run] = field(default_factory=list)  # that have shown it; the last is the newest
+    test_marks: tuple[str, ...] = ()
+    error_marks: tuple[str, ...] = ()
+    size: int = 0
+    smallest: int = 0  # the fewest things that have failed at once
+    passed: int = 0
+
+    runs: tuple[Run, ...] = ()  # of the command that last showed it
+    earlier: list[Run] = field(default_factory=list)  # other forms of that command that showed it
+    setup: str = ""
     digests: list[str] = field(default_factory=list)  # of the calls that have shown it since the last change
     sources: list[str] = field(default_factory=list)
     request: int = 0
-    size: int = 1
     last_call: int = 0
     last_turn: int = 0
     displaced: int = 0  # times in a row that its command has failed on something else
     dismissed: bool = False  # the agent said that it was there before its work
+
     alert: int = 0  # the line of its episode
     error: str = ""
     tests: tuple[str, ...] = ()
@@ -59,64 +76,90 @@ class Problem(Struct):
     hypothesis: str = ""
     attempts: list[Attempt] = field(default_factory=list)
 
+    @property
+    def action(self) -> str:
+        return self.runs[-1].action if self.runs else ""
 
-def likeness(problem: Problem, failure: Diagnosis) -> Likeness:
+
+def likeness(problem: Problem, new: Try) -> int:
+    """In points; 0 for another problem."""
+    failure = new.failure
     errors = _overlap(problem.error_marks, failure.error_marks)
+    if failure.vague or problem.vague:
+        if errors and failure.size:
+            return STRIKE
+        same_count = not (failure.size and problem.size) or failure.size == problem.size
+        return SIMILAR if same_count and new.action == problem.action and problem.hang == failure.hang else 0
     if not (problem.test_marks and failure.test_marks):
-        return errors
+        return min(errors, LOOSE) if new.command.masked and len(failure.error_marks) >= _FULL_PAGE else errors
     tests = _overlap(problem.test_marks, failure.test_marks)
-    if tests is Likeness.SAME and errors is Likeness.OTHER and problem.error_marks and failure.error_marks:
-        return Likeness.SIMILAR
-    return tests
+    return min(tests, SIMILAR) if problem.error_marks and failure.error_marks and not errors else tests
 
 
-def _overlap(old: tuple[str, ...], new: tuple[str, ...]) -> Likeness:
+def _overlap(old: tuple[str, ...], new: tuple[str, ...]) -> int:
     shared = sum(mark in old for mark in new)
     if not shared:
-        return Likeness.OTHER
-    whole = shared == min(len(old), len(new)) or 2 * shared > max(len(old), len(new))
-    return Likeness.SAME if whole else Likeness.SIMILAR
+        return 0
+    return STRIKE if shared == min(len(old), len(new)) else SIMILAR if 2 * shared >= max(len(old), len(new)) else LOOSE
 
 
-def worth(problem: Problem, new: Try, changes: list[Step], waited: bool) -> float:
-    """How much of a try this was: 0 for another look at a failure that is already counted."""
+def worth(problem: Problem, new: Try, changes: list[Step], waited: bool) -> int:
+    """In points; 0 for another look at a failure that is already counted."""
     call, command = new.call, new.command
     if new.source in problem.sources or (call.request and call.request == problem.request and not changes):
         return 0
-    if problem.dismissed and not command.action.startswith("git "):
+    if problem.dismissed and not (new.action.startswith("git ") or any(name in call.target for name in problem.tests)):
         return 0
     if problem.subject:
-        # Other arguments are usually the agent correcting itself.
-        return 1 if call.digest in problem.digests else 0 if call.kind in ("read", "search") else 0.5
-    if any(revert in call.target or (changes and changes[-1].action == revert) for revert in _REVERTS):
+        return STRIKE if call.digest in problem.digests else 0 if call.kind in ("read", "search") else ADJUSTED
+    if any(revert in call.target or (changes and changes[-1].text.strip() == revert) for revert in _REVERTS):
         return 0  # a look at how things stood before
-    if changes:
-        return 0 if _writes_more_tests(problem, new.failure, changes) else 1
+    if changes or (command.setup and command.setup != problem.setup and not _is_next_item(problem, new)):
+        return 0 if _makes_headway(problem, new, changes) else ADJUSTED if _is_backlog(new, changes) else STRIKE
+    polls = command.waits or command.asks_status
     if new.failure.hang:
-        return 0 if command.waits or command.asks_status else 1
-    if waited or command.waits or command.asks_status or not command.runs:
+        return 0 if polls else STRIKE
+    if waited or polls or not command.runs:
         return 0
     if call.digest in problem.digests or command.script:
-        return 1
-    return 0 if command.opaque or _rereads(problem, new) or _is_next_item(problem, command) else 1
+        return STRIKE
+    return 0 if command.opaque or _rereads(problem, new) or _is_next_item(problem, new) else STRIKE
 
 
-def _writes_more_tests(problem: Problem, failure: Diagnosis, changes: list[Step]) -> bool:
-    grew = bool(failure.test_marks) and failure.size > problem.size
-    return grew and all(not step.action and _TEST_FILE.search(step.text) for step in changes)
+def _makes_headway(problem: Problem, new: Try, changes: list[Step]) -> bool:
+    """Fewer failures, more passes, or new tests that are meant to fail at first."""
+    failure = new.failure
+    if new.runs[-1:] == problem.runs[-1:] and (0 < failure.size < problem.size or 0 < problem.passed < failure.passed):
+        return True
+    grew = bool(failure.test_marks) and failure.size > problem.size > 0
+    return grew and bool(changes) and all(not step.action and _TEST_FILE.search(step.text) for step in changes)
+
+
+def _is_backlog(new: Try, changes: list[Step]) -> bool:
+    """A linter's complaint about a file that was not touched is probably an old one, and not being worked on."""
+    file = short_path(new.failure.place.rpartition(":")[0])
+    return bool(file and _LINTER.search(new.action)) and not any(file in step.text for step in changes)
 
 
 def _rereads(problem: Problem, new: Try) -> bool:
     """The same program with another pipe or verbosity, or a check that is only aimed differently."""
-    return not new.command.changes or bool(new.failure.test_marks) or kept(new.command.runs[-1]) in problem.runs
-
-
-def _is_next_item(problem: Problem, command: Command) -> bool:
-    """The same command on another operand is batch work."""
-    run, last = kept(command.runs[-1]), problem.runs[-1] if problem.runs else None
-    if last is None or run.action != last.action or len(run.words) != len(last.words):
+    run, known = new.runs[-1], (*problem.runs, *problem.earlier)
+    if run in known:
+        return True
+    if not (new.command.checks or new.failure.test_marks):
         return False
-    return not any(new[0] == "-" for old, new in zip(last.words, run.words, strict=True) if old != new)
+    flags = (word for word in run.words if word[0] == "-" and not _SELECTION.match(word))
+    return run.action != problem.action or all(any(flag in old.words for old in known) for flag in flags)
+
+
+def _is_next_item(problem: Problem, new: Try) -> bool:
+    """The same command on another operand is batch work."""
+    if not (new.runs and problem.runs) or new.action != problem.action:
+        return False
+    words, last = new.runs[-1].words, problem.runs[-1].words
+    if len(words) != len(last) or words == last:
+        return False
+    return all(word[0] != "-" for old, word in zip(last, words, strict=True) if old != word)
 
 
 def kept(run: Run) -> Run:
@@ -124,33 +167,37 @@ def kept(run: Run) -> Run:
     return Run(run.action, tuple(word[-60:] for word in run.words[:8]))
 
 
-def is_solved_by(problem: Problem, command: Command, changed: bool) -> bool:
-    """Whether this command, having gone well, would have shown the problem."""
-    if not problem.runs or (command.filtered and not changed):
+def went_well(command: Command, output: str, changed: bool) -> bool:
+    """Behind a pipe, no error in sight need not mean that there was none."""
+    if not command.masked or shows_success(output):
+        return True
+    if command.tests or command.unseen or (command.greps and output.strip() not in ("", "0")):
         return False
-    last = problem.runs[-1]
+    return not command.filtered or changed
+
+
+def is_solved_by(problem: Problem, runs: tuple[Run, ...]) -> bool:
+    """Whether these runs, having gone well, would have shown the problem."""
     # Of `build && test`, a good build says nothing about failing tests or a refused commit.
-    narrow = problem.test_marks or problem.hang or last.action.startswith("git ")
-    failed_runs = [run for run in problem.runs if run.action == last.action] if narrow else problem.runs
-    return any(_covers(problem, kept(good), bad) for good in command.runs for bad in failed_runs)
+    narrow = problem.test_marks or problem.hang or problem.vague or problem.action.startswith("git ")
+    failed = (*(problem.runs[-1:] if narrow else problem.runs), *problem.earlier)
+    return any(_covers(problem, good, bad) for good in runs for bad in failed)
 
 
 def _covers(problem: Problem, good: Run, bad: Run) -> bool:
-    if good == bad:
-        return True
     program = good.action.partition(" ")[0]
-    if problem.error.startswith(f"{program}: ") and program not in _GENERAL:
-        return bad.action.startswith(program)  # the program's own complaint, as when ssh cannot connect
+    if program == "ssh" and problem.error.startswith("ssh: "):  # no connection, whatever was to be run there
+        return bad.action.startswith("ssh")
     if good.action != bad.action:
         return False
+    if (good := kept(good)) == bad:
+        return True
     operands = [word for word in good.words if word[0] != "-"]
-    if good.action in _GENERAL:
-        return (
-            good.action == "python"
-            or good.action == "node"
-            or operands[-1:] == [w for w in bad.words if w[0] != "-"][-1:]
-        )
-    if not (problem.test_marks or problem.hang):
+    if good.action in _ADDRESSED:
+        return any(word in bad.words for word in operands if "/" in word or "." in word)
+    if good.action in ("python", "node", "bash", "sh", "ssh"):
+        return problem.count == 1 or bool(problem.earlier)  # unless one script has reproduced it, any will do
+    if not (problem.test_marks or problem.hang or problem.vague):
         return True
     names = " ".join(problem.tests)
-    return all(word in bad.words or word.strip("\"'^$") in names or word.endswith("...") for word in operands)
+    return all(word in bad.words or word.strip("\"'^$") in names or word.endswith("./...") for word in operands)

@@ -4,13 +4,27 @@ import re
 
 from ctxwatchd.text.clean import clip, one_line
 
-_READ_CHARS = 2_000  # doubt is voiced while working; long replies are reports
+_READ_CHARS = 1_200  # doubt is voiced while working; long replies are reports
 _SENTENCE_CHARS = 240
 _ALTERNATIVE_CHARS = 100
 _MAX_ALTERNATIVES = 4
 
-_DOUBT_HINTS = ("sure", "certain", "clear ", "guess", "wrong", "either", "second thought", "different approach")
-_MORE_DOUBT_HINTS = ("step back", "reconsider", "n't know", "scratch that", "mistaken")
+_DOUBT_HINTS = (
+    *(
+        "t sure",
+        "ly sure",
+        "% sure",
+        "te sure",
+        "unsure",
+        "t certain",
+        "ly certain",
+        "uncertain",
+        "unclear",
+        "not clear",
+    ),
+    *("guess", "was wrong", "mistaken", "be either", "second thought", "different approach", "step back", "reconsider"),
+    *("t know ", "cratch that"),
+)
 _DOUBT = re.compile(
     r"\b(?:(?:i'm|i am|am still|i'm still) (?:not (?:\w{1,12} |100% )?(?:sure|certain)|unsure|uncertain)"
     r"|not (?:\w{1,12} )?sure (?:if|whether|which|why|what|how)|(?:it's|it is) (?:still )?(?:unclear|not clear) "
@@ -24,19 +38,19 @@ _THEORY = re.compile(
     r"|because|caused by|due to|i suspect|i think|likely|probably|(?:might|must|may|could) be"
     r"|seems|looks like|appears)\b"
 )
-_SET_ASIDE = ("pre-existing", "preexisting", "unrelated to", "not related to", "already failing", "not caused by")
+# Without their first letters, which may be capitals.
+_SET_ASIDE = ("re-existing", "reexisting", "nrelated to", "not related to", "already failing", "not caused by")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _LIST_ITEM = re.compile(r"\s{0,8}(?:[-*]|\d{1,2}[.)]|Option \w:)\s+(.+)")
 _CHOICE = re.compile(
-    r"\b(?:either|whether(?: to)?|if|between|could be|might be) (.{2,200}?),? or (?:whether |if )?(.{2,200})"
+    r"\b(?:either|whether(?: to)?|sure if|between|could be|might be) (.{2,200}?),? or (?:whether |if )?(.{2,200})"
 )
 _OTHERWISE = re.compile(r"(?:Alternatively|Or|Otherwise|Instead|Another option is(?: to)?),? (.+)")
 
 
 def doubt_in(text: str) -> tuple[str, tuple[str, ...]] | None:
     """The sentence in which the agent is unsure, and the alternatives that it names."""
-    lower = text[:_READ_CHARS].lower()
-    if not any(map(lower.__contains__, _DOUBT_HINTS + _MORE_DOUBT_HINTS)) or not _DOUBT.search(lower.replace("’", "'")):
+    if not any(map(text[:_READ_CHARS].__contains__, _DOUBT_HINTS)):
         return None
     sentences = _sentences(text)
     for position, sentence in enumerate(sentences):
@@ -53,7 +67,7 @@ def _alternatives(sentence: str, following: str) -> tuple[str, ...]:
     choice = next(filter(None, (_CHOICE.search(one[: 2 * _SENTENCE_CHARS]) for one in (sentence, *near[:1]))), None)
     named = list(choice.groups()) if choice and not choice[2].startswith("not") else []
     lines = [line for line in following.split("\n")[1:] if line.strip()][: _MAX_ALTERNATIVES + 1]
-    if any(_LIST_ITEM.match(line) for line in lines[:2]):
+    if lines and _LIST_ITEM.match(lines[0]) and following.partition("\n")[0].strip()[-1:] in ":":
         named = [item[1] for line in lines if (item := _LIST_ITEM.match(line))]
     named += [other[1] for one in near if (other := _OTHERWISE.match(one))]
     return tuple(clip(one_line(one).rstrip(".:?"), _ALTERNATIVE_CHARS) for one in named[:_MAX_ALTERNATIVES])
@@ -73,10 +87,11 @@ def intent_in(text: str) -> str:
 
 def sets_aside(text: str) -> bool:
     """Whether the agent says that a failure is not its own. Checking whether it is does not count."""
-    lower = text[:_READ_CHARS].lower()
+    if not any(map(text[:_READ_CHARS].__contains__, _SET_ASIDE)):
+        return False
     return any(
         any(phrase in one for phrase in _SET_ASIDE) and not (" if " in one or "whether" in one)
-        for one in (_sentences(lower) if any(map(lower.__contains__, _SET_ASIDE)) else ())
+        for one in _sentences(text)
     )
 
 

@@ -1,18 +1,23 @@
 """Counts the tries at each open problem."""
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ctxwatchd.session.detectors.episodes import Attempt
-from ctxwatchd.session.detectors.problems import Likeness, Problem, Try, is_solved_by, kept, likeness, worth
+from ctxwatchd.session.detectors.jobs import Job
+from ctxwatchd.session.detectors.problems import STRIKE, Problem, Try, is_solved_by, kept, likeness, went_well, worth
+from ctxwatchd.session.detectors.remarks import intent_in, theory_in
 from ctxwatchd.session.detectors.trail import Trail, edited_in, name_of, ran_in
-from ctxwatchd.session.failures.commands import Command, read_command
+from ctxwatchd.session.failures import Diagnosis
+from ctxwatchd.session.failures.commands import LOG_ENDINGS, Command, command_of
 from ctxwatchd.session.observer import Call, Moment
-from ctxwatchd.text.clean import clip
+from ctxwatchd.text.clean import clip, digest
 
 _MAX_PROBLEMS = 6  # an agent works on one or two; the rest are passing errors
 _MAX_ATTEMPTS = 5
 _MAX_REMEMBERED = 4  # commands and sources of one problem
 _RESULT_CHARS = 160
+_LEAD_IN_CALLS = 3  # edits this shortly before a first failure belong to its attempt
 
 
 class Strikes(Struct):
@@ -20,104 +25,121 @@ class Strikes(Struct):
 
     def on_failure(self, new: Try, trail: Trail, at: Moment) -> Problem:
         """The problem that this failure belongs to, brought up to date."""
-        problem, alike = self._match(new)
-        for other in self.problems:
-            if (
-                other is not problem
-                and other.runs
-                and new.command.runs
-                and other.runs[-1] == kept(new.command.runs[-1])
-            ):
-                other.displaced += 1
-        if problem is None:
+        ranked = ((likeness(problem, new), problem) for problem in reversed(self.problems))
+        alike, problem = max(ranked, key=lambda pair: pair[0], default=(0, None))
+        if problem is None or not alike:
             failure = new.failure
-            problem = Problem(failure.signature, (), (), failure.size, subject_of(new.call), failure.hang)
+            problem = Problem(failure.signature, _subject_of(new.call), failure.hang, failure.vague, trail.calls)
             _add_attempt(problem, new, trail, at)
         else:
             self.problems.remove(problem)
             _count(problem, alike, new, trail, at)
-        _remember(problem, new, trail, at)
+        for other in self.problems:
+            other.displaced += bool(new.runs) and other.runs[-1:] == new.runs[-1:]
+        _remember_failure(problem, new)
+        _remember_call(problem, new, trail, at)
         if len(self.problems) >= _MAX_PROBLEMS:
-            self.problems.remove(min(self.problems, key=lambda old: (old.strikes > 1 or old.alert > 0, old.last_call)))
+            self.problems.remove(min(self.problems, key=lambda old: (old.count > 1, old.last_call)))
         self.problems.append(problem)
         return problem
 
-    def on_success(self, call: Call, command: Command, trail: Trail) -> list[Problem]:
+    def on_success(self, call: Call, command: Command, output: str, trail: Trail) -> list[Problem]:
         """Removes and returns the problems that this call shows to be solved."""
-        subject = subject_of(call)
-        solved = [
-            problem
-            for problem in self.problems
-            if (
-                problem.subject == subject
-                if problem.subject
-                else command.runs and is_solved_by(problem, command, bool(trail.since(problem.last_call, "")))
-            )
-        ]
+        subject, solved = _subject_of(call), []
+        for problem in self.problems:
+            if problem.subject or subject:
+                if problem.subject == subject:
+                    solved.append(problem)
+            elif is_solved_by(problem, command.runs) and went_well(
+                command, output, bool(trail.since(problem.last_call, ""))
+            ):
+                solved.append(problem)
         for problem in solved:
             self.problems.remove(problem)
         return solved
 
-    def _match(self, new: Try) -> tuple[Problem | None, Likeness]:
-        best: tuple[Problem | None, Likeness] = (None, Likeness.OTHER)
-        for problem in reversed(self.problems):
-            if (alike := likeness(problem, new.failure)).value > best[1].value:
-                best = (problem, alike)
-        return best
+
+def try_of(call: Call, command: Command, failure: Diagnosis, job: Job | None, trail: Trail, at: Moment) -> Try:
+    """Traces a failure that was read from a job or a log back to the command that met it."""
+    origin, source = job.call if job else call, job.id if job else call.target if call.kind == "poll" else ""
+    if not job and command.log and not command.runs:
+        last = trail.started
+        rewritten = last is not None and command.log in last.target and ">" in last.target
+        # An old error stays in a log, and is no news when it is read again.
+        source = digest(command.log + failure.instance + (last.id if last and rewritten else ""))
+        origin = last if last and (rewritten or command.log.endswith(".output")) else call
+    runs = tuple(map(kept, command_of(origin, at).runs))
+    return Try(call, command, failure, source, runs, name_of(origin, at))
 
 
-def subject_of(call: Call) -> str:
-    if call.kind in ("shell", "poll") or call.target.endswith((".output", ".log")):
+def _subject_of(call: Call) -> str:
+    if call.kind in ("shell", "poll") or (call.kind == "read" and call.target.endswith(LOG_ENDINGS)):
         return ""
     return call.name if call.kind == "other" else f"{call.kind} {call.target[-200:]}"
 
 
-def _count(problem: Problem, alike: Likeness, new: Try, trail: Trail, at: Moment) -> None:
-    changes = trail.since(problem.last_call, new.command.action or read_command(trail.started).action)
-    share = worth(problem, new, changes, trail.waited > problem.last_call)
+def _count(problem: Problem, alike: int, new: Try, trail: Trail, at: Moment) -> None:
+    changes = trail.since(problem.last_call, new.action)
+    points = worth(problem, new, changes, trail.waited > problem.last_call)
     if changes:
-        problem.digests = []
-    if not share:
-        problem.smallest = min(problem.smallest, new.failure.size)
+        problem.digests, problem.owed = [], 0
+    if 0 < new.failure.size < problem.smallest and (points or changes):
+        problem.points, problem.owed = STRIKE, 0
+    elif points:
+        problem.points += min(points, alike)
+        problem.owed = max(points - alike, 0) if new.failure.vague else 0
+    else:
+        if alike == STRIKE and not new.failure.vague:
+            problem.points, problem.owed = problem.points + problem.owed, 0
+        if not changes and not new.failure.vague:
+            problem.attempts[-1] = replace(problem.attempts[-1], result=clip(new.failure.excerpt, _RESULT_CHARS))
         return
     problem.count += 1
-    if new.failure.size < problem.smallest:
-        problem.smallest, problem.strikes = new.failure.size, 1
-    else:
-        problem.strikes += min(share, alike.value)
+    theories = (theory_in(reply) for number, reply in reversed(trail.replies) if number >= problem.first_call)
+    problem.hypothesis = next(filter(None, theories), problem.hypothesis)
     _add_attempt(problem, new, trail, at)
 
 
 def _add_attempt(problem: Problem, new: Try, trail: Trail, at: Moment) -> None:
     first = not problem.attempts
-    steps = trail.since(trail.calls - 3 if first else problem.last_call, new.command.action)
-    reads_log = new.command.log and not new.command.runs and trail.started
-    call = name_of(new.call) if not reads_log else clip(trail.started.partition("\n")[0], _RESULT_CHARS)
+    steps = trail.since(trail.calls - _LEAD_IN_CALLS if first else problem.last_call, new.action)
+    steps = steps if at.settings.privacy.store_text else []
     attempt = Attempt(
         line=at.line,
-        call=call if at.settings.privacy.store_text else new.call.name,
+        call=new.name,
         result=clip(new.failure.excerpt, _RESULT_CHARS),
-        intent=trail.said if not first and trail.said_at >= problem.last_call else "",
-        edited=edited_in(steps) if at.settings.privacy.store_text else (),
-        ran=tuple(ran for ran in ran_in(steps) if ran != call) if at.settings.privacy.store_text and not first else (),
+        intent="" if first else intent_in(next((step.intent for step in reversed(steps) if step.intent), "")),
+        edited=edited_in(steps),
+        ran=() if first else ran_in(steps),
     )
     problem.attempts.append(attempt)
     if len(problem.attempts) > _MAX_ATTEMPTS:
         del problem.attempts[1]
 
 
-def _remember(problem: Problem, new: Try, trail: Trail, at: Moment) -> None:
+def _remember_failure(problem: Problem, new: Try) -> None:
     failure = new.failure
+    if failure.size:
+        problem.size, problem.smallest = failure.size, min(problem.smallest or failure.size, failure.size)
+    problem.passed, problem.displaced = failure.passed, 0
+    if failure.vague and not problem.vague:
+        return
+    problem.vague = failure.vague
     problem.test_marks = failure.test_marks or problem.test_marks
     problem.error_marks = failure.error_marks or problem.error_marks
     problem.tests, problem.place = failure.tests or problem.tests, failure.place or problem.place
-    problem.error, problem.size, problem.displaced = failure.excerpt, failure.size, 0
-    problem.request, problem.last_call, problem.last_turn = new.call.request, trail.calls, at.turn
-    if not problem.alert:
+    problem.error = failure.excerpt
+    if not problem.alert and (failure.test_marks or not problem.test_marks):
         problem.signature = failure.signature
-    runs = new.command.runs or (read_command(trail.started).runs if new.command.log else ())
-    for run in map(kept, runs[-_MAX_REMEMBERED:]):
-        problem.runs = [*(old for old in problem.runs if old != run), run][-_MAX_REMEMBERED:]
+
+
+def _remember_call(problem: Problem, new: Try, trail: Trail, at: Moment) -> None:
+    problem.request, problem.last_call, problem.last_turn = new.call.request, trail.calls, at.turn
+    if new.runs:
+        forms = dict.fromkeys((*problem.earlier, *problem.runs[-1:]))
+        problem.earlier = [run for run in forms if run != new.runs[-1] and run.action != "ssh"][-_MAX_REMEMBERED:]
+        problem.runs = new.runs[-_MAX_REMEMBERED:]
+    problem.setup = new.command.setup
     problem.digests = [*problem.digests, new.call.digest][-_MAX_REMEMBERED:]
     if new.source and new.source not in problem.sources:
         problem.sources = [*problem.sources, new.source][-_MAX_REMEMBERED:]

@@ -12,7 +12,7 @@ _MAX_FILES = 10
 
 
 def update_episode(episode: Episode, problem: Problem) -> None:
-    call = clip(problem.attempts[-1].call.replace("`", "'"), _NAME_CHARS)
+    call = clip(usual_call(problem), _NAME_CHARS)
     if problem.hang:
         summary = f"`{call}` hung {problem.count} times"
     else:
@@ -21,15 +21,20 @@ def update_episode(episode: Episode, problem: Problem) -> None:
     episode.summary = clip(summary, _SUMMARY_CHARS)
     episode.count, episode.attempts = problem.count, list(problem.attempts)
     episode.error, episode.tests, episode.place = problem.error, problem.tests, problem.place
-    episode.action, episode.hang = problem.runs[-1].action if problem.runs else "", problem.hang
+    episode.action, episode.hang = problem.action, problem.hang
     episode.hypothesis = problem.hypothesis or episode.hypothesis
     edited = (path for attempt in problem.attempts for path in attempt.edited)
     episode.files = list(dict.fromkeys((*episode.files, *edited)))[-_MAX_FILES:]
 
 
+def usual_call(problem: Problem) -> str:
+    calls = [attempt.call for attempt in problem.attempts]
+    return max(calls, key=lambda call: (calls.count(call), -len(call)))
+
+
 def remedy_of(problem: Problem, call: Call, trail: Trail) -> str:
     """What lay between the last failure and the success; empty if nothing did."""
-    steps = trail.since(problem.last_call, "")
+    steps = trail.since(problem.last_call, problem.action)
     parts = []
     if edited := edited_in(steps):
         parts.append("editing " + ", ".join(f"`{short_path(path)}`" for path in edited))

@@ -1,14 +1,20 @@
 """What the agent did and said lately, which tells a new try from another look at the last one."""
 
+import re
+
 from msgspec import Struct, field
 
 from ctxwatchd.session.failures.commands import Command
-from ctxwatchd.session.observer import Call
+from ctxwatchd.session.observer import Call, Moment
 from ctxwatchd.text.clean import clip, one_line
 
 _MAX_STEPS = 12
 _MAX_PER_ATTEMPT = 3
+_MAX_REPLIES = 4
+_REPLY_CHARS = 600
+_SAID_CHARS = 200
 _CALL_CHARS = 120
+_CHANGE_OF_FOLDER = re.compile(r"^cd \S++ && ")
 
 
 class Step(Struct, frozen=True, gc=False, array_like=True):
@@ -17,26 +23,33 @@ class Step(Struct, frozen=True, gc=False, array_like=True):
     number: int
     action: str  # empty for an edit
     text: str  # the path or the command
+    intent: str  # what the agent had just said
 
 
 class Trail(Struct):
     calls: int = 0  # results so far; the clock of the detectors
     steps: list[Step] = field(default_factory=list)
     waited: int = 0  # the last call that slept
-    started: str = ""  # the last command that did more than look; a log that is read next is taken for its output
-    said: str = ""  # the end of the last reply
-    said_at: int = 0
+    started: Call | None = None  # the last command that did more than look; a log may be its output
+    said: str = ""  # the end of the last reply about a failure, until a step takes it
+    replies: list[tuple[int, str]] = field(default_factory=list)  # the starts of such replies, by call
 
-    def add(self, action: str, text: str) -> None:
-        self.steps.append(Step(self.calls, action, text[: _CALL_CHARS * 2]))
+    def hear(self, reply: str) -> None:
+        """Keeps prose as it is: most failures pass, and then nobody needs it read."""
+        self.said = reply if len(reply) <= _SAID_CHARS else reply[-_SAID_CHARS:].partition(" ")[2]
+        self.replies = [*self.replies[1 - _MAX_REPLIES :], (self.calls, clip(reply, _REPLY_CHARS))]
+
+    def _add(self, action: str, text: str) -> None:
+        self.steps.append(Step(self.calls, action, text[: _CALL_CHARS * 2], self.said))
+        self.said = ""
         del self.steps[:-_MAX_STEPS]
 
     def record(self, call: Call, command: Command) -> None:
         if call.kind == "edit":
             for path in dict.fromkeys(edit.path for edit in call.edits[:_MAX_PER_ATTEMPT]) or (call.target,):
-                self.add("", path)
-        elif command.changes and call.kind == "shell":
-            self.add(command.action, call.target)
+                self._add("", path)
+        else:
+            self._add(command.action, call.target)
 
     def since(self, number: int, but: str) -> list[Step]:
         """Changes after a call, other than runs of the action `but`."""
@@ -52,11 +65,14 @@ def ran_in(steps: list[Step]) -> tuple[str, ...]:
 
 
 def brief(command: str) -> str:
-    first, _, more = command.strip().partition("\n")
-    return clip(one_line(first) + (" …" if more else ""), _CALL_CHARS)
+    """One short line, fit to stand between backticks."""
+    first, _, more = _CHANGE_OF_FOLDER.sub("", command.strip()).partition("\n")
+    return clip(one_line(first).replace("`", "'") + (" …" if more else ""), _CALL_CHARS)
 
 
-def name_of(call: Call) -> str:
+def name_of(call: Call, at: Moment) -> str:
+    if not at.settings.privacy.store_text:
+        return call.name
     if call.kind == "shell" or call.polls:
         return brief(call.polls or call.target)
     target = call.target if call.kind not in ("edit", "read") else short_path(call.target)

@@ -17,7 +17,7 @@ def _set(words: str) -> frozenset[str]:
 
 _LOOKS = _set(
     """[ [[ ag awk basename bat cat cmp column command cut date df diff dir dirname du echo egrep fd fgrep file find
-    findstr get-childitem get-content grep head hexdump id jq less ls lsof md5sum more netstat nl od pgrep printenv
+    findstr get-childitem get-content grep head hexdump id jq less ls lsof md5 md5sum more netstat nl od pgrep printenv
     printf ps pwd readlink realpath rg sed select-object select-string sha256sum shasum sort ss stat strings tail tee
     test test-path tr tree true type uname uniq wc whereis which whoami xxd yq"""
 )
@@ -30,7 +30,7 @@ _INTERPRETERS = _set("python node ruby perl php deno tsx ts-node bash sh zsh pws
 _WITH_SUBCOMMANDS = _set(
     """git gh glab go cargo mix npm pnpm yarn bun make just mise task rake rails docker docker-compose podman kubectl
     helm terraform pip uv poetry brew apt apt-get dotnet mvn mvnw gradle gradlew swift flutter dart zig bazel aws
-    gcloud az systemctl service composer turbo nx ruff playwright next"""
+    gcloud az defaults systemctl service composer turbo nx ruff playwright next"""
 )
 _GROUPS = _set("compose pr run issue workflow")  # `gh pr checks`: the next word still names the action
 _TAKES_VALUE = _set("-C -c -F -f -n -o -p -i -l -u -k -s --filter --prefix --cwd --dir --project --with --signal")
@@ -38,8 +38,10 @@ _LOOKING_ACTIONS = frozenset(
     [f"git {word}" for word in _set("status log diff show grep blame branch remote reflog describe")]
     + [f"git {word}" for word in _set("ls-files ls-tree rev-parse rev-list cat-file merge-base check-ignore")]
     + ["gh pr view", "gh pr diff", "gh pr list", "gh issue view", "gh issue list", "go doc", "pip show", "pip list"]
+    + ["git config", "defaults read", "docker ps", "docker images", "npm ls", "npm view", "brew list", "brew info"]
 )
-_FILTERS = _set("grep egrep rg head awk sed jq wc findstr select-string")
+_SEARCHES = _set("grep egrep rg awk wc findstr select-string")
+_FILTERS = _SEARCHES | {"head", "sed", "jq"}
 
 _TOKEN = re.compile(r"""(?:[^\s"';|&\\]++|\\.|"(?:[^"\\]++|\\.)*+"?|'[^']*+'?)++|&&|\|\||[;|&\n]""", re.DOTALL)
 _HEREDOC = re.compile(r"""<<-? ?['"]?(\w{1,40})['"]?""")
@@ -58,7 +60,7 @@ _STATUS = re.compile(
     r"|run (?:view|list|watch)|kubectl (?:get|describe|wait|rollout))\b"
 )
 _ENDLESS = re.compile(r"\b(?:dev|serve|server|runserver|start|watch|up|tcpdump|logs|monitor|uvicorn|tail|kill|pkill)\b")
-_LOG_ENDINGS = (".output", ".log", ".out", ".err")
+LOG_ENDINGS = (".output", ".log", ".out", ".err")
 
 
 class Run(Struct, frozen=True, gc=False, array_like=True):
@@ -75,8 +77,13 @@ class Command(Struct, gc=False):
     changes: bool = False  # may alter what a later try meets
     masked: bool = False  # a pipe or a later command hides the exit status
     filtered: bool = False  # a filter may have dropped the errors as well
+    greps: bool = False  # and what is left is only what was searched for
+    unseen: bool = False  # its output goes to a file, or it runs on by itself
     ends_looking: bool = False  # so an exit status of 1 may only mean "no match"
     waits: bool = False
+    probes: bool = False  # asks whether something exists before it uses it
+    limited: bool = False  # runs under timeout(1)
+    setup: str = ""  # the variables that it sets and the steps before its last
     script: bool = False  # carries its own program, so other words are another approach
     log: str = ""  # the log file that it reads
     opaque: bool = False  # only its digest is known
@@ -90,13 +97,20 @@ class Command(Struct, gc=False):
         return any(_STATUS.search(" ".join((run.action, *run.words[:3]))) for run in self.runs)
 
     @property
+    def checks(self) -> bool:
+        """A test, a build or a linter."""
+        return _is_check(self.action)
+
+    @property
     def tests(self) -> bool:
         return _TEST.search(self.action) is not None
 
     @property
     def endless(self) -> bool:
         """A server or a watcher, which is meant to be cut off."""
-        return not self.tests and (not self.runs or any(_ENDLESS.search(run.action) for run in self.runs))
+        if not self.runs or "--watch" in self.runs[-1].words:
+            return True
+        return not self.tests and _ENDLESS.search(self.action) is not None
 
 
 _NOTHING = Command()
@@ -110,7 +124,7 @@ def command_of(call: Call, at: Moment) -> Command:
         if text and at.settings.privacy.store_text:
             return read_command(text)
         return Command((Run(text or call.name),), changes=kind == "shell", opaque=True)
-    if kind == "read" and call.target.endswith(_LOG_ENDINGS):
+    if kind == "read" and call.target.endswith(LOG_ENDINGS):
         return Command(log=call.target)
     if kind == "other":
         return Command((Run(call.name),))
@@ -123,21 +137,31 @@ def read_command(text: str, depth: int = 0) -> Command:
     runs: list[Run] = []
     words: list[str] = []
     before = ""
-    plain = _without_heredoc(text) if command.script else text
+    plain = (_without_heredoc(text) if command.script else text).replace("\\\n", " ")
     for token in (*_TOKEN.findall(plain.replace("2>&1", "").replace(">&2", "").replace("&>", ">")), ""):
         if token and token not in _SEPARATORS:
-            if token != "\\\n":
-                words.append(token)
+            words.append(token)
             continue
         if words:
             command.masked |= bool(runs) and before != "&&"
             if run := _read_segment(words, before == "|", command, depth):
                 runs.append(run)
             words, before = [], token
+            if token == "&":
+                command.masked = command.unseen = True
     main = [run for run in runs if run.action not in _HOUSEKEEPING]
     command.runs = tuple(main or runs)
-    command.changes = not all(_CHECK.search(run.action) for run in runs)
+    command.changes = not all(_is_check(run.action) or run.action == "ssh" for run in runs)
+    if len(runs) > 1:
+        command.setup += " ".join(
+            word for run in runs if not _is_check(run.action) for word in (run.action, *run.words)
+        )
     return command
+
+
+@lru_cache(_CACHED_COMMANDS)
+def _is_check(action: str) -> bool:
+    return _CHECK.search(action) is not None and action != "git checkout"
 
 
 def _without_heredoc(text: str) -> str:
@@ -149,7 +173,7 @@ def _without_heredoc(text: str) -> str:
 
 def _read_segment(words: list[str], piped: bool, command: Command, depth: int) -> Run | None:
     """Notes in `command` what one simple command shows, and returns it if it does more than look."""
-    program, rest = _unwrapped(words)
+    program, rest = _unwrapped(words, command)
     if program in _WAITS:
         command.waits = True
         return None
@@ -157,19 +181,25 @@ def _read_segment(words: list[str], piped: bool, command: Command, depth: int) -
         return None
     command.ends_looking = program in _LOOKS
     if command.ends_looking:
+        command.probes |= program in ("which", "command", "type", "test", "[", "[[")
         command.filtered |= piped and program in _FILTERS
+        command.greps |= piped and program in _SEARCHES
         return _looking(program, rest, piped, command)
     if piped and program in _INTERPRETERS:  # formats what came before
         return None
     if depth < _MAX_NESTING and rest and rest[-1][0] in "\"'" and (program == "ssh" or program.endswith("sh")):
         inner = read_command(rest[-1].strip("\"'"), depth + 1)
         command.masked |= inner.masked
+        command.greps |= inner.greps
+        command.waits |= inner.waits
+        command.log = inner.log or command.log
         command.ends_looking = inner.ends_looking
-        if program != "ssh":
+        if program != "ssh" or inner.log:
             return inner.runs[-1] if inner.runs else None
         return Run(f"ssh {inner.action}".strip(), inner.runs[-1].words if inner.runs else ())
     run = _run(program, rest, command)
-    if run.action in _LOOKING_ACTIONS or "--help" in rest or "--version" in rest:
+    sets = run.action == "git config" and sum(word[0] != "-" for word in run.words) > 1 and "-C" not in rest
+    if (run.action in _LOOKING_ACTIONS and not sets) or "--help" in rest or "--version" in rest:
         command.ends_looking = True
         return None
     return run
@@ -179,24 +209,29 @@ def _looking(program: str, rest: list[str], piped: bool, command: Command) -> Ru
     for position, word in enumerate(rest):
         if word[0] == ">" and not piped and "/dev/null" not in "".join(rest[position : position + 2]):
             return Run("write")
-        if not piped and word.rstrip("\"'").endswith(_LOG_ENDINGS) and program not in ("ls", "wc", "find"):
+        if not piped and word.rstrip("\"'").endswith(LOG_ENDINGS) and program not in ("ls", "wc", "find"):
             command.log = word.strip("\"'")
     return Run("write") if program == "sed" and rest and rest[0].startswith("-i") else None
 
 
-def _unwrapped(words: list[str]) -> tuple[str, list[str]]:
+def _unwrapped(words: list[str], command: Command) -> tuple[str, list[str]]:
     """The program and its arguments, past assignments and launchers."""
     position, count = 0, len(words)
     while position < count:
         word = words[position].lstrip("(")
         position += 1
         if not word or word in _WRAPPERS or "=" in word or word[0] == "-" or word[0].isdigit():
+            command.limited |= word.endswith("timeout")
+            command.setup += word if "=" in word else ""
             continue
         program = word.rpartition("/")[2].strip("\"')").lower().removesuffix(".exe")
         if program.startswith(("python", "pip3")):
             program = program.rstrip("0123456789.")
         following = words[position] if position < count else ""
         launches = following == "exec" or (following == "run" and program in ("uv", "poetry", "pipenv", "pdm"))
+        if program in _RUNNERS and following.startswith("--filter") and "exec" in words[position : position + 3]:
+            position = words.index("exec", position) + 1
+            continue
         if (program == "python" and following == "-m") or (launches and program in _RUNNERS):
             position += 1
             continue
@@ -211,6 +246,7 @@ def _run(program: str, rest: list[str], command: Command) -> Run:
     previous = ""
     for word in rest:
         if word[0] in "<>" or word.startswith("2>"):
+            command.unseen |= word[0] == ">"
             break
         if program in _INTERPRETERS and wanted and word in ("-c", "-e", "--eval", "-"):
             command.script, wanted = True, False

@@ -1,8 +1,10 @@
 """Weighs a call's flags, its command and its output into one verdict."""
 
+import re
+
 from ctxwatchd.events import ToolResult
 from ctxwatchd.session.failures.commands import Command, command_of
-from ctxwatchd.session.failures.output import Findings, normalised, place_of, scan, shows_success, window
+from ctxwatchd.session.failures.output import Findings, normalised, place_of, scan, shows_success, telling_line, window
 from ctxwatchd.session.observer import Call, Failure, Moment
 from ctxwatchd.text.clean import digest, one_line
 
@@ -12,9 +14,12 @@ _MAX_TESTS = 6  # named to the user
 _MAX_MARKS = 16  # compared between tries
 # Characters read from the start and the end of the output. The less likely a failure, the less is read.
 _FLAGGED_WINDOW = (6_000, 18_000)
-_MASKED_WINDOW = (1_500, 4_500)
+_MASKED_WINDOW = (1_000, 3_500)
 _CLEAN_EXIT_WINDOW = (0, 1_000)
 _LAST_WORDS_CHARS = 400  # after a clean exit, an error counts only this near the end
+_TELLING_CHARS = 20
+_ECHOED_STATUS = re.compile(r"(?i)(?:exit|status|rc|code)\w{0,5}[ :=]{1,3}(\d{1,3})\s*+$")  # of `; echo "exit: $?"`
+_HTTP_STATUS = re.compile(r"(?<![\w.])([45]\d\d)\s*+$")
 _KILLED = (124, 137, 142, 143)  # by timeout(1), SIGKILL, SIGALRM and SIGTERM
 _UNFLAGGED_OPENINGS = ("Error:", "Error ", "ERROR", "### Error", '{"error":"', '{"error": "', "MCP error", "Failed to ")
 
@@ -24,7 +29,9 @@ class Diagnosis(Failure, frozen=True, gc=False):
 
     test_marks: tuple[str, ...] = ()  # digests of the failing tests
     error_marks: tuple[str, ...] = ()  # digests of the normalised errors
-    size: int = 1  # how many things failed
+    size: int = 0  # how many things failed; 0 if that is not known
+    passed: int = 0  # how many tests passed or ran beside them
+    vague: bool = False  # the output says that something failed, but not what
     place: str = ""  # file:line, safe to keep
     instance: str = ""  # digest of the last error as printed, with its time
     hang: bool = False
@@ -45,67 +52,91 @@ def diagnose(call: Call, result: ToolResult, at: Moment) -> Diagnosis | None:
 
 
 def hang_of(action: str, excerpt: str) -> Diagnosis:
-    mark = digest(f"hang {action}")
-    return Diagnosis(mark, excerpt, error_marks=(mark,), hang=True)
+    # The second mark makes hangs of one program alike, whichever of its commands hung.
+    marks = (digest(f"hang {action}"), digest(f"hang of {action.partition(' ')[0]}"))
+    return Diagnosis(marks[0], excerpt, error_marks=marks, hang=True)
 
 
 def _of_command(call: Call, command: Command, result: ToolResult, flagged: bool, at: Moment) -> Diagnosis | None:
-    if result.outcome == "timeout" or result.exit_code in _KILLED:
-        if command.endless or (result.outcome != "timeout" and "kill" in call.target):
+    code = result.exit_code
+    if not flagged and "$?" in call.target and (echoed := _ECHOED_STATUS.search(result.text[-40:])):
+        code = int(echoed[1])
+        flagged = code != 0
+    if result.outcome == "timeout" or code in _KILLED:
+        timed_out = result.outcome == "timeout" or code == _KILLED[0]
+        if command.endless or (not timed_out and "kill" in call.target):
             return None
-        how = "timed out" if result.outcome == "timeout" else f"timed out or was killed (exit {result.exit_code})"
+        how = "timed out" if timed_out else f"was killed or timed out (exit status {code})"
         return hang_of(command.action, at.quote(f"The command {how}", _EXCERPT_CHARS))
     if not (command.runs or command.log):
         # Looking for what is not there is no failure, but a broken repository is.
-        if not (flagged and result.text.startswith("fatal: ")):
-            return None
-    elif not flagged:
-        return _unflagged(command, result, at)
-    text = window(result.text, *_FLAGGED_WINDOW)
-    found = scan(text, failed=bool(command.runs))
+        return _flagged(command, result.text, code, at) if flagged and result.text.startswith("fatal: ") else None
+    if flagged and command.runs:
+        return _flagged(command, result.text, code, at)
+    return None if flagged else _unflagged(command, result, at)
+
+
+def _flagged(command: Command, output: str, code: int | None, at: Moment) -> Diagnosis | None:
+    text = window(output, *_FLAGGED_WINDOW)
+    found = scan(text, failed=True)
     if found.tests or found.errors:
-        return _of_findings(found, text, at) if command.runs or not command.log else None
-    no_match = command.ends_looking or (command.opaque and not text.strip())
-    if no_match and not found.verdicts and result.exit_code in (1, 2, None):
+        return _of_findings(found, output, text, at)
+    no_match = command.ends_looking or command.probes or (command.opaque and not text.strip())
+    if (no_match or command.action in ("kill", "pkill", "killall")) and not found.verdicts and code in (1, 2, None):
         return None
-    return _of_last_lines(command, found, text, result.exit_code, at)
+    return _of_last_lines(command, found, text, code, at)
 
 
 def _unflagged(command: Command, result: ToolResult, at: Moment) -> Diagnosis | None:
     hidden = command.masked or bool(command.log) or result.outcome == "running"
     text = window(result.text, *(_MASKED_WINDOW if hidden else _CLEAN_EXIT_WINDOW))
-    # Go's compiler says no word such as "error": only the package's heading marks its complaints.
-    found = scan(text, failed=hidden and command.action.startswith("go ") and text.startswith("# "))
+    # Compilers and linters may say no word such as "error", only `file:line: message`.
+    found = scan(text, failed=hidden and command.checks and not (command.tests and not text.startswith("# ")))
     if found.tests or found.verdicts:
         found = scan(text, failed=True)
-        return (
-            _of_findings(found, text, at)
-            if found.tests or found.errors
-            else _of_last_lines(command, found, text, 0, at)
-        )
-    if not found.errors or shows_success(text[found.last_error_at :]):
+        if found.tests or found.errors:
+            return _of_findings(found, result.text, text, at)
+        return _of_last_lines(command, found, text, 0, at)
+    if not found.errors:
+        return _unspoken(command, text, result.outcome == "running", at)
+    if shows_success(text[found.last_error_at :]) or (
+        not hidden and found.last_error_at < len(text) - _LAST_WORDS_CHARS
+    ):
         return None
-    if not hidden and found.last_error_at < len(text) - _LAST_WORDS_CHARS:
-        return None
-    return _of_findings(found, text, at)
+    return _of_findings(found, result.text, text, at)
 
 
-def _of_findings(found: Findings, text: str, at: Moment) -> Diagnosis:
+def _unspoken(command: Command, text: str, running: bool, at: Moment) -> Diagnosis | None:
+    """Failures that print no error: a time limit behind a pipe, and a bare HTTP status."""
+    if command.limited and command.masked and not (running or command.endless):
+        silent = command.tests and not command.filtered and not text.strip()
+        if silent or "Terminated" in text[-200:] or "SIGTERM" in text[-200:]:
+            return hang_of(command.action, at.quote("The command timed out", _EXCERPT_CHARS))
+    if command.action == "curl" and (status := _HTTP_STATUS.search(text[-20:])) and "http_code" in str(command.runs):
+        mark = digest(f"{command.runs[-1].words[-1:]} {status[1]}")
+        return Diagnosis(mark, at.quote(f"HTTP status {status[1]}", _EXCERPT_CHARS), error_marks=(mark,))
+    return None
+
+
+def _of_findings(found: Findings, output: str, text: str, at: Moment) -> Diagnosis:
     names = list(dict.fromkeys(found.tests))
-    errors = {normalised(error): error for error in found.errors[: _MAX_MARKS * 2]}
+    errors = dict.fromkeys(map(normalised, list(dict.fromkeys(found.errors))[:_MAX_MARKS]))
     test_marks = tuple(digest(_test_key(name)) for name in names[:_MAX_MARKS])
-    error_marks = tuple(map(digest, list(errors)[:_MAX_MARKS]))
+    error_marks = tuple(map(digest, errors))
     # A traceback ends with its cause; a compiler starts with it.
     lead = found.errors[-1 if "Traceback (most" in text else 0] if errors else ""
     excerpt = lead or (found.verdicts[-1] if found.verdicts else f"{names[0]} failed")
     place = place_of(lead, text)
+    listed = len(names) or len(found.errors)
     return Diagnosis(
         signature=min(test_marks) if names else digest(normalised(lead)),
         excerpt=one_line(at.quote(excerpt, _EXCERPT_CHARS)),
         tests=tuple(filter(None, (one_line(at.quote(name, _TEST_NAME_CHARS)) for name in names[:_MAX_TESTS]))),
         test_marks=test_marks,
         error_marks=error_marks,
-        size=found.count or len(names) or len(found.errors),
+        # A long list is not read to its end, but its length still shows whether it shrinks.
+        size=found.count or (listed if listed < _MAX_MARKS else max(listed, output.count("\n"))),
+        passed=found.passed,
         place=place and at.quote(place, _EXCERPT_CHARS),
         instance=digest(found.errors[-1] if errors else excerpt),
     )
@@ -120,15 +151,22 @@ def _test_key(name: str) -> str:
 
 def _of_last_lines(command: Command, found: Findings, text: str, code: int | None, at: Moment) -> Diagnosis:
     """Output of no known shape is compared by how it ends."""
-    lines = [line.strip() for line in text.rsplit("\n", 12)[-12:] if any(map(str.isalpha, line[:200]))][-5:]
-    said = "\n".join(map(normalised, lines))
+    lines = [line.strip() for line in text.rsplit("\n", 12)[-12:] if any(map(str.isalpha, line[:200]))]
+    vague = bool(found.count) or (bool(found.verdicts) and (code == 0 or len(lines) <= len(found.verdicts)))
+    said = "\n".join(map(normalised, found.verdicts[-3:] if vague else lines[-5:]))
     # With little to go on, only the same command can be said to fail the same way.
-    mark = digest(said if len(said) > 20 and not found.verdicts else f"{command.runs[-1:]} {code} {said}")
-    telling = [line for line in lines if line not in found.verdicts]
-    excerpt = " ".join([*telling[-2:], *found.verdicts[-1:]]) if not found.count else found.verdicts[-1]
-    excerpt = excerpt or ("Failed with no output" if code is None else f"Exit status {code}, no output")
+    mark = digest(said if len(said) > _TELLING_CHARS and not vague else f"{command.runs[-1:]} {code or 0} {said}")
+    counted = [verdict for verdict in found.verdicts if str(found.count) in verdict] or found.verdicts
+    excerpt = max(counted, key=len) if vague else telling_line([line for line in lines if line not in found.verdicts])
+    excerpt = excerpt or "".join(lines[-1:]) or ("No output" if code is None else f"Exit status {code}, no output")
     return Diagnosis(
-        mark, one_line(at.quote(excerpt, _EXCERPT_CHARS)), error_marks=(mark,), size=found.count or 1, instance=mark
+        signature=mark,
+        excerpt=one_line(at.quote(excerpt, _EXCERPT_CHARS)),
+        error_marks=(mark,),
+        size=found.count,
+        passed=found.passed,
+        instance=mark,
+        vague=vague,
     )
 
 

@@ -10,8 +10,26 @@ _MAX_LINE_CHARS = 300  # of a line that is matched; this bounds the cost of ever
 _MAX_LINES_PER_HINT = 24  # from the end; a build can print thousands
 
 # A line is looked at only if it holds one of these. A plain search finds them far quicker than a pattern.
-_HINTS = ("rror", "ERR", "ail", "FAIL", "atal", "xception", "panic", "not ", "No ", "denied", "refused", "imed out")
-_RARER_HINTS = ("Not ", "nable to", "ejected", "CONFLICT", "fault", "HTTP", "BackOff", "rspec ", ") test ", "\nE  ")
+_HINTS = ("rror", "ERR", "fail", "Fail", "FAIL", "atal", "Exception", "panic", "not ok", "not found", "E   ", ") test ")
+# These come at the end of the output, if at all, so they are looked for only there.
+_CLOSING_HINTS = (
+    *(
+        "denied",
+        "refused",
+        "imed out",
+        "No such",
+        "No module",
+        "No route",
+        "Unable to",
+        "Could not",
+        "Cannot ",
+        "Can't ",
+    ),
+    *("rejected]", "CONFLICT", "ion fault", "HTTP", "BackOff", "statusCode", "E: ", "curl: (", "already in use"),
+    *("undefined ref", "not recognized"),
+)
+_CLOSING_CHARS = 600
+_PLACE_HINTS = (".go:", ".ex:", ".exs:", ".py:", ".rb:", ".ts:", ".tsx:", ".js:", ".rs:", ".kt:", ".java:", "rspec ")
 _SYMBOLS = ("✗", "✕", "×", "✘", "●", "❌", " › ")
 
 _PREFIX = re.compile(
@@ -27,8 +45,8 @@ _TEST = re.compile(
     r"|(?:FAIL|ERROR): (test\w*)"  # unittest
     r"|test (\S+) \.\.\. FAILED"  # cargo
     r"|FAIL +(?:\[[^\]]*+\] +)?(\S+ > .+|\S+ \S+::\S+)"  # vitest, nextest
-    r"|● (?!Console|Test suite|Validation|process\.)(.+ › .+)"  # jest
-    r"|[✕×✘] +(?:\d+ +)?(?:\[\w+\] › )?(.+)"
+    r"|● (?!Console|Test suite|Validation|process\.)(.+)"  # jest
+    r"|(?:[✕×]|✘ +\d+) +(?:\[\w+\] › )?(.+)"
     r"|\d+\) (?:test |\[\w+\] › )(.+)"  # ExUnit, Playwright
     r"|rspec \S+ # (.+)"
     r"|not ok \d+ (?:- )?(.+)"  # TAP, bats
@@ -43,12 +61,13 @@ _TEST_SUFFIX = re.compile(r" ++(?:\(?[\d.]++ ?m?s\)?|─++|\(retry #\d++\))$")
 _VERDICT = re.compile(
     r"FAIL(?:ED)?(?:$|\s++(?:\S++(?:\s++\(?[\d.]++ ?s\)?| \[\w++ failed\])?$|\(\w++=))|FAILURE: Build|BUILD FAIL"
     r"|(?:\[ERROR\] |\[INFO\] )?BUILD FAILURE|g?make(?:\[\d++\])?: \*\*\* \[|(?:\[\S++\] )?ERROR task failed"
-    r"|npm (?:ERR!|error) (?:code \d|code ELIFE|path|command|Lifecycle|A complete|workspace|location|errno|$)"
-    r"|ELIFECYCLE|ERR_PNPM_RECURSIVE|error Command failed|error: (?:could not compile|aborting due|test failed|script )"
+    r"|npm (?:ERR!|error) (?:code \w++$|path|command|Lifecycle|A complete|workspace|location|errno|$)"
+    r"|ELIFECYCLE|error Command failed|error: (?:could not compile|aborting due|test failed|script )"
     r"|error: (?:[Rr]ecipe|failed to push some)|husky - |##\[error\]Process completed|Traceback \(most"
     r"|Failed to compile|test result: FAILED|ERROR: (?:Job failed|failed to (?:solve|build): process)"
     r"|Build error occurred|\[FAILED\]"
-    r"|\*\* (?:BUILD|TEST) FAILED|Error: (?:Process completed|Command failed)|error during build|### Error$"
+    r"|\*\* (?:BUILD|TEST) FAILED|Error: (?:Process completed|Command failed)|error during build"
+    r"|[^\t]++\tfail\t|.{0,200} failed with exit code \d++$|ERR_PNPM_RECURSIVE"
 )
 _COUNT = re.compile(
     r"(?<![\w.])(\d{1,6}) (?:tests? )?(?:failed|failures?|failing|fail|errors?)(?=$|[,.;)|]| +(?:in|[|(\d=]|gen|and))"
@@ -56,7 +75,8 @@ _COUNT = re.compile(
 )
 _PASSED = re.compile(
     r"\b\d{1,6} (?:passed|passing)|\b0 (?:failures|errors)|^(?:ok\s|OK\b|PASS\b)|BUILD SUCCESS|[Bb]uilt in \d"
-    r"|[Cc]ompiled successfully|All checks passed|passed successfully",
+    r"|[Cc]ompiled successfully|All checks passed|passed successfully|[Tt]ests passed"
+    r"|\b0 issues|no issues|test result: ok",
     re.MULTILINE,
 )
 _PLACE = r"[\w./\\@~\[\]-]{1,200}+"
@@ -66,18 +86,25 @@ _ERROR = re.compile(
     r"|E   +\S|\*\* \(\w|panic: |thread '.*panicked|Exception in thread|Segmentation fault"
     r"|CONFLICT \(|! \[(?:remote )?rej"
     r"|(?:[\w./+-]++: ){0,2}\[?(?:error|ERROR|Error|fatal|FATAL|Fatal)(?: error)?"
-    r"(?:\[\w++\]| [A-Z]++\d++)?(?::|\]| from )"
+    r"(?:\[\w++\]| [A-Z]++\d++)?(?::|\]| from | response from )"
     r"|ERROR +\S|npm (?:ERR!|error) |ERR_[A-Z_]++|[❌✗] |(?:FAIL|FAILED)[: ]|\d++:\d++ ++error |curl: \(\d"
     r"|(?:Failed|Unable|Could not|Cannot|Can't) (?:to )?[a-z]++ |(?:Type|Syntax|Parse) error|Module not found"
-    r"|(?:< )?HTTP(?:/[\d.]++| [Ss]tatus:?|:)? [45]\d\d|\{\"(?:error|errors)\": ?[\"{\[][^\"\]]|\{\"statusCode\": ?[45]"
+    r"|(?:< )?HTTP(?:/[\d.]++|[ _](?i:status|code):?|:)? ?[45]\d\d"
+    r"|\{?\"errors?\": ?[\"{\[][^\"\]]"
+    r"|[╷│ ]*+Error: |\S++ error MD\d|E: \w|ERROR \d++ \(|[\w.]++Error$"
 )
 _TROUBLE = re.compile(
     r"command not found|No such file or directory|[Pp]ermission denied|[Cc]onnection (?:refused|timed out)|ECONNREFUSED"
     r"|EADDRINUSE|[Aa]ddress already in use|(?:Request|Operation|[Tt]est) timed out|Could not resolve|No route to host"
     r"|undefined reference to|CrashLoopBackOff|ImagePullBackOff|\(HTTP [45]\d\d\)|Internal Server Error|No module named"
+    r"|\"statusCode\": ?[45]\d\d|Segmentation fault|is not recognized as|core dumped"
 )
 _SOURCE_CODE = re.compile(r"[-+] |[-+]\t|//|/\*|\* |# |\d++ ?\||at |return |throw |raise |if |✓|✔|(?:npm )?(?i:warn)")
 _MILD = re.compile(r"(?i:warning|note|info|help)\b")
+_FRAME = re.compile(r"in |\(test\)|[\w. ]++[\w?!]*+/\d++$")  # a line of a stack, not an error
+_RUST_PLACE = re.compile(r"--> ([^\s:]{1,200}:\d{1,7})")
+_PASS_COUNT = re.compile(r"(?<!\d)(\d{1,6}) (?:passed|passing|tests,|examples,)")
+_COMPLAINT = re.compile(r"(?i)\b(?:fail|cannot|can't|error|unable|invalid|not found|denied|missing|unknown|required)")
 _PYTHON_FRAME = re.compile(r'File "([^"<\n]{1,200})", line (\d{1,7})')
 
 _VARYING = re.compile(
@@ -93,6 +120,7 @@ class Findings(Struct, gc=False):
     errors: list[str] = field(default_factory=list)
     verdicts: list[str] = field(default_factory=list)  # such as "BUILD FAILED" or "3 failed"
     count: int = 0  # of failures, by the tool's own summary
+    passed: int = 0
     last_error_at: int = -1  # offset in the text
 
 
@@ -120,14 +148,15 @@ def scan(text: str, *, failed: bool) -> Findings:
                 found.tests.append(_TEST_SUFFIX.sub("", test[test.lastindex or 0]))
             if whole[test.end() :].startswith((" - ", ": ")):
                 found.errors.append(whole[test.end() + 2 :].strip())
-        elif counts := _COUNT.findall(line):
+        elif counts := ("ail" in line or "error" in line) and _COUNT.findall(line):
             if count := sum(int(one or other) for one, other in counts):
                 found.count = max(found.count, count)
+                found.passed = int(passed[1]) if (passed := _PASS_COUNT.search(line)) else found.passed
                 found.verdicts.append(whole.strip("= "))
         elif _VERDICT.match(line):
             found.verdicts.append(whole)
         elif _is_error(line, failed):
-            found.errors.append(whole + _continuation(text, line, end))
+            found.errors.append(whole.removeprefix("E   ").lstrip() + _continuation(text, line, end))
             found.last_error_at = start
     return found
 
@@ -135,20 +164,27 @@ def scan(text: str, *, failed: bool) -> Findings:
 def _candidates(text: str, failed: bool) -> list[int]:
     """Where the lines start that may matter."""
     starts: dict[int, None] = {}
-    hints = _HINTS + _RARER_HINTS if text.isascii() else _HINTS + _RARER_HINTS + _SYMBOLS
-    for hint in (*hints, ".go:", ".ex:", ".py:", ".rb:", ".exs:") if failed else hints:
+    closing = text if failed else text[-_CLOSING_CHARS:]
+    hints = [*filter(text.__contains__, _HINTS), *filter(closing.__contains__, _CLOSING_HINTS)]
+    if failed:
+        hints += _PLACE_HINTS
+    if not text.isascii():
+        hints += _SYMBOLS
+    for hint in hints:
         position, left = text.rfind(hint), _MAX_LINES_PER_HINT
         while position >= 0 and left:
-            start = text.rfind("\n", 0, position + 1) + 1
+            start = text.rfind("\n", 0, position) + 1
             starts[start] = None
             position, left = text.rfind(hint, 0, start), left - 1
+        if position >= 0:  # the first error is often the cause of the rest
+            starts[text.rfind("\n", 0, text.find(hint)) + 1] = None
     return sorted(starts)
 
 
 def _is_error(line: str, failed: bool) -> bool:
     if located := _LOCATED.match(line):
         message = line[located.end() :]
-        if _MILD.match(message) or message.startswith("in "):
+        if _MILD.match(message) or _FRAME.match(message):
             return False
         return failed or message.startswith(("error", "fatal error", "Error"))
     return bool(_ERROR.match(line) or _TROUBLE.search(line))
@@ -164,20 +200,29 @@ def _continuation(text: str, line: str, end: int) -> str:
 
 def shows_success(text: str) -> bool:
     """Whether the output closes with a tool's word that all went well."""
-    return _PASSED.search(text[-400:]) is not None
+    return _PASSED.search(window(text, 0, 400)) is not None
+
+
+def telling_line(lines: list[str]) -> str:
+    """Of output in no known shape, the line most likely to say what is wrong."""
+    lines = [line for line in lines if not line.startswith(("hint:", "npm warn", "npm error", "Waiting for the debug"))]
+    complaint = next((line for line in lines if _COMPLAINT.search(line, 0, _MAX_LINE_CHARS)), "")
+    return complaint or " ".join(lines[-2:])
 
 
 def place_of(error: str, text: str) -> str:
     """`file:line` of an error, or of the innermost frame of a Python traceback."""
     if located := _LOCATED.match(error):
         return f"{located[1]}:{located[2] or located[3]}"
+    if rust := _RUST_PLACE.search(text, max(text.find(error), 0)):
+        return rust[1]
     frames = _PYTHON_FRAME.findall(text) if 'File "' in text else ()
     return next((f"{path}:{line}" for path, line in reversed(frames) if "/lib/python" not in path), "")
 
 
 def normalised(line: str) -> str:
     """The line without what differs between two runs: numbers, ids, temporary paths, and the folder of a place."""
-    line = line[:_MAX_LINE_CHARS].removeprefix("E ")
+    line = line[:_MAX_LINE_CHARS]
     if located := _LOCATED.match(line):
         line = f"{located[1].rpartition('/')[2]} {line[located.end() :]}"
     return " ".join(_VARYING.sub(_placeholder, line).split())
