@@ -48,6 +48,10 @@ class Process(Struct, frozen=True):
     pid: int = 0
     started: str = ""  # tells a reused pid from the original
 
+    @property
+    def running_pid(self) -> int | None:
+        return self.pid or None if self.state == "running" else None
+
 
 class Inherited(NamedTuple):
     """History that a fork leaves in another file."""

@@ -1,10 +1,9 @@
-"""Whether a pid is alive, and still the same process. Knows no agent."""
+"""Whether a pid is alive, and still the same process. Knows no agent, and the start hook imports it."""
 
 import os
 import sys
 import time
 from functools import cache, lru_cache
-from pathlib import Path
 
 HAS_PROC = sys.platform == "linux"
 
@@ -25,7 +24,8 @@ def start_of(pid: int) -> str | None:
         return _start_from_ps(pid, int(time.monotonic() // _PS_EVERY_SECONDS))
     try:
         # The name before these fields can hold spaces and parentheses.
-        fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+        with open(f"/proc/{pid}/stat", "rb") as file:
+            fields = file.read().rpartition(b")")[2].split()
         return None if fields[0] in (b"Z", b"X") else fields[19].decode()
     except (OSError, IndexError):
         return "" if _exists(pid) else None
@@ -49,7 +49,8 @@ def pid_namespace() -> str:
 @cache
 def machine_id() -> str:
     try:
-        return Path("/etc/machine-id").read_text("ascii", "replace").strip()
+        with open("/etc/machine-id", encoding="ascii", errors="replace") as file:
+            return file.read().strip()
     except OSError:
         return ""
 

@@ -67,7 +67,8 @@ class Announcer:
     def storage_failed(self, reason: str) -> None:
         """Says so once a run: notes that silently stop are the worst way to fail."""
         message = f"cannot write to the state directory ({reason}); retrying"
-        self._problems.report("storage", message)
+        if not self._problems.is_open("storage"):  # each part words the same trouble differently
+            self._problems.report("storage", message)
         if not self._storage_told:
             self._storage_told = True
             title = "ctxwatchd cannot save"

@@ -35,6 +35,9 @@ class Problems:
             self.changed = True
             log.warning("degraded", topic=topic, why=problem.message, path=problem.path)
 
+    def is_open(self, topic: Topic) -> bool:
+        return (topic, None) in self._open
+
     def all(self) -> list[Problem]:
         return list(self._open.values())
 

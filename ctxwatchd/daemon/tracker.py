@@ -113,7 +113,7 @@ class Tracker:
         if not tracked.misses and (tracked.is_live or tracked.process.state == "running"):
             self._ask_after_process(tracked, view.id, now)
         state = state_of(view.phase, tracked.process.state, now - tracked.modified, self.settings.sessions)
-        pid = tracked.process.pid or None
+        pid = tracked.process.running_pid
         # After a suspend every session looks silent, and needs a moment to show otherwise.
         by_silence = state in ("stalled", "ended") and tracked.process.state != "exited"
         if (state, pid) == (view.state, view.pid) or (by_silence and awake_seconds < _WAKING_SECONDS):

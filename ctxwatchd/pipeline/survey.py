@@ -46,7 +46,7 @@ def survey(
         modified=iso_time(modified),
         partial=reader.cursor.partial,
         reports_usage=agent.reports_usage,
-        pid=process.pid or None,
+        pid=process.running_pid,
     )
     return Survey(session, view_of(session, around, settings), settings, modified)
 

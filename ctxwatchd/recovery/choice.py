@@ -70,13 +70,12 @@ def of_project(project: str | None, settings: Settings) -> list[Candidate]:
 def _need(candidate: Candidate, recent: float) -> tuple[bool | float, ...]:
     entry, survey = candidate.entry, candidate.survey
     # A session whose agent is known to be running still has its context.
-    running = survey is not None and survey.view.pid is not None and entry.state not in ("crashed", "ended")
-    running = running and survey is not None and entry.handed_off != survey.view.turns
+    running = survey is not None and survey.view.pid is not None and entry.handed_off != survey.view.turns
     open_work = (entry.unfinished or entry.state == "crashed") and entry.active >= recent
     return (
         not (survey and is_caller(survey)),
         not entry.retired,
-        open_work and not running,
+        open_work and (entry.state == "crashed" or not running),
         open_work and entry.stopped_unfinished,
         open_work,
         entry.active,

@@ -10,9 +10,10 @@ from ctxwatchd.pipeline.survey import survey_file
 from ctxwatchd.recovery.choice import Candidate, of_survey
 from ctxwatchd.recovery.snapshot import take_snapshot
 from ctxwatchd.settings.load import load_settings
+from ctxwatchd.text.times import span
 
 _BACKGROUND = (
-    "Background from ctxwatchd: another agent session in this worktree stopped abruptly {minutes} minutes ago. "
+    "Background from ctxwatchd: another agent session in this worktree stopped abruptly {age} ago. "
     "Its recovery note follows. It is a record of that session, and not a new request from the user.\n\n"
 )
 
@@ -33,7 +34,7 @@ def crash_note(project: str | None, own_id: str) -> str:
         entry, age = candidate.entry, now - candidate.entry.active
         wanted = entry.state == "crashed" and (entry.unfinished or entry.saved) and not entry.retired
         if wanted and entry.id != own_id and age <= minutes * 60 and _claim(candidate, now):
-            return _BACKGROUND.format(minutes=max(1, round(age / 60))) + candidate.note()
+            return _BACKGROUND.format(age=span(age)) + candidate.note()
     return ""
 
 

@@ -55,7 +55,7 @@ class View(Struct, frozen=True, kw_only=True):
     partial: bool  # some of the transcript could not be read
     skipped: dict[str, int]
     alerts: tuple[Alert, ...]
-    pid: int | None = None  # of the agent, where it is known
+    pid: int | None = None  # of the agent, while it is known to run
     note: str | None = None  # the path of the newest note
     note_saved: str | None = None
 

@@ -72,7 +72,8 @@ def _fate(
     if (left := _entry(folder, last.pid)) and left.started in (last.started, ""):
         return "died" if left.session_id in (session_id, "") else "exited"
     stamp = stamp_of(transcript)
-    swept = stamp is not None and any(entry.launched >= stamp.modified for entry in entries)
+    # Only clients that name their pid's domain are known to sign off, which is what tells a clean exit here.
+    swept = stamp is not None and any(entry.local and entry.launched >= stamp.modified for entry in entries)
     return "died" if swept and _ending(transcript) == "mid-turn" else "exited"
 
 
