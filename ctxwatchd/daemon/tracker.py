@@ -21,6 +21,7 @@ from ctxwatchd.pipeline.place import Place, place_of
 from ctxwatchd.pipeline.reader import Reader
 from ctxwatchd.pipeline.survey import Survey, decode_process, survey
 from ctxwatchd.session.activity import LIVE_STATES, state_of
+from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 from ctxwatchd.settings.sections import Settings
 from ctxwatchd.store import PROCESS, Row, Store, StoreError
@@ -83,26 +84,33 @@ class Tracker:
         path, stamp = str(tracked.path), tracked.agent.stamp(tracked.path)
         if stamp is None:
             return False
+        if tracked.place and self.settings.excludes(tracked.place.project):
+            tracked.stamp, tracked.modified = stamp, stamp.modified
+            return False
         reader, row = self._restored(tracked)
-        more = False
-        if not (row and row.caught_up and row.stamp == stamp) or tracked.has_subagents_at_work:
-            malformed = reader.session.skipped.malformed
-            try:
-                more = reader.advance()
-            except OSError as error:
-                self._problems.report("transcript", f"cannot be read: {error.strerror or error}", path)
-                return False
-            if (new := Row(stamp, not more, reader.save())) != row:
-                self.store.save(path, tracked.agent.name, new)
-            self._problems.report("transcript", "", path)
-            if reader.session.skipped.malformed and not malformed:
-                log.warning("malformed_lines_skipped", transcript=path, by_line=reader.cursor.line)
-            for line, fault in reader.faults:
-                log.error("line_failed", transcript=path, line=line, fault=fault)
-            tracked.history |= reader.rewritten
+        more, malformed = False, reader.session.skipped.malformed
+        stale = not (row and row.caught_up and row.stamp == stamp) or tracked.has_subagents_at_work
+        try:
+            more = stale and reader.advance()
+        except OSError as error:
+            self._problems.report("transcript", f"cannot be read: {error.strerror or error}", path)
+            return False
+        self._problems.report("transcript", "", path)
+        place = self._locate(tracked, reader.session)
+        if self.settings.excludes(place.project):
+            self.store.forget(path)
+            tracked.view = None
+            return False
+        if stale and (new := Row(stamp, not more, reader.save())) != row:
+            self.store.save(path, tracked.agent.name, new)
+        if reader.session.skipped.malformed and not malformed:
+            log.warning("malformed_lines_skipped", transcript=path, by_line=reader.cursor.line)
+        for line, fault in reader.faults:
+            log.error("line_failed", transcript=path, line=line, fault=fault)
+        tracked.history |= reader.rewritten
         if not more:
             tracked.stamp, tracked.modified = stamp, max(stamp.modified, reader.subagents_modified())
-            self._review(tracked, reader, now)
+            self._review(tracked, reader, place, now)
         return more
 
     def age(self, tracked: Tracked, now: float, awake_seconds: float) -> bool:
@@ -135,24 +143,22 @@ class Tracker:
         tracked.history |= row is None and tracked.view is not None
         return reader, row
 
-    def _review(self, tracked: Tracked, reader: Reader, now: float) -> None:
-        session = reader.session
-        if session.is_subagent or not (session.turns or session.gauge.requests):
-            tracked.view = None
-            return
-        if tracked.place is None or tracked.cwd != session.cwd:
-            cwd, model = session.cwd, session.model
+    def _locate(self, tracked: Tracked, session: Session) -> Place:
+        cwd, model = session.cwd, session.model
+        if tracked.place is None or tracked.cwd != cwd:
             fallback = Place(cwd if os.path.isabs(cwd) else None)
             tracked.place, tracked.cwd = within(_PLACE_PATIENCE_SECONDS, lambda: place_of(cwd, model)) or fallback, cwd
-        if self.settings.excludes(tracked.place.project):
+        return tracked.place
+
+    def _review(self, tracked: Tracked, reader: Reader, place: Place, now: float) -> None:
+        session = reader.session
+        if session.is_subagent or not (session.turns or session.gauge.requests):
             tracked.view = None
             return
         if tracked.key != (key := key_of(session.agent, session.id)):
             tracked.key, tracked.process = key, decode_process(self.store.recorded(key, PROCESS))
         self._ask_after_process(tracked, session.id, now)
-        found = survey(
-            reader, self.settings, place=tracked.place, process=tracked.process, modified=tracked.modified, now=now
-        )
+        found = survey(reader, self.settings, place=place, process=tracked.process, modified=tracked.modified, now=now)
         tracked.history |= tracked.view is None and self._is_copy(found.view)
         tracked.view, tracked.settings = found.view, found.settings
         tracked.steps, tracked.revision = session.steps, session.detectors.revision

@@ -127,7 +127,7 @@ def test_generic_folders_are_read_and_excluded_projects_are_not(daemon, project,
     daemon.session("talk", agent="generic", turns=1, tokens_source="estimated")
     daemon.settle()
 
-    assert excluded.id not in json.dumps(daemon.status())
+    assert not any(excluded.id.encode() in path.read_bytes() for path in state_folder().glob("stat*"))
     assert not (project / "memory").exists()
 
 
