@@ -26,6 +26,7 @@ MOVES = [
     ("pi", "PI_CODING_AGENT_DIR", "", "agent"),
     ("pi", "PI_CODING_AGENT_SESSION_DIR", "", "agent/sessions/--home-dev-src-proj-pi-new-fail--"),
     ("copilot", "COPILOT_HOME", "", ""),
+    ("cursor", "CURSOR_DATA_DIR", "", ""),
     ("opencode", "XDG_DATA_HOME", "opencode", ""),
     ("opencode", "OPENCODE_DB", "", "opencode.db"),
 ]

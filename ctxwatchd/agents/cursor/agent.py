@@ -7,10 +7,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ctxwatchd.agents.base import Agent, Environment, scan_below
+from ctxwatchd.agents.base import Agent, Environment, folder_from, read_object, scan_below
 from ctxwatchd.agents.cursor.decoder import CursorDecoder
+from ctxwatchd.agents.cursor.plain_text import PLAIN_TEXT, is_plain_text, read_plain_text
 from ctxwatchd.agents.cursor.project import project_named
-from ctxwatchd.agents.records import as_object
+from ctxwatchd.agents.records import as_object, as_text
 from ctxwatchd.events import SessionInfo
 from ctxwatchd.tailing.lines import Batch, Cursor, Stamp, open_regular, read_lines, read_start
 from ctxwatchd.tailing.walk import walk
@@ -25,12 +26,16 @@ class CursorAgent(Agent):
     title = "Cursor"
     decoder = CursorDecoder
     depth = 3
+    folder_variables = ("CURSOR_DATA_DIR",)
     reports_usage = False
 
     def roots(self, home: Path, environment: Environment) -> list[Path]:
-        return [home / ".cursor/projects"]
+        folders = folder_from(environment, "CURSOR_DATA_DIR", home / ".cursor"), home / ".cursor"
+        return [folder / "projects" for folder in dict.fromkeys(folders)]
 
     def recognises(self, path: Path, records: list[dict[str, Any]]) -> bool:
+        if not records:
+            return path.is_file() and is_plain_text(path)
         return any(
             record.get("role") in ("user", "assistant")
             and "content" not in record
@@ -39,13 +44,16 @@ class CursorAgent(Agent):
         )
 
     def is_transcript(self, path: str) -> bool:
-        return path.endswith(".jsonl") and _FOLDER in path.rsplit("/", 3)[-3:-1] and "/subagents/" not in path
+        folders = path.rsplit("/", 3)[-3:-1]
+        return path.endswith((".jsonl", ".txt")) and _FOLDER in folders and "subagents" not in folders
 
     def scan(self, root: Path) -> Iterator[tuple[str, Stamp]]:
         return scan_below(root, _FOLDER, 1, self.is_transcript)
 
     def read(self, path: Path, cursor: Cursor, *, final: bool) -> Batch:
         """The cursor stays before a closing `turn_ended`. `position` says that the line was given, and counted."""
+        if cursor.position == PLAIN_TEXT or (not cursor.line and is_plain_text(path)):
+            return read_plain_text(path, cursor)
         start, size, last_line = _last_line(path)
         last = as_object(last_line)
         closed = last.get("type") == "turn_ended"
@@ -67,7 +75,10 @@ class CursorAgent(Agent):
             start = read_start(path, _START_BYTES)
         except OSError:
             start = b""
-        return SessionInfo(cwd=project_named(folder.parent.name, start), is_subagent=path.parent.name == "subagents")
+        # The command-line client leaves the path in its trust marker; the editor does not.
+        trusted = as_text(read_object(folder.with_name(".workspace-trusted")).get("workspacePath"))
+        cwd = trusted or project_named(folder.parent.name, start)
+        return SessionInfo(cwd=cwd, is_subagent=path.parent.name == "subagents")
 
     def subagent_transcripts(self, path: Path, session_id: str) -> list[Path]:
         if path.parent.name != path.stem:

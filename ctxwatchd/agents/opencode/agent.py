@@ -19,7 +19,8 @@ from ctxwatchd.tailing.lines import Batch, Cursor, Stamp, read_start
 from ctxwatchd.tailing.walk import walk
 
 _MAGIC = b"SQLite format 3\0"
-_RECENT_SESSIONS = 16  # these get an exact stamp in a scan, and a look when the database changes
+_RECENT_SESSIONS = 16  # these get an exact stamp in a scan
+_HINTED_SESSIONS = 4  # a change need only reveal a new or resumed one: live sessions are polled anyway
 _RECENT_MILLISECONDS = 24 * 3_600_000
 
 
@@ -151,7 +152,7 @@ def _listing(path: Path, _stamps: object) -> list[tuple[str, Stamp]]:
 @lru_cache(maxsize=2)
 def _recent(path: Path, _stamps: object) -> list[str]:
     with open_database(path) as database:
-        sessions = database.sessions(_RECENT_SESSIONS)
+        sessions = database.sessions(_HINTED_SESSIONS)
     return [f"{path}#{key}" for key, time in sessions if sessions[0][1] - time < _RECENT_MILLISECONDS]
 
 

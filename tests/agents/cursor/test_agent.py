@@ -86,3 +86,27 @@ def test_flat_files_are_found_and_subagents_are_not(home):
     assert sorted(found for found, _ in cursor.scan(home / ".cursor/projects")) == [str(path), str(flat)]
     assert cursor.subagent_transcripts(path, path.stem) == [child]
     assert Reading(child).session.is_subagent
+
+
+def test_the_trust_marker_names_the_project(home):
+    path = transcript_of("/not/on/this-disk", home)
+    (path.parents[2] / ".workspace-trusted").write_text(json.dumps({"workspacePath": "/not/on/this-disk"}))
+
+    assert Reading(path).view.project == "/not/on/this-disk"
+
+
+def test_an_older_text_transcript_is_found_and_followed(home):
+    path = home / ".cursor/projects/shop/agent-transcripts/s1.txt"
+    path.parent.mkdir(parents=True)
+    first = (
+        "user:\n<user_query>\nFix the cart\n</user_query>\n\nassistant:\n[Thinking] Hm.\n\nRunning tests.\n"
+        "[Tool call] Shell\n  command: make test\n  description: Test\n\n[Tool result] Shell\n\n"
+    )
+    path.write_text(first)
+    reading = Reading(path)
+
+    path.write_text(first + "assistant:\nFixed.\n\nuser:\n<user_query>Thanks</user_query>\n")
+
+    assert (reading.again().prompts, reading.replies) == (["Fix the cart", "Thanks"], ["Running tests.", "Fixed."])
+    assert reading.calls == [("shell", "make test")]
+    assert [found for found, _ in AGENTS["cursor"].scan(home / ".cursor/projects")] == [str(path)]
