@@ -11,7 +11,7 @@ from typing import Any
 from ctxwatchd.agents.base import Agent, Environment, folder_from, read_object
 from ctxwatchd.agents.opencode.decoder import OpenCodeDecoder
 from ctxwatchd.agents.opencode.log import read_log
-from ctxwatchd.agents.opencode.stores import Files, Store, database_stamps, open_database
+from ctxwatchd.agents.opencode.stores import Files, Store, database_stamps, database_version, open_database
 from ctxwatchd.agents.records import as_count, as_object
 from ctxwatchd.errors import UserError
 from ctxwatchd.session.capacity import Trigger
@@ -59,24 +59,24 @@ class OpenCode(Agent):
     def scan(self, root: Path) -> Iterator[tuple[str, Stamp]]:
         for database, _ in walk(root, 0, self._is_database):
             with suppress(OSError):
-                yield from _listing(Path(database), database_stamps(Path(database)))
+                yield from _listing(Path(database), database_version(Path(database)))
         yield from walk(root / "storage/session", 1, lambda name: name.endswith(".json") and "/ses_" in name)
 
     def transcripts_changed_by(self, root: Path, path: str) -> list[str]:
         database = path.removesuffix("-wal")
         if self._is_database(database):
             with suppress(OSError):
-                return _recent(Path(database), database_stamps(Path(database)))
+                return _recent(Path(database), database_version(Path(database)))
         return []
 
     def stamp(self, path: Path) -> Stamp | None:
         if _is_session_file(path):
             return Files(path).stamp(path.stem)
         database, session_id = _split(path)
-        stamps = database_stamps(database)
         try:
-            return _session_stamp(database, session_id, stamps)
+            return _session_stamp(database, session_id, database_version(database))
         except OSError:
+            stamps = database_stamps(database)
             return stamps[0] and max(filter(None, stamps))  # a busy database does not mean that the session is gone
 
     def read(self, path: Path, cursor: Cursor, *, final: bool) -> Batch:
@@ -133,15 +133,15 @@ def _store_of(path: Path) -> Iterator[tuple[Store, str]]:
             yield database, session_id
 
 
-# These three take the files' stamps so that an unchanged database is not opened again.
+# These three take the database's version so that an unchanged one is not opened again.
 @lru_cache(maxsize=64)
-def _session_stamp(path: Path, session_id: str, _stamps: object) -> Stamp | None:
+def _session_stamp(path: Path, session_id: str, _version: object) -> Stamp | None:
     with open_database(path) as database:
         return database.stamp(session_id)
 
 
 @lru_cache(maxsize=2)
-def _listing(path: Path, _stamps: object) -> list[tuple[str, Stamp]]:
+def _listing(path: Path, _version: object) -> list[tuple[str, Stamp]]:
     with open_database(path) as database:
         return [
             (f"{path}#{key}", (number < _RECENT_SESSIONS and database.stamp(key)) or Stamp(time * 1_000_000, 0))
@@ -150,7 +150,7 @@ def _listing(path: Path, _stamps: object) -> list[tuple[str, Stamp]]:
 
 
 @lru_cache(maxsize=2)
-def _recent(path: Path, _stamps: object) -> list[str]:
+def _recent(path: Path, _version: object) -> list[str]:
     with open_database(path) as database:
         sessions = database.sessions(_HINTED_SESSIONS)
     return [f"{path}#{key}" for key, time in sessions if sessions[0][1] - time < _RECENT_MILLISECONDS]

@@ -18,6 +18,7 @@ from ctxwatchd.tailing.walk import walk
 
 _TABLES = ("session", "message", "part")
 _BUSY_SECONDS = 0.1  # the next poll tries again
+_WAL_INDEX_HEADER_BYTES = 48
 _ACTIVE_MESSAGES = 3  # the newest; the one being written can be followed by queued prompts
 
 
@@ -108,6 +109,18 @@ def open_database(path: Path) -> Iterator[Database]:
 
 def database_stamps(path: Path) -> tuple[Stamp | None, Stamp | None]:
     return stamp_of(path), stamp_of(f"{path}-wal")
+
+
+def database_version(path: Path) -> object:
+    """Changes with every commit. A commit shows in the -shm header only some time after it was written to the -wal.
+
+    Never call this while the database is open: closing any descriptor of that file drops this process's locks on it.
+    """
+    try:
+        index = read_start(Path(f"{path}-shm"), _WAL_INDEX_HEADER_BYTES)
+    except OSError:
+        index = b""
+    return database_stamps(path), index
 
 
 def _authorise(action: int, table: str | None, *_: str | None) -> int:

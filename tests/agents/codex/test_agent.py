@@ -1,7 +1,10 @@
+import subprocess
+
 import pytest
 
 from ctxwatchd.agents.registry import AGENTS
-from tests.support.codex import count, item, prompt, reply, rollout
+from tests.support.codex import call, count, item, output, prompt, reply, rollout
+from tests.support.programs import CTXWATCHD
 from tests.support.recordings import Reading, append, install
 
 CODEX = AGENTS["codex"]
@@ -100,3 +103,15 @@ def test_the_configured_window_serves_until_the_transcript_gives_one(home):
     (home / ".codex/config.toml").write_text("model_context_window = 500000")
 
     assert Reading(path).view.window == 475_000
+
+
+def test_a_subagents_edit_reaches_the_parents_note_and_its_figure_does_not():
+    parent = rollout(prompt("Go"), call("spawn_agent", {"task_name": "helper"}), count(20_000), output("started"))
+    patch = "*** Begin Patch\n*** Add File: helper.py\n+x\n*** End Patch"
+    work = call("apply_patch", {"input": patch}, "c9"), count(90_000), output("Success.", "c9")
+    rollout(*work, name="T2", source={"subagent": {"thread_spawn": {"parent_thread_id": "T1"}}})
+
+    note = subprocess.run([CTXWATCHD, "resume", parent], capture_output=True, text=True, check=True).stdout
+
+    assert "helper.py" in note
+    assert Reading(parent).view.tokens == 20_000

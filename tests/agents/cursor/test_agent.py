@@ -110,3 +110,14 @@ def test_an_older_text_transcript_is_found_and_followed(home):
     assert (reading.again().prompts, reading.replies) == (["Fix the cart", "Thanks"], ["Running tests.", "Fixed."])
     assert reading.calls == [("shell", "make test")]
     assert [found for found, _ in AGENTS["cursor"].scan(home / ".cursor/projects")] == [str(path)]
+
+
+def test_a_repeated_command_raises_no_alert_since_its_results_are_unknown(home):
+    call = {
+        "role": "assistant",
+        "message": {"content": [{"type": "tool_use", "name": "Shell", "input": {"command": "make test"}}]},
+    }
+
+    reading = Reading(append(home / "s1.jsonl", said("user", "Go"), *[call] * 12))
+
+    assert (reading.view.tool_calls, reading.view.alerts) == (12, ())

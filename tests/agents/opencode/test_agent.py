@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import sqlite3
 from contextlib import closing
@@ -116,6 +117,21 @@ def test_a_stamp_changes_with_its_own_session_alone_and_goes_with_it(writer):
     assert OPENCODE.stamp(path).modified > before.modified
     writer.run("DELETE FROM session")
     assert OPENCODE.stamp(path) is None
+
+
+def test_a_commit_is_noticed_although_the_files_look_as_they_did(writer):
+    """As when we looked between the write to the log and the moment at which it took effect."""
+    path, log = OPENCODE.newest_session(writer.path), f"{writer.path}-wal"
+    for number in range(5):
+        writer.message(f"msg_{number}", role="user")
+    writer.run("PRAGMA wal_checkpoint(RESTART)")  # the log is now overwritten, and keeps its size
+    os.utime(log, (1, 1))
+    before = OPENCODE.stamp(path)
+
+    writer.message("msg_x", role="user")
+    os.utime(log, (1, 1))
+
+    assert OPENCODE.stamp(path) != before
 
 
 def test_another_programs_database_or_an_empty_one_gets_a_clear_error(writer):
