@@ -62,14 +62,14 @@ def render_note(
 def account_facts(accounts: Sequence[Account], section: Section) -> Iterator[Fact]:
     """The newest are always shown; older ones while there is room."""
     for age, account in enumerate(reversed(accounts)):
-        said = f"Saved by hand at {inline(label(account.time, 16).replace('T', ' '))}: "
+        said = f"Saved by hand at {inline(label(account.time)[:16].replace('T', ' '))}: "
         essential = (4 if age == 0 else 11) if age < _MAX_ACCOUNTS else 0
         yield Fact(section, said, account.text, 1e12 - age, 3, essential=essential)
 
 
 def _facts(session: Session, view: View, depth: str) -> Iterator[Fact]:
     ledger = session.ledger
-    if not ledger.step and not ledger.summary and (session.turns or session.tool_calls):
+    if ledger.is_blank() and (session.turns or session.tool_calls):
         yield Fact(Section.TASK, "", "No text is stored for this session. Read the transcript.", essential=1)
         return
     dropped = ledger.still_dropped()

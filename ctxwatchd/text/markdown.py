@@ -19,7 +19,7 @@ def inline(text: str) -> str:
     if not _ACTIVE.search(text):
         return text
     parts = _CODE_SPAN.split(text)
-    if any("`" in part for part in parts[::2]):  # a stray backtick changes which parts are code
+    if any("`" in part or "](" in part for part in parts[::2]):  # either can change which parts are code
         parts = [text]
     parts[::2] = [_ACTIVE.sub(r"\\\1", part) for part in parts[::2]]
     return "".join(parts)
@@ -27,7 +27,7 @@ def inline(text: str) -> str:
 
 def item(text: str) -> str:
     """`inline`, for text that comes straight after a list marker, where a block could begin."""
-    text = inline(text)
+    text = inline(text) or "…"  # a bare marker would underline the line above into a heading
     return "\\" + text if _BLOCK_START.match(text) else text
 
 

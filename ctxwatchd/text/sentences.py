@@ -17,7 +17,8 @@ _MARKER = re.compile(r"(?:[-*+•]|(\d{1,2})[.)]) ++")
 _BOLD = re.compile(r"\*\*(?=[^\s/*])([^*\n]{1,200}+)(?<=[^\s/])\*\*")
 _LINK = re.compile(r"\[([^\[\]\n]{1,100}+)\]\([^\s()]{1,300}+\)")
 _ORNAMENT = re.compile(r"[─━═│▼►]{3}|^[\W_]*+$")
-_ANY_ORNAMENT = re.compile("[\u2500-\u259f]")
+_FENCE = re.compile(r"\n([ \t]*+)```++[^`\n]*+(?!`)")
+_DRAWING = re.compile("[\u2500-\u259f]")
 _REFERS_BACK = re.compile(r"(?:This|That|These|Those|It|They|But|So|Both|Otherwise|Which)\b")
 _NO_CODE = "[…]"
 _STOPS = (".", "!", "?", ":", ";", "…", "。", "！", "？", "：", _NO_CODE)
@@ -72,21 +73,21 @@ def without_code(text: str) -> str:
     """The text less its fenced blocks, but for the very short ones."""
     if "```" not in text:
         return text
-    kept: list[str] = []
-    block: list[str] | None = None
-    for line in text.split("\n"):
-        if line.lstrip().startswith("```") and line.count("```") == 1:
-            snippet = one_line(" ".join(block or ()))
-            if snippet and len(snippet) <= _MAX_SNIPPET_CHARS and not _ANY_ORNAMENT.search(snippet):
-                kept.append(f"{line[: line.index('`')]}`{snippet.replace('`', '')}`")
-            elif block is not None:
-                kept.append(_NO_CODE)
-            block = [] if block is None else None
-        elif block is None:
-            kept.append(line)
-        elif not line.lstrip().startswith(("# ", "// ")):
-            block.append(line)
-    return "\n".join(kept + (block or []))
+    first, *rest = _FENCE.split(f"\n{text}")
+    kept = [first]
+    for start in range(0, len(rest), 4):
+        indent, code, *closing = rest[start : start + 4]
+        kept.append(f"\n{indent}{_snippet(code)}{closing[1]}" if closing else code)
+    return "".join(kept).removeprefix("\n")
+
+
+def _snippet(code: str) -> str:
+    if len(code) > 4 * _MAX_SNIPPET_CHARS:
+        return _NO_CODE
+    text = one_line(" ".join(line for line in code.split("\n") if not line.lstrip().startswith(("# ", "// "))))
+    return (
+        f"`{text.replace('`', '')}`" if 0 < len(text) <= _MAX_SNIPPET_CHARS and not _DRAWING.search(text) else _NO_CODE
+    )
 
 
 def pieces(text: str) -> list[str]:

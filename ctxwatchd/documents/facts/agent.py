@@ -21,6 +21,7 @@ _SUMMARY_HALF_LIFE_STEPS = 150
 _SHORT_REMARK_CHARS = 240
 _DANGLING = 0.6  # for a line that introduces code or a call, which is not quoted
 _OFFERED = 0.4
+_CAUSE_WORTH = 0.8  # at least, however old: a cause stays true
 _FRESH_CALLS = 5  # until then, what a summary calls the present still is
 _SAME_FACT = 0.7
 
@@ -39,7 +40,7 @@ _SUMMARY_PLACES: dict[Topic, tuple[Section, str]] = {
     "goal": (Section.TASK, ", asked for up to then"),
     "rules": (Section.INSTRUCTIONS, ""),
     "quotes": (Section.PROGRESS, ", quoting the user"),
-    "errors": (Section.DECISIONS, ", errors met"),
+    "errors": (Section.DECISIONS, ", errors met on the way"),
     "findings": (Section.DECISIONS, ", findings"),
     "files": (Section.FILES, ""),
     "other": (Section.PROGRESS, ""),
@@ -93,7 +94,11 @@ def _reply(reply: Reply, weight: float, age: int) -> Iterator[Fact]:
             worths[index] = 0
         elif part.lead >= 0 and cues.OFFER.within(parts[part.lead].text.lower()):
             worths[index] *= _OFFERED
-    deciding = {part.paragraph for part in parts if explains(reply, part)}
+    deciding = set()
+    for index, part in enumerate(parts):
+        if explains(reply, part):
+            deciding.add(part.paragraph)
+            worths[index] = max(worths[index], _CAUSE_WORTH)
 
     def section(part: Sentence) -> str:
         return Section.DECISIONS if part.paragraph in deciding or (deciding and not reply.closing) else Section.PROGRESS

@@ -40,7 +40,7 @@ class Fact(Struct, eq=False):
     essential: int = 0  # if set, it is placed before all others, lowest first
     listing: bool = False  # one of a list of names: joined with commas, and no repeat for being mentioned elsewhere
     starts_line: bool = False  # it began a list item in its source
-    verbatim: bool = False  # its words count however few they are
+    verbatim: bool = False  # it counts however short, and is a repeat only if its very words are
     words: dict[str, bool] = field(default_factory=dict)
 
     @property
@@ -78,15 +78,18 @@ class _Choice:
         weights = {word: self._weight(word, is_name) for word, is_name in fact.words.items()}
         total = sum(weights.values())
         new = sum(weight for word, weight in weights.items() if word not in self._said)
-        if total < _MIN_CONTENT and not fact.verbatim:
-            return 0
-        if not total or (new < total * (1 - _REPEAT) and self._repeats(weights, total)):
+        if fact.verbatim:
+            # "Use npm" and "never use npm" have the same terms.
+            if len(fact.text) > _MIN_ESSENTIAL_CHARS and any(fact.text in other.text for other in self.chosen):
+                return 0
+            new = total = max(total, 2 * _MIN_CONTENT)
+        elif total < _MIN_CONTENT or (new < total * (1 - _REPEAT) and self._repeats(weights, total)):
             return 0
         content = new + _KNOWN_WEIGHT * (total - new)
         relevance = 1 + _FOCUS_BONUS * sum(weight for word, weight in weights.items() if word in self._focus) / total
-        price = self.cost(fact) + _FIXED_COST
+        density = content / (self.cost(fact) + _FIXED_COST)
         crowding = 1 + self._items[fact.item] / _CROWDED_CHARS
-        return fact.worth * relevance / crowding * math.sqrt(10 * content / price * content / total)
+        return fact.worth * relevance / crowding * math.sqrt(10 * density * content / total)
 
     def _repeats(self, weights: dict[str, float], total: float) -> bool:
         """Known names in a new relation are news; only a single fact that says it all makes this one a repeat."""
@@ -109,7 +112,6 @@ class _Choice:
         allowed = min(self.room, max(int(self.room * _ESSENTIAL_SHARE), 6 * _MIN_ESSENTIAL_CHARS))
         if self.cost(fact) > allowed:
             fact.context = shorten(fact.context, allowed // 2) if allowed > 4 * _MIN_ESSENTIAL_CHARS else ""
-            fact.context = "  " + fact.context.lstrip() if fact.context else ""
         if (excess := self.cost(fact) - allowed) > 0:
             limit = int(len(fact.text) * (1 - excess / max(len(inline(fact.text)), 1)))
             if limit < _MIN_ESSENTIAL_CHARS:
@@ -172,7 +174,7 @@ def _item(facts: list[Fact]) -> str:
         text += f"\n{'    ' if nested else '  '}- {item(_run_on(line))}"
     if text.endswith(":"):  # what it introduced is not here
         text = text[:-1] + "."
-    return text + "".join(f"\n{fact.context}" for fact in facts if fact.context) + "\n"
+    return text + "".join(f"\n  {inline(fact.context)}" for fact in facts if fact.context) + "\n"
 
 
 def _run_on(facts: list[Fact]) -> str:

@@ -8,7 +8,7 @@ from ctxwatchd.session.ledger.handover import CONTEXT_LABELS, Section
 from ctxwatchd.session.ledger.ledger import Ledger
 from ctxwatchd.session.ledger.messages import WHOLE_CHARS, Message, condensed, is_rule
 from ctxwatchd.session.ledger.replies import proposal
-from ctxwatchd.text.markdown import code, inline
+from ctxwatchd.text.markdown import code
 from ctxwatchd.text.sentences import Sentence, is_question, join, length, sentences, shorten
 from ctxwatchd.text.terms import share_in, terms
 
@@ -74,9 +74,11 @@ def earlier_facts(ledger: Ledger, lost: Sequence[OpenFact], shown: Sequence[Mess
         if len(message.text) > WHOLE_CHARS:
             yield from _sentences(message, rules, recency, is_request=message is request)
         elif message.step in standing and not is_shown:
-            context = _context(message, True) if message.occasion == "refusal" or message.thin else ""
+            explained = message.occasion == "refusal" or (message.thin and "?" in message.context)
+            context = _context(message, True) if explained else ""
             text, worth = _text(message, WHOLE_CHARS), 4 + message.weight()
-            yield Fact(rules, "User: ", text, message.step, worth, context=context, verbatim=True)
+            label = "User: " if message.is_instruction() else "User, stopping the agent: "
+            yield Fact(rules, label, text, message.step, worth, context=context, verbatim=True)
         elif not is_shown:
             yield from _past(message, recency)
 
@@ -147,4 +149,4 @@ def _context(message: Message, brief: bool = False) -> str:
     # A longer message answers the agent only if that asked something, or if it takes up the agent's words.
     if not (as_kept or message.thin or "?" in context or share_in(terms(message.text), terms(context)) >= _TAKES_UP):
         return ""
-    return context and f"{CONTEXT_LABELS[0]}: {inline(shorten(context, _OLD_CONTEXT_CHARS) if brief else context)}"
+    return context and f"{CONTEXT_LABELS[0]}: {shorten(context, _OLD_CONTEXT_CHARS) if brief else context}"

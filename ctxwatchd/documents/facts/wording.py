@@ -70,6 +70,8 @@ def checks_phrase(session: Session, limit: int = 70) -> str:
 
 def in_flight(session: Session) -> list[Call]:
     """Calls with no result. One that the agent has since talked past lost its result, and is not running."""
+    if session.ledger.is_blank():
+        return []
     calls = [call for call in session.open_calls.values() if call.kind not in ("ask", "plan")]
     recent = [call for call in calls if call.request >= session.ledger.replied_in]
     return [call for call in recent if not call.subagent or session.phase == "working"]
@@ -77,7 +79,9 @@ def in_flight(session: Session) -> list[Call]:
 
 def pending_question(session: Session) -> str:
     if asked := [call.target for call in session.open_calls.values() if call.kind == "ask"]:
-        return shorten(asked[-1], _QUESTION_CHARS) if session.phase == "asking" else ""
+        return (
+            shorten(asked[-1], _QUESTION_CHARS) if session.phase == "asking" and not session.ledger.is_blank() else ""
+        )
     last = session.ledger.last_word()
     return closing_question(last.text) if last and not in_flight(session) else ""
 

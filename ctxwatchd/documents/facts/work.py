@@ -35,6 +35,8 @@ _TRAIL_OUTCOMES = {"failed": " (failed)", "timeout": " (timed out)", "refused": 
 
 def open_work(session: Session, lost: Sequence[OpenFact]) -> Iterator[Fact]:
     ledger = session.ledger
+    if ledger.is_blank():
+        return
     for number, call in enumerate(in_flight(session)[-_MAX_IN_FLIGHT:]):
         label = "In flight, no result yet: " if _only_looks(call) else "In flight, possibly half done: "
         yield Fact(Section.UNFINISHED, label, call_phrase(call, session, _CALL_CHARS), number - 100, essential=3)
@@ -44,7 +46,9 @@ def open_work(session: Session, lost: Sequence[OpenFact]) -> Iterator[Fact]:
             yield Fact(Section.UNFINISHED, "Refused, or stopped and possibly half done: ", text, -101, essential=3)
     for age, job in enumerate(reversed(session.running_jobs[-_MAX_IN_FLIGHT:])):
         text = call_phrase(session.jobs[job], session, _COMMAND_CHARS)
-        yield Fact(Section.UNFINISHED, "In the background, not seen to end: ", text, -50 - age, 3 / (1 + 3 * age))
+        yield Fact(
+            Section.UNFINISHED, "In the background, not seen to end: ", text, -50 - age, 3 / (1 + 3 * age), listing=True
+        )
     if question := pending_question(session):
         yield Fact(Section.UNFINISHED, "Agent, waiting for an answer: ", question, -10, essential=3)
     dropped = [fact.text for fact in lost if fact.kind == "task"]
@@ -87,12 +91,10 @@ def blockers(session: Session, view: View, lost: Sequence[OpenFact]) -> Iterator
 def progress(session: Session) -> Iterator[Fact]:
     ledger, work = session.ledger, session.ledger.work
     finished = ledger.plans.all_finished()
-    weight = 0.5 + _recency(session, ledger.plans.changed)
+    weight, order = 0.3 + 0.8 * _recency(session, ledger.plans.changed), ledger.plans.changed + 0.6
     for number, text in enumerate(finished):
         worth = weight * (0.6 + 3 / (1 + len(finished) - number))
-        yield Fact(
-            Section.PROGRESS, "Tasks marked done: ", text, ledger.plans.changed + 0.6, worth, number, starts_line=True
-        )
+        yield Fact(Section.PROGRESS, "Tasks marked done: ", text, order, worth, number, starts_line=True, verbatim=True)
     for age, commit in enumerate(reversed(work.commits)):
         text = f"{commit.id} {commit.subject}".strip()
         order, worth = work.commits[-1].step, 0.6 + 3 / (1 + age)

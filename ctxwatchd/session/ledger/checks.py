@@ -94,11 +94,10 @@ def checks_in(command: str) -> dict[Kind, str]:
     """The checks that a command line runs, each with its own part of the line."""
     found: dict[Kind, str] = {}
     for run in read_command(command).runs:
-        if named := _kind(run.action):
-            kind, word = named
-            parts = [part for part in _SEPARATOR.split(command) if word in part and not part.startswith("cd ")]
-            program = run.action.partition(" ")[0]
-            found[kind] = next((part for part in parts if program in part), command).replace("2>&1", "").strip()
+        if kind := _kind(run.action):
+            parts = (part for part in _SEPARATOR.split(command) if all(word in part for word in run.action.split()))
+            own = next((part for part in parts if not part.lstrip().startswith(("cd ", "echo "))), command)
+            found[kind] = own.replace("2>&1", "").strip()
     return found
 
 
@@ -110,14 +109,14 @@ def verdict(command: str, result: ToolResult) -> bool | None:
 
 
 @lru_cache(_CACHED_ACTIONS)
-def _kind(action: str) -> tuple[Kind, str] | None:
-    """The kind of check that an action such as "npm test:unit" is, and the word that shows it."""
+def _kind(action: str) -> Kind | None:
+    """The kind of check that an action such as "npm test:unit" is."""
     program, _, goal = action.partition(" ")
     if action == "cargo check":
-        return "typecheck", goal
+        return "typecheck"
     if program in ("git", "gh", "docker", "podman"):
         return None
     for word in (goal, program):
         if kind := _GOALS.get(word) or _PROGRAMS.get(word) or _GOALS.get(_WORD_END.split(word)[0]):
-            return kind, word
+            return kind
     return None

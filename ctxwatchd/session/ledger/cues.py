@@ -42,6 +42,9 @@ MILD_RULE = Cue(
     "en vez, em vez, au lieu, nie, immer, keine?n?, statt, nur, только, вместо",
     "不能, 代わりに",
 )
+PROHIBITION = Cue("never, (?<!i )(?<!it )(?<!why )do(?:n['’]t| not), without, from now on", "不要")
+# Marks text in which the lack of a cue means something. The other languages' lists are too short for that.
+ENGLISH = Cue("the, you, this, that, it, and, should, what")
 SAID_BEFORE = Cue(
     "i (?:already |just )?(?:told you|said|asked you), (?:second|third|last) time, how many times, "
     "ya te dije, já disse, déjà dit, schon gesagt, я же (?:сказал|говорил|просил)а?",

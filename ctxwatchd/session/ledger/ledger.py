@@ -75,6 +75,10 @@ class Ledger(Observer):
     def finished_tasks(self) -> list[Task]:
         return self.plans.finished()
 
+    def is_blank(self) -> bool:
+        """As when no text may be stored. The session's calls then hold digests, which are not worth showing."""
+        return not self.step and not self.summary
+
     def last_word(self) -> Reply | None:
         """The agent's newest reply, if nothing has happened since."""
         last = self.replies.kept[-1] if self.replies.kept else None
@@ -181,7 +185,8 @@ class Ledger(Observer):
         self.plans.update(plan, self.step)
         prose, said = self.plans.prose, self.messages.last_typed()
         # Some agents hand an approved plan back as a prompt. Its words are the agent's, not the user's.
-        if plan.text and prose and said and said.step == self.step and prose.title in said.text:
+        just_typed = said and said.step == self.step and not said.calls
+        if plan.text and plan.approved and prose and said and just_typed and prose.title in said.text:
             said.text = said.text.partition(prose.title)[0].rstrip("# \n") + f" {prose.title}"
 
     def on_turn_end(self, end: TurnEnd, at: Moment) -> None:

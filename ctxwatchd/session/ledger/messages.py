@@ -17,7 +17,7 @@ _OVERHEAD_BYTES = 40
 _MAX_MESSAGE_CHARS = 4_000
 _OLD_MESSAGE_CHARS = 600
 _ALWAYS_KEPT = 3  # the newest
-_LIVE_CORRECTIONS = 4
+_LIVE_CORRECTIONS = 6
 _THIN_LENGTH = 22  # "yes please", "fix them all": no meaning without what came before
 _MAX_RETYPED_CHARS = 150  # longer text that recurs to the letter is a template or a replay
 _MAX_RULES_CHARS = 600
@@ -110,8 +110,13 @@ class Messages(Struct):
         return [m for m in later if m is last or (m.thin and m.context and m.calls and m.occasion == "request")]
 
     def instructions(self) -> list[Message]:
-        """Rules, and the latest corrections."""
-        corrections = [m.step for m in self.kept if m.is_correction() and not m.is_instruction()][-_LIVE_CORRECTIONS:]
+        """Rules, and the latest corrections. One that is plainly not worded as a rule soon lapses."""
+        corrections = [
+            message.step
+            for index, message in enumerate(self.kept, -len(self.kept))
+            if message.is_correction() and not message.is_instruction()
+            if index >= -_LIVE_CORRECTIONS or not cues.ENGLISH.within(message.text.lower())
+        ][-_LIVE_CORRECTIONS:]
         return [message for message in self.kept if message.is_instruction() or message.step in corrections]
 
     def repeated(self) -> list[Correction]:
@@ -167,9 +172,9 @@ class Messages(Struct):
 
 def is_rule(sentence: str, *, in_long_text: bool = False) -> bool:
     lowered = sentence.lower()
-    if cues.FIRM_RULE.within(lowered):
-        return True
-    return not in_long_text and not is_question(sentence) and cues.MILD_RULE.within(lowered)
+    if is_question(sentence) and sentence.isascii():
+        return not in_long_text and cues.PROHIBITION.within(lowered)
+    return cues.FIRM_RULE.within(lowered) or (not in_long_text and cues.MILD_RULE.within(lowered))
 
 
 def _rules_in(text: str) -> str:

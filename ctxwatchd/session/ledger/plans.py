@@ -12,6 +12,7 @@ _MAX_TASKS = 60
 _MAX_FINISHED = 30
 _MAX_TASK_CHARS = 200
 _MAX_PLAN_CHARS = 5_000
+_MAX_TITLE_CHARS = 120
 _MAX_CRITERIA = 12
 
 _HEADING = re.compile(r"^(?:#{1,4} |\*\*)([^\n]{1,120}+)$", re.MULTILINE)
@@ -48,7 +49,7 @@ class Plans(Struct):
         if plan.text:
             text = without_code(plan.text)
             heading = _HEADING.search(text, 0, 400)
-            title = shorten((heading[1] if heading else text).strip("*# \n"), 120)
+            title = shorten((heading[1] if heading else text).strip("*# \n"), _MAX_TITLE_CHARS) or "(untitled)"
             head = text if len(text) <= _MAX_PLAN_CHARS else text[:_MAX_PLAN_CHARS].rpartition("\n")[0]
             self.prose = Proposal(title, head, _criteria(text), step)
         if plan.approved and self.prose:

@@ -78,8 +78,9 @@ def substance(reply: Reply, sentence: Sentence, is_last: bool) -> float:
         return 0.45 if reply.before_edit or cues.CAUSE.within(text) else 0.15
     if sentence.asks:
         return 0.2
-    worth = 0.6 if announces and not reply.before_edit else 1.0
-    worth *= 1 + 0.8 * cues.CAUSE.within(text) + 0.3 * cues.SETBACK.within(text)
+    cause = cues.CAUSE.within(text)
+    worth = 0.6 if announces and not (reply.before_edit or cause) else 1.0
+    worth *= 1 + 0.8 * cause + 0.3 * cues.SETBACK.within(text)
     worth *= 1 + 0.15 * cues.CONSEQUENCE.within(text)
     worth *= 1 + 0.4 * cues.OUTCOME.within(text) + 0.3 * cues.LEFT_OPEN.within(text)
     return worth * (0.6 if cues.HEDGE.within(text) else 1.0)
