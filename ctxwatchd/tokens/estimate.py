@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-BYTES_PER_TOKEN = 3.2  # fits what real Claude Code sessions append between two replies
+# These two fit what real Claude Code sessions append between two replies; see docs/benchmarks.md.
+BYTES_PER_TOKEN = 3.2
 MESSAGE_TOKENS = 20  # role markers and ids around each message
 IMAGE_TOKENS = 1_500  # about what a screenshot costs
+_NON_LATIN_BYTES_PER_CHAR = 1.25  # below this, a second pass over the text would change little
 
 
 class Profile(NamedTuple):
@@ -17,5 +19,12 @@ class Profile(NamedTuple):
 
 
 def from_length(text: str) -> int:
-    size = len(text) if text.isascii() else len(text.encode("utf-8", "replace"))
+    """An ideograph is about a token. A Cyrillic, Greek or Arabic letter counts as one byte, like a Latin one."""
+    size = chars = len(text)
+    if not text.isascii():
+        size = len(text.encode("utf-8", "replace"))
+        if size > chars * _NON_LATIN_BYTES_PER_CHAR:
+            beyond_ascii = chars - len(text.encode("ascii", "ignore"))
+            third_bytes = max(0, size - chars - beyond_ascii)
+            size = chars + 2 * third_bytes
     return int(size / BYTES_PER_TOKEN)
