@@ -1,0 +1,1 @@
+"""One module per measure. Each exports `measure`, which yields rows of the table."""
