@@ -1,26 +1,41 @@
-"""Finds credentials in text and blanks them.
+"""Finds credentials in text and blanks them. Patterns miss things, which is why `privacy.store_text` can be off.
 
-Every pattern runs in linear time: repeats are bounded or possessive, and start only at a word's edge.
-Patterns miss things, which is why `privacy.store_text` can be turned off.
+All stored text passes through here, so no pattern searches it. A rule is tried only where one of its anchors stands,
+and the providers' shapes only on long words. Repeats are bounded or possessive, which keeps the whole linear.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 REDACTED = "[redacted]"
 
-_EDGE = r"(?<![A-Za-z0-9_-])"
+# Keys that their issuers mark with a prefix.
+SHAPES = {
+    "OpenAI, Anthropic and alike": r"sk-[\w-]{16,}+",
+    "Stripe, Groq": r"(?:[sr]k_(?:live|test)|gsk)_[A-Za-z0-9]{12,}+",
+    "GitHub": r"(?:gh[pousr]|github_pat)_\w{20,}+",
+    "AWS": r"A[KS]IA[A-Z0-9]{16}\b",
+    "Google": r"(?:AIza|ya29\.|GOCSPX-)[\w-]{20,}+",
+    "Slack": r"(?:xox[a-z]|xapp)-[\w-]{10,}+",
+    "registries": r"(?:npm_|hf_)[A-Za-z0-9]{30,}+|pypi-[\w-]{40,}+",
+    "other providers": r"(?:glpat-|xai-|whsec_|dop_v1_|shpat_|lin_api_|sbp_|AGE-SECRET-KEY-)[\w-]{20,}+",
+    "SendGrid": r"SG\.[\w-]{16,}+\.[\w-]{16,}+",
+    "JWT": r"eyJ[\w-]{6,}+\.[\w-]{6,}+(?:\.[\w-]*+)?",
+}
+_SHAPED = re.compile(rf"(?:(?<![\w-])|(?<=\\n))(?:{'|'.join(SHAPES.values())})", re.ASCII)
+_SHORTEST_SHAPE = "w" * 15
+_WORDS = bytes(ord("w" if chr(code).isalnum() or chr(code) in "_.-" else " ") for code in range(256))
+
 _VALUE = r"""(?P<secret>"[^"\n]{1,400}+"|'[^'\n]{1,400}+'|["']?[^\s"'`]++)"""
-_PASSWORD_WORD = r"pass(?:word|wd|phrase)|(?<=[_.-])pass(?![a-z])|(?<=[a-z][_.-])pwd"
-_KEY_WORD = (
-    r"secret|token(?!s|iz)|credentials?"
-    r"|(?:api|access|private|account|auth|signing|encryption|master|license)[_-]?key"
-)
+_ASSIGNED = rf"""[\w-]{{0,30}}+\\?["']?[ \t]{{0,4}}+(?:=>|:=|=|:(?!:))[ \t]{{0,4}}+\\?{_VALUE}"""
+_KEY_KINDS = ("api", "access", "private", "account", "auth", "signing", "encryption", "master", "license")
+_AFTER_KEY_KIND = "|".join(f"(?<={kind}key)|(?<={kind}[_-]key)" for kind in _KEY_KINDS)
 
 # What stands where a secret would, in code and in docs.
 _PLACEHOLDER = re.compile(
-    r"""\$[{(]|\$[A-Z_]+$|[<{\[(*%=]|[A-Za-z_][\w.]{0,80}[(\[]|(?:process\.env|os\.environ|self|this|config|settings|args)\.
+    r"""\$[{(]|\$[A-Z_]+$|[<{\[(*%=\s,]|[A-Za-z_][\w.]{0,80}[(\[]|[A-Z][a-z]{1,20}<\w{1,40}>
+      | (?:process\.env|os\.environ|self|this|config|settings|args)\.
       | (?i:str|string|bytes|int|bool|true|false|null|nil|none|undefined|required|optional|password)[,;)|]?$
       | (?:Uint8Array|[ui](?:8|32|64)|Bytes32)[,;)|]?$""",
     re.VERBOSE,
@@ -39,120 +54,110 @@ def _is_key_like(value: str) -> bool:
 
 
 def _is_not_prose(value: str) -> bool:
-    return _is_literal(value) and not value.rstrip(".,;:!?)").replace("-", "").isalpha()
+    return _is_literal(value) and not value.rstrip(".,;:!?)*").replace("-", "").isalpha()
 
 
 class Rule(NamedTuple):
     name: str
-    hints: tuple[str, ...]  # lower case; the pattern runs only if one of them occurs
-    pattern: re.Pattern[str]  # blanks the group `secret`
-    applies: Callable[[str], bool] = bool
+    anchors: tuple[str, ...]  # in lower case
+    pattern: re.Pattern[str]  # matches from an anchor on; its group `secret` is blanked
+    applies: Callable[[str], bool]
 
 
-def _token(name: str, hints: tuple[str, ...], shape: str) -> Rule:
-    return Rule(name, hints, re.compile(rf"(?:{_EDGE}|(?<=\\n))(?P<secret>{shape})"))
-
-
-def _assigned(word: str) -> re.Pattern[str]:
-    return re.compile(rf"""(?i:{word})[\w-]{{0,30}}+\\?["']?[ \t]{{0,4}}+(?:=>|:=|=|:(?!:))[ \t]{{0,4}}+\\?{_VALUE}""")
+def _rule(name: str, anchors: str, pattern: str, applies: Callable[[str], bool] = _is_literal) -> Rule:
+    return Rule(name, tuple(anchors.split("|")), re.compile(pattern, re.IGNORECASE), applies)
 
 
 RULES = (
-    Rule(
+    _rule(
         "private key",
-        ("private key",),
-        re.compile(r"(?s)(?P<secret>-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z0-9 ]{0,50}-----|\Z))"),
+        "-----begin",
+        r"(?s)(?P<secret>-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z0-9 ]{0,50}-----|\Z))",
     ),
-    _token("OpenAI, Anthropic and alike", ("sk-",), r"sk-[\w-]{16,}+"),
-    _token("Stripe, Groq", ("k_",), r"(?:[sr]k_(?:live|test)|gsk)_[A-Za-z0-9]{12,}+"),
-    _token("GitHub", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_"), r"(?:gh[pousr]|github_pat)_\w{20,}+"),
-    _token("AWS", ("akia", "asia"), r"A[KS]IA[A-Z0-9]{16}\b"),
-    _token("Google", ("aiza", "ya29.", "gocspx"), r"(?:AIza|ya29\.|GOCSPX-)[\w-]{20,}+"),
-    _token("Slack", ("xox", "xapp-"), r"(?:xox[a-z]|xapp)-[\w-]{10,}+"),
-    _token("registries", ("npm_", "hf_", "pypi-"), r"(?:npm_|hf_)[A-Za-z0-9]{30,}+|pypi-[\w-]{40,}+"),
-    _token(
-        "other providers",
-        ("glpat-", "xai-", "whsec_", "dop_v1_", "shpat_", "lin_api_", "sbp_", "age-secret"),
-        r"(?:glpat-|xai-|whsec_|dop_v1_|shpat_|lin_api_|sbp_|AGE-SECRET-KEY-)[\w-]{20,}+",
-    ),
-    _token("SendGrid", ("sg.",), r"SG\.[\w-]{16,}+\.[\w-]{16,}+"),
-    _token("JWT", ("eyj",), r"eyJ[\w-]{6,}+\.[\w-]{6,}+(?:\.[\w-]*+)?"),
-    Rule("webhook", ("hooks",), re.compile(r"(?:hooks\.slack\.com/services|/api/webhooks)/(?P<secret>[\w/-]{16,}+)")),
-    Rule("URL password", ("://",), re.compile(r"://[^\s:/@]{0,100}+:(?P<secret>[^\s/]{1,200})@"), _is_literal),
-    Rule("URL token", ("://",), re.compile(r"://(?P<secret>[\w-]{24,200}+)@")),
-    Rule(
-        "URL signature", ("://",), re.compile(r"(?i)[?&](?:key|sig|[\w-]{0,10}signature)=(?P<secret>[\w%+/=-]{16,}+)")
-    ),
-    Rule(
+    _rule("webhook", "://", r"://(?:hooks\.slack\.com/services|[\w.]{1,30}+/api/webhooks)/(?P<secret>[\w/-]{16,}+)"),
+    _rule("URL password", "://", r"://[^\s:/@]{0,100}+:(?P<secret>[^\s/]{1,200})@"),
+    _rule("URL token", "://", r"://(?P<secret>[\w-]{24,200}+)@"),
+    _rule("URL signature", "key|sig", r"(?:(?<=[?&])(?:key|sig)|signature)=(?P<secret>[\w%+/=-]{16,}+)"),
+    _rule(
         "authorization header",
-        ("authorization",),
-        re.compile(
-            r"""(?i)authorization["']?[:=] ?["']?(?:(?:bearer|basic|token|bot) )?+(?P<secret>[\w.~+/=-]{8,}+)"""
-        ),
+        "authorization",
+        r"""authorization["']?[:=] ?["']?(?:(?:bearer|basic|token|bot) )?+(?P<secret>[\w.~+/=-]{8,}+)""",
     ),
-    Rule("bearer", ("bearer ",), re.compile(r"(?i)bearer (?P<secret>[\w.~+/=-]{12,}+)"), _is_not_prose),
-    Rule("cookie header", ("cookie:",), re.compile(r"""(?i)cookie: ?[\w-]{1,60}+=(?P<secret>[^\n"']++)""")),
-    Rule("assigned password", ("pass", "pwd"), _assigned(_PASSWORD_WORD), _is_literal),
-    Rule("assigned key", ("secret", "token", "key", "credential"), _assigned(_KEY_WORD), _is_key_like),
-    Rule(
-        "environment variable",
-        ("_key=", "secret", "token="),
-        re.compile(rf"(?:_KEY|SECRET|TOKEN)(?:_[A-Z]{{1,12}})?={_VALUE}"),
-        _is_literal,
+    _rule("bearer", "bearer ", r"bearer (?P<secret>[\w.~+/=-]{12,}+)", _is_not_prose),
+    _rule("cookie header", "cookie:", r"""cookie: ?[\w-]{1,60}+=(?P<secret>[^\n"']++)"""),
+    _rule(
+        "assigned password",
+        "pass|pwd",
+        rf"(?:(?<!no)pass(?:word|wd|phrase)|(?<=\w[_.-])(?:pass(?![a-z])|pwd)){_ASSIGNED}",
     ),
-    Rule(
+    _rule(
+        "assigned key",
+        "secret|token|key|credential",
+        rf"(?:secret|token(?!s|iz)|credential|key(?:{_AFTER_KEY_KIND})){_ASSIGNED}",
+        _is_key_like,
+    ),
+    _rule("environment variable", "secret|token|key", rf"(?-i:(?:(?<=_)KEY|SECRET|TOKEN)(?:_[A-Z]{{1,12}})?)={_VALUE}"),
+    _rule(
         "flag",
-        ("--",),
-        re.compile(rf"--[a-z-]{{0,20}}(?:password|token|secret|api-key)[ \t](?!-){_VALUE}"),
-        _is_literal,
+        "--",
+        rf"--[a-z-]{{0,20}}(?:password|token|secret|api-key)[ \t](?!-){_VALUE}",
     ),
-    Rule(
-        "curl user",
-        ("curl",),
-        re.compile(r"""\s(?:-u|--user) ?["']?[^\s:]{1,80}+:(?P<secret>[^\s"']++)"""),
-        _is_literal,
-    ),
-    Rule(
+    _rule("curl user", "curl ", r"""(?s)curl.{0,300}?\s(?:-u|--user) ?["']?[^\s:]{1,80}+:(?P<secret>[^\s"']++)"""),
+    _rule(
         "short password flag",
-        ("mysql", "mariadb", "sshpass", " login "),
-        re.compile(
-            rf"(?:(?:mysql|mariadb)[^\n|;&]{{0,120}}? -p|sshpass -p ?|docker login[^\n|;&]{{0,120}}? -p ){_VALUE}"
-        ),
-        _is_literal,
+        "mysql|mariadb|pass|docker login",
+        rf"(?-i:(?:mysql|mariadb)[^\n|;&]{{0,120}}? -p|(?<=ssh)pass -p ?|docker login[^\n|;&]{{0,120}}? -p ){_VALUE}",
     ),
-    Rule(
+    _rule(
         "said in prose",
-        ("password", "passphrase", "secret", "token", "key"),
-        re.compile(
-            rf"(?i:password|passphrase|secret|token|api key)(?: for [\w@.-]{{1,40}}+)?"
-            rf" (?:is:?|to|=) `?(?=\S{{6}}){_VALUE}"
-        ),
+        "pass|secret|token|key",
+        r"(?:password|passphrase|secret|token|(?<=api )key)(?: for [\w@.-]{1,40}+)?"
+        rf" (?:is:?|to) `?(?=\S{{6}}){_VALUE}",
         _is_not_prose,
     ),
-    Rule(
+    _rule(
         "key with a space",
-        (" key",),
-        re.compile(rf"(?i:api|access|secret) (?i:key)(?: provided)?: ?`?{_VALUE}"),
+        "key",
+        rf"(?:(?<=api )|(?<=access )|(?<=secret ))key(?: provided)?(?::| =) ?`?{_VALUE}",
         _is_key_like,
     ),
 )
+_BY_ANCHOR = {anchor: [rule for rule in RULES if anchor in rule.anchors] for rule in RULES for anchor in rule.anchors}
 
 
 def redact(text: str) -> str:
-    lowered = text.lower()
-    for rule in RULES:
-        for hint in rule.hints:
-            if hint in lowered:
-                text = _blank(rule, text)
-                break
-    return text
+    plain = text.encode("ascii", "replace")  # a byte for each character, so positions carry over
+    lowered, words = plain.lower().decode(), plain.translate(_WORDS).decode()
+    spans = list(_shaped(text, words)) if _SHORTEST_SHAPE in words else []
+    for anchor in _BY_ANCHOR:
+        if anchor in lowered:
+            spans += _anchored(text, lowered, anchor)
+    return _blanked(text, spans) if spans else text
 
 
-def _blank(rule: Rule, text: str) -> str:
-    def replace(match: re.Match[str]) -> str:
-        if not rule.applies(match["secret"]):
-            return match[0]
-        start, end = match.span("secret")
-        return text[match.start() : start] + REDACTED + text[end : match.end()]
+def _shaped(text: str, words: str) -> Iterator[tuple[int, int]]:
+    end = 0
+    while (start := words.find(_SHORTEST_SHAPE, end)) >= 0:
+        end = words.find(" ", start) % (len(words) + 1)
+        for match in _SHAPED.finditer(text, start, end):
+            yield match.span()
 
-    return rule.pattern.sub(replace, text)
+
+def _anchored(text: str, lowered: str, anchor: str) -> Iterator[tuple[int, int]]:
+    for rule in _BY_ANCHOR[anchor]:
+        position = lowered.find(anchor)
+        while position >= 0:
+            match = rule.pattern.match(text, position)
+            if match and rule.applies(match["secret"]):
+                yield match.span("secret")
+            position = lowered.find(anchor, match.end() if match else position + 1)
+
+
+def _blanked(text: str, spans: list[tuple[int, int]]) -> str:
+    pieces: list[str] = []
+    done = 0
+    for start, end in sorted(spans):
+        if start >= done:
+            pieces += text[done:start], REDACTED
+        done = max(done, end)
+    return "".join(pieces) + text[done:]

@@ -1,15 +1,19 @@
 """Every credential here is assembled at run time, so that no scanner takes this file for a leak."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxwatchd.text.clean import printable, safe
-from ctxwatchd.text.secrets import RULES, redact
+from ctxwatchd.text.secrets import RULES, SHAPES, redact
 
 BODY = "aB3dE6gH9" * 5
 WORD = "hunter" + "2!x"
 PEM = "-----BEGIN RSA PRIVATE" + " KEY-----"
+
+PATTERNS = SHAPES | {rule.name: rule.pattern for rule in RULES}
 
 # Rule, the text around the secret, the secret.
 EXAMPLES = [
@@ -20,6 +24,7 @@ EXAMPLES = [
     ("Stripe, Groq", "sk_live_{}", BODY),
     ("GitHub", "ghp_{}", BODY),
     ("GitHub", "github_pat_{}", BODY),
+    ("GitHub", "密钥ghp_{}です", BODY),
     ("AWS", "AKIA{}", "Q7" * 8),
     ("Google", "AIza{}", BODY),
     ("Slack", "xoxb-{}", BODY),
@@ -55,7 +60,7 @@ EXAMPLES = [
 def test_a_secret_is_blanked_alone_and_inside_other_text(rule, around, secret):
     text = around.format(secret)
 
-    assert next(found for found in RULES if found.name == rule).pattern.search(text)
+    assert re.search(PATTERNS[rule], text)
     assert secret not in redact(text)
     assert secret not in redact(f"Before, {text}\nand after.")
     assert redact(f"Before, {text}").startswith("Before, ")
@@ -63,7 +68,7 @@ def test_a_secret_is_blanked_alone_and_inside_other_text(rule, around, secret):
 
 
 def test_every_rule_has_an_example():
-    assert {rule for rule, _, _ in EXAMPLES} == {rule.name for rule in RULES}
+    assert {rule for rule, _, _ in EXAMPLES} == PATTERNS.keys()
 
 
 @pytest.mark.parametrize(
@@ -72,6 +77,9 @@ def test_every_rule_has_an_example():
         "Set max_tokens=4096 and input_tokens: 120000.",
         "token = lexer.next_token()",
         "password: str",
+        "private_key: Option<String>",
+        "**1Password is locked** and ALL=(ALL) NOPASSWD: ALL",
+        "print('idToken:', found['idToken'])",
         "privateKey: Uint8Array",
         "SigningKey::generate(&mut OsRng)",
         "password = os.environ['DB_PASSWORD']",
