@@ -19,5 +19,8 @@ def _entry(choice: Choice) -> list[str]:
     lines = [f"- {choice.by.capitalize()}: “{inline(choice.text)}” ({where})"]
     if choice.why:
         lines.append(f"  - Why: “{inline(choice.why)}”")
-    lines += [f"  - Alternative: “{inline(alternative)}”" for alternative in choice.alternatives]
+    lines += [
+        f"  - {'Alternative' if choice.uncertain else 'Instead of'}: “{inline(alternative)}”"
+        for alternative in choice.alternatives
+    ]
     return lines

@@ -54,14 +54,16 @@ def _attempted(episode: Episode, view: View) -> list[str]:
     previous = None
     for position, attempt in enumerate(episode.attempts):
         number = position + 1 + (left_out if position else 0)
-        lines.append(f"{number}. {_approach(attempt, view, previous, episode)} (line {attempt.line})")
+        lines.append(
+            f"- {'Try' if episode.kind == 'three-strikes' else 'Step'} {number}: {_approach(attempt, view, previous, episode)} (line {attempt.line})"
+        )
         if attempt.intent:
-            lines.append(f"   - The agent: “{inline(attempt.intent)}”")
+            lines.append(f"  - The agent: “{inline(attempt.intent)}”")
         if attempt.result and episode.kind == "loop":
-            lines.append(f"   - Result: {inline(attempt.result)}")
+            lines.append(f"  - Result: {inline(attempt.result)}")
         elif attempt.result:
             same = previous is not None and previous.result == attempt.result
-            lines.append(f"   - Result: {'the same' if same else code(attempt.result)}")
+            lines.append(f"  - Result: {'the same' if same else code(attempt.result)}")
         previous = attempt
     if left_out > 0 and lines:
         lines += ["", f"Of {episode.count} tries, the first and the last {len(episode.attempts) - 1} are shown."]
@@ -75,7 +77,7 @@ def _approach(attempt: Attempt, view: View, previous: Attempt | None, episode: E
     steps += [f"ran {code(command)}" for command in attempt.ran]
     again = previous is not None and previous.call == attempt.call
     text = ", then ".join([*steps, "tried it again" if again else f"tried {code(attempt.call)}"])
-    return text[0].upper() + text[1:] + (" with no change seen" if again and not steps else "")
+    return text + (" with no change seen" if again and not steps else "")
 
 
 def _next_steps(episode: Episode, view: View) -> list[str]:
@@ -103,8 +105,10 @@ def _next_steps(episode: Episode, view: View) -> list[str]:
 
 
 def _files(episode: Episode, view: View) -> list[str]:
-    lines = [f"- {code(_relative(episode.place, view))}: named by the error"] if episode.place else []
-    lines += [f"- {code(_relative(path, view))}: edited" for path in episode.files]
+    edited, place = [_relative(path, view) for path in episode.files], _relative(episode.place, view)
+    named = place.rpartition(":")[0]
+    lines = [f"- {code(place)}: named by the error{', and edited' if named in edited else ''}"] if place else []
+    lines += [f"- {code(path)}: edited" for path in edited if path != named]
     return lines or ["None was edited between the tries or named by the error."]
 
 

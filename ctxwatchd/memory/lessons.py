@@ -10,6 +10,7 @@ from ctxwatchd.session.detectors.episodes import Fix
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 from ctxwatchd.text.clean import clip, digest, one_line
+from ctxwatchd.text.markdown import code
 
 MAX_LESSONS = 20
 MAX_BYTES = 2_000  # of the document, which is read at the start of every session
@@ -17,6 +18,7 @@ MAX_TEXT_CHARS = 300
 MAX_PLACE_CHARS = 100
 _MAX_KEYS = 500  # far more than the live sessions of a project can hold
 _ID_CHARS = 6
+_REMEDY_CHARS = 100
 
 
 def id_of(text: str) -> str:
@@ -38,8 +40,12 @@ def learn(memory: Memory, session: Session, view: View, now: datetime) -> None:
 
 
 def _text_of(fix: Fix) -> str:
-    call = clip(fix.call.replace("`", "'"), 40)
-    return f"`{call}` failed with “{clip(fix.error, 80)}”, and passed after {clip(fix.remedy, 100)}"
+    """As short as it can be said: all lessons share 2 KB."""
+    error = fix.error.partition(" ")[2] if fix.place and fix.error.startswith(fix.place) else fix.error
+    remedy = fix.remedy if len(fix.remedy) <= _REMEDY_CHARS else fix.remedy.partition(" and running ")[0]
+    return (
+        f"{code(clip(fix.action or fix.call, 40))} failed with “{clip(error or fix.error, 90)}”; passed after {remedy}"
+    )
 
 
 def _count(memory: Memory, new: Lesson, occasion: str) -> None:

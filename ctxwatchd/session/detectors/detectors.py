@@ -164,7 +164,16 @@ class Detectors(Observer):
             error = f"{problem.tests[0]}: {problem.error}" if problem.tests else problem.error
             last = usual_call(problem)
             fix = Fix(
-                at.line, at.time, problem.signature, problem.count, last, error, remedy, problem.place, bool(episode)
+                at.line,
+                at.time,
+                problem.signature,
+                problem.count,
+                last,
+                problem.action,
+                error,
+                remedy,
+                problem.place,
+                bool(episode),
             )
             self.fixes = [*self.fixes[1 - _MAX_NOTED :], fix]
             self.revision += 1

@@ -52,6 +52,7 @@ class Fix(Struct, frozen=True):
     signature: str
     count: int
     call: str
+    action: str
     error: str
     remedy: str
     place: str

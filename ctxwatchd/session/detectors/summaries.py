@@ -38,8 +38,8 @@ def remedy_of(problem: Problem, call: Call, trail: Trail) -> str:
     parts = []
     if edited := edited_in(steps):
         parts.append("editing " + ", ".join(f"`{short_path(path)}`" for path in edited))
-    if ran := ran_in(steps)[-1 if edited else -2 :]:
-        parts.append("running " + ", ".join(f"`{clip(command, 80)}`" for command in ran))
+    if ran := ran_in(steps)[-1:]:
+        parts.append(f"running `{clip(ran[0], 80)}`")
     if not parts and call.kind == "shell" and call.digest not in problem.digests:
         parts.append(f"running it as `{brief(call.target)}`")
     return " and ".join(parts)

@@ -40,6 +40,7 @@ _LOOKING_ACTIONS = frozenset(
     + ["gh pr view", "gh pr diff", "gh pr list", "gh issue view", "gh issue list", "go doc", "pip show", "pip list"]
     + ["git config", "defaults read", "docker ps", "docker images", "npm ls", "npm view", "brew list", "brew info"]
 )
+_ASKING = _set("ssh list ls show get status info describe view logs inspect logread journalctl dig nslookup ping")
 _SEARCHES = _set("grep egrep rg awk wc findstr select-string")
 _FILTERS = _SEARCHES | {"head", "sed", "jq"}
 
@@ -151,12 +152,17 @@ def read_command(text: str, depth: int = 0) -> Command:
                 command.masked = command.unseen = True
     main = [run for run in runs if run.action not in _HOUSEKEEPING]
     command.runs = tuple(main or runs)
-    command.changes = not all(_is_check(run.action) or run.action == "ssh" for run in runs)
+    command.changes = not all(_is_check(run.action) or _only_asks(run) for run in runs)
     if len(runs) > 1:
         command.setup += " ".join(
             word for run in runs if not _is_check(run.action) for word in (run.action, *run.words)
         )
     return command
+
+
+def _only_asks(run: Run) -> bool:
+    verb = run.action.rpartition(" ")[2]
+    return verb in _ASKING or (bool(run.words) and run.words[0] in _ASKING)
 
 
 @lru_cache(_CACHED_COMMANDS)

@@ -47,6 +47,13 @@ class TestStuck:
 
         assert work.alerts == STRIKES
 
+    def test_the_alert_names_the_error_that_stayed_and_not_one_that_joined_it(self):
+        stays, joins = "b.c:9:1: error: no total", "a.c:1:1: error: a typo"
+
+        (alert,) = Work().tries(2, "make", stays).tries(1, "make", f"{joins}\n{stays}").detectors.alerts()
+
+        assert (alert.error, alert.place) == (stays, "b.c:9")
+
     def test_a_failure_behind_a_pipe(self):
         assert Work().tries(3, "pytest 2>&1 | tail -20", RED, 0).alerts == STRIKES
 
