@@ -51,12 +51,10 @@ def _facts(episode: Episode, view: View, time: str, recurrence: str) -> list[str
 def _attempted(episode: Episode, view: View) -> list[str]:
     lines: list[str] = []
     left_out = episode.count - len(episode.attempts) if episode.kind == "three-strikes" else 0
-    previous = None
+    noun, previous = "Step" if episode.kind == "loop" else "Try", None
     for position, attempt in enumerate(episode.attempts):
         number = position + 1 + (left_out if position else 0)
-        lines.append(
-            f"- {'Try' if episode.kind == 'three-strikes' else 'Step'} {number}: {_approach(attempt, view, previous, episode)} (line {attempt.line})"
-        )
+        lines.append(f"- {noun} {number}: {_approach(attempt, view, previous, episode)} (line {attempt.line})")
         if attempt.intent:
             lines.append(f"  - The agent: “{inline(attempt.intent)}”")
         if attempt.result and episode.kind == "loop":

@@ -48,7 +48,7 @@ def test_every_strike_loop_and_handoff_is_an_event_with_its_signature():
 @pytest.mark.parametrize("time", ["", "2026-03-10T09:00:00Z", "yesterday", "9999-12-31T23:59:59-10:00"])
 def test_recording_again_changes_nothing(time):
     work = solved(Work(time=time).tries(3)).say("I'm not sure whether to round up or down.")
-    work.prompt(CORRECTION).say("Done.").prompt(CORRECTION)
+    work.prompt(CORRECTION).edit().say("Done.").prompt(CORRECTION)
     first, stored = record(work, handoff="full"), peek(PROJECT)
 
     assert record(work, NOW + timedelta(hours=1), handoff="full") == first
@@ -179,7 +179,7 @@ def test_an_approved_lesson_is_not_rewritten_by_a_later_session():
 
 @pytest.mark.parametrize(("headless", "injected"), [(False, 1), (True, 0)])
 def test_a_repeated_correction_is_the_users_own_lesson_unless_a_script_sent_it(headless, injected):
-    work = Work().say("Done.").prompt(CORRECTION).say("Done.").prompt(CORRECTION)
+    work = Work().say("Done.").prompt(CORRECTION).edit().say("Done.").prompt(CORRECTION)
     work.session.headless = headless
 
     assert "integer cents" in record(work)["patterns"].partition("## Conventions")[2]

@@ -112,8 +112,9 @@ class Detectors(Observer):
         self.jobs, self.strikes, self.cycles, self.reapplied = Jobs(), Strikes(), Cycles(), Reapplied()
 
     def _on_success(self, call: Call, command: Command, output: str, job: Job | None, at: Moment) -> None:
-        if job and command.log and not command.runs:
-            if not shows_success(output):  # the job may only be halfway
+        if job and call.kind != "poll":
+            # Its log may be only half written, and the notice of its end holds none of its output.
+            if (command.masked or not command.runs) and not shows_success(output):
                 return
             command = command_of(job.call, at)
         for problem in self.strikes.on_success(call, command, output, self.trail):

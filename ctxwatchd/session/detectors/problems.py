@@ -14,7 +14,7 @@ from ctxwatchd.session.observer import Call
 # A try is worth points. The less sure it is that nothing moved, the more tries it takes to reach three strikes.
 STRIKE = 6  # the same failure: the third try
 SIMILAR = 4  # the same test with another error, or mostly the same errors: the fourth
-ADJUSTED = 3  # a tool's error with other arguments, or a linter's about another file: the fifth
+ADJUSTED = 3  # the same error for other arguments, or a linter's about another file: the fifth
 LOOSE = 2  # a few old errors among new ones: the seventh
 
 _FULL_PAGE = 8  # errors behind `head` or `tail`; there are probably more, and those may be shrinking
@@ -115,7 +115,10 @@ def worth(problem: Problem, new: Try, changes: list[Step], waited: bool) -> int:
     if any(revert in call.target or (changes and changes[-1].text.strip() == revert) for revert in _REVERTS):
         return 0  # a look at how things stood before
     if changes or (command.setup and command.setup != problem.setup and not _is_next_item(problem, new)):
-        return 0 if _makes_headway(problem, new, changes) else ADJUSTED if _is_backlog(new, changes) else STRIKE
+        if _makes_headway(problem, new, changes):
+            return 0
+        elsewhere = new.action in _ADDRESSED and not any(_same_address(new.runs[-1], old) for old in problem.runs)
+        return ADJUSTED if elsewhere or _is_backlog(new, changes) else STRIKE
     polls = command.waits or command.asks_status
     if new.failure.hang:
         return 0 if polls else STRIKE
@@ -184,6 +187,12 @@ def is_solved_by(problem: Problem, runs: tuple[Run, ...]) -> bool:
     return any(_covers(problem, good, bad) for good in runs for bad in failed)
 
 
+def _same_address(one: Run, other: Run) -> bool:
+    addresses = [word for word in one.words if "/" in word or "." in word or ":" in word]
+    addresses = [word for word in addresses if " " not in word and word[0] != "-" and word != "/dev/null"]
+    return one == other or any(address in other.words for address in addresses)
+
+
 def _covers(problem: Problem, good: Run, bad: Run) -> bool:
     program = good.action.partition(" ")[0]
     if program == "ssh" and problem.error.startswith("ssh: "):  # no connection, whatever was to be run there
@@ -194,7 +203,7 @@ def _covers(problem: Problem, good: Run, bad: Run) -> bool:
         return True
     operands = [word for word in good.words if word[0] != "-"]
     if good.action in _ADDRESSED:
-        return any(word in bad.words for word in operands if "/" in word or "." in word)
+        return _same_address(good, bad)
     if good.action in ("python", "node", "bash", "sh", "ssh"):
         return problem.count == 1 or bool(problem.earlier)  # unless one script has reproduced it, any will do
     if not (problem.test_marks or problem.hang or problem.vague):

@@ -95,7 +95,7 @@ class Command(Struct, gc=False):
 
     @property
     def asks_status(self) -> bool:
-        return any(_STATUS.search(" ".join((run.action, *run.words[:3]))) for run in self.runs)
+        return not self.tests and any(_STATUS.search(" ".join((run.action, *run.words[:3]))) for run in self.runs)
 
     @property
     def checks(self) -> bool:

@@ -20,6 +20,7 @@ _LAST_WORDS_CHARS = 400  # after a clean exit, an error counts only this near th
 _TELLING_CHARS = 20
 _ECHOED_STATUS = re.compile(r"(?i)(?:exit|status|rc|code)\w{0,5}[ :=]{1,3}(\d{1,3})\s*+$")  # of `; echo "exit: $?"`
 _HTTP_STATUS = re.compile(r"(?<![\w.])([45]\d\d)\s*+$")
+_SIGNALLED = 128
 _KILLED = (124, 137, 142, 143)  # by timeout(1), SIGKILL, SIGALRM and SIGTERM
 _UNFLAGGED_OPENINGS = ("Error:", "Error ", "ERROR", "### Error", '{"error":"', '{"error": "', "MCP error", "Failed to ")
 
@@ -62,9 +63,13 @@ def _of_command(call: Call, command: Command, result: ToolResult, flagged: bool,
     if not flagged and "$?" in call.target and (echoed := _ECHOED_STATUS.search(result.text[-40:])):
         code = int(echoed[1])
         flagged = code != 0
+    if (
+        result.outcome != "timeout" and code and code > _SIGNALLED and "kill" in call.target
+    ):  # `pkill -f` often hits its own shell
+        return None
     if result.outcome == "timeout" or code in _KILLED:
         timed_out = result.outcome == "timeout" or code == _KILLED[0]
-        if command.endless or (not timed_out and "kill" in call.target):
+        if command.endless:
             return None
         how = "timed out" if timed_out else f"was killed or timed out (exit status {code})"
         return hang_of(command.action, at.quote(f"The command {how}", _EXCERPT_CHARS))
@@ -158,7 +163,9 @@ def _of_last_lines(command: Command, found: Findings, text: str, code: int | Non
     mark = digest(said if len(said) > _TELLING_CHARS and not vague else f"{command.runs[-1:]} {code or 0} {said}")
     counted = [verdict for verdict in found.verdicts if str(found.count) in verdict] or found.verdicts
     excerpt = max(counted, key=len) if vague else telling_line([line for line in lines if line not in found.verdicts])
-    excerpt = excerpt or "".join(lines[-1:]) or ("No output" if code is None else f"Exit status {code}, no output")
+    excerpt = (
+        excerpt or "".join(found.verdicts[-1:]) or f"Exit status {code or 'unknown'}{'' if lines else ', no output'}"
+    )
     return Diagnosis(
         signature=mark,
         excerpt=one_line(at.quote(excerpt, _EXCERPT_CHARS)),

@@ -104,6 +104,8 @@ _MILD = re.compile(r"(?i:warning|note|info|help)\b")
 _FRAME = re.compile(r"in |\(test\)|[\w. ]++[\w?!]*+/\d++$")  # a line of a stack, not an error
 _RUST_PLACE = re.compile(r"--> ([^\s:]{1,200}:\d{1,7})")
 _PASS_COUNT = re.compile(r"(?<!\d)(\d{1,6}) (?:passed|passing|tests,|examples,)")
+_ASIDES = ("hint:", "npm warn", "npm error")
+_LONG_WORD_CHARS = 20
 _COMPLAINT = re.compile(r"(?i)\b(?:fail|cannot|can't|error|unable|invalid|not found|denied|missing|unknown|required)")
 _PYTHON_FRAME = re.compile(r'File "([^"<\n]{1,200})", line (\d{1,7})')
 
@@ -205,7 +207,8 @@ def shows_success(text: str) -> bool:
 
 def telling_line(lines: list[str]) -> str:
     """Of output in no known shape, the line most likely to say what is wrong."""
-    lines = [line for line in lines if not line.startswith(("hint:", "npm warn", "npm error", "Waiting for the debug"))]
+    # A long word on its own may be a line of a key, which redaction knows only by the lines around it.
+    lines = [line for line in lines if not line.startswith(_ASIDES) and (" " in line or len(line) < _LONG_WORD_CHARS)]
     complaint = next((line for line in lines if _COMPLAINT.search(line, 0, _MAX_LINE_CHARS)), "")
     return complaint or " ".join(lines[-2:])
 

@@ -110,6 +110,23 @@ class TestStuck:
         assert work.alerts == STRIKES
         assert work.detectors.alerts()[0].attempts[-1].call == "pytest"
 
+    def test_the_clean_end_of_a_piped_job_is_no_success(self):
+        work = Work()
+        for job in ("job1", "job2", "job3"):
+            started = work.edit().call("shell", "make | tail", outcome="running", job=job).call_id
+            work.apply(ToolResult(started, "Finished", "ok", 0)).shell(f"cat /t/{job}.output", "Error: no total")
+
+        assert work.alerts == STRIKES
+
+    def test_one_address_that_keeps_failing_while_others_answer(self):
+        work = Work()
+        for _ in range(3):
+            work.edit().shell("curl -i localhost/pay", "HTTP/1.1 500 Oops").shell(
+                "curl -i localhost/", "HTTP/1.1 200 OK"
+            )
+
+        assert work.alerts == STRIKES
+
     def test_a_log_that_each_run_writes_anew(self):
         work = Work()
         for _ in range(3):
@@ -274,6 +291,13 @@ class TestNotStuck:
 
     def test_an_old_complaint_of_a_linter_about_another_file(self):
         assert Work().tries(4, "ruff check", "legacy.py:1:8: F401 unused import").alerts == []
+
+    def test_the_same_status_from_other_addresses(self):
+        work = Work()
+        for number in range(4):
+            work.edit().shell(f"gh api repos/a/b/comments/{number}", "gh: Not Found (HTTP 404)", 1)
+
+        assert work.alerts == []
 
     def test_failures_far_apart(self):
         assert Work().tries(1).busy(50).tries(1).busy(50).tries(1).alerts == []

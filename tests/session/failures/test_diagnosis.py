@@ -147,6 +147,7 @@ def test_talk_of_errors_is_no_failure(command, output):
         ("npm run build | grep -c warning", "0", 1),
         ("ssh box 'ps | grep nginx'", "", 1),
         ("pkill -f server", "", 1),
+        ("pkill -f server; npm run dev", "", 144),
         ("timeout 5 npm run dev", "ready on :3000", 124),
     ],
 )
@@ -212,6 +213,12 @@ def test_no_part_of_a_key_is_kept_wherever_the_text_is_cut(opening, padding):
     for kind in ("shell", "other"):
         failure = failure_of("deploy", f"{opening}{'x ' * (padding // 2)}{key} rejected", "failed", kind=kind)
         assert "ghp_A" not in repr(failure)
+
+
+def test_the_last_lines_of_a_printed_key_are_not_quoted():
+    body = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC" * 2
+
+    assert "MIIE" not in failure_of("./sign", f"{body}\n{body}", "failed", 3).excerpt
 
 
 def test_no_text_is_kept_when_none_may_be_stored():
