@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from ctxwatchd.session.detectors.episodes import Attempt
 from ctxwatchd.session.detectors.trail import Step, short_path
 from ctxwatchd.session.failures import Diagnosis
-from ctxwatchd.session.failures.commands import Command, Run
+from ctxwatchd.session.failures.commands import Command, Run, is_test
 from ctxwatchd.session.failures.output import shows_success
 from ctxwatchd.session.observer import Call
 
@@ -19,6 +19,7 @@ LOOSE = 2  # a few old errors among new ones: the seventh
 
 _FULL_PAGE = 8  # errors behind `head` or `tail`; there are probably more, and those may be shrinking
 _LINTER = re.compile(r"lint|credo|clippy|ruff|flake8|rubocop|vet$|mypy|pyright|tsc|type-?check")
+_SPECIAL_SUITE = re.compile(r"(?i)integration|e2e|playwright|cypress|-tags|:unit")  # may be left out of "all" tests
 _TEST_FILE = re.compile(r"(?:^|[/_.])(?:tests?|spec|__tests__)[/_.]|Tests?\.")
 _SELECTION = re.compile(
     r"-(?:[kgmtpen]$|-$|run|count|-(?:lf|last|failed|grep|filter|test|only|seed|max|exact|run|bail))"
@@ -85,6 +86,8 @@ def likeness(problem: Problem, new: Try) -> int:
     """In points; 0 for another problem."""
     failure = new.failure
     errors = _overlap(problem.error_marks, failure.error_marks)
+    if failure.hang and problem.hang:
+        return max(errors, SIMILAR) if errors else 0
     if failure.vague or problem.vague:
         if errors and failure.size:
             return STRIKE
@@ -100,7 +103,9 @@ def _overlap(old: tuple[str, ...], new: tuple[str, ...]) -> int:
     shared = sum(mark in old for mark in new)
     if not shared:
         return 0
-    return STRIKE if shared == min(len(old), len(new)) else SIMILAR if 2 * shared >= max(len(old), len(new)) else LOOSE
+    return (
+        STRIKE if shared == min(len(old), len(new)) else SIMILAR if 4 * shared >= 3 * max(len(old), len(new)) else LOOSE
+    )
 
 
 def worth(problem: Problem, new: Try, changes: list[Step], waited: bool) -> int:
@@ -156,13 +161,11 @@ def _rereads(problem: Problem, new: Try) -> bool:
 
 
 def _is_next_item(problem: Problem, new: Try) -> bool:
-    """The same command on another operand is batch work."""
+    """A retry keeps its operands; the same command on others is batch work."""
     if not (new.runs and problem.runs) or new.action != problem.action:
         return False
     words, last = new.runs[-1].words, problem.runs[-1].words
-    if len(words) != len(last) or words == last:
-        return False
-    return all(word[0] != "-" for old, word in zip(last, words, strict=True) if old != word)
+    return any(old[0] != "-" and " " not in old and old not in words for old in last)
 
 
 def kept(run: Run) -> Run:
@@ -174,9 +177,9 @@ def went_well(command: Command, output: str, changed: bool) -> bool:
     """Behind a pipe, no error in sight need not mean that there was none."""
     if not command.masked or shows_success(output):
         return True
-    if command.tests or command.unseen or (command.greps and output.strip() not in ("", "0")):
+    if command.unseen or command.limited or (command.greps and output.strip() not in ("", "0")):
         return False
-    return not command.filtered or changed
+    return not command.filtered or (changed and not command.tests)
 
 
 def is_solved_by(problem: Problem, runs: tuple[Run, ...]) -> bool:
@@ -185,6 +188,10 @@ def is_solved_by(problem: Problem, runs: tuple[Run, ...]) -> bool:
     narrow = problem.test_marks or problem.hang or problem.vague or problem.action.startswith("git ")
     failed = (*(problem.runs[-1:] if narrow else problem.runs), *problem.earlier)
     return any(_covers(problem, good, bad) for good in runs for bad in failed)
+
+
+def _is_whole_suite(run: Run) -> bool:
+    return is_test(run.action) and not _SPECIAL_SUITE.search(run.action) and run.words in ((), ("./...",))
 
 
 def _same_address(one: Run, other: Run) -> bool:
@@ -198,7 +205,9 @@ def _covers(problem: Problem, good: Run, bad: Run) -> bool:
     if program == "ssh" and problem.error.startswith("ssh: "):  # no connection, whatever was to be run there
         return bad.action.startswith("ssh")
     if good.action != bad.action:
-        return False
+        return (
+            bool(problem.test_marks) and _is_whole_suite(good) and not _SPECIAL_SUITE.search(f"{bad} {problem.tests}")
+        )
     if (good := kept(good)) == bad:
         return True
     operands = [word for word in good.words if word[0] != "-"]

@@ -130,7 +130,8 @@ def _remember_failure(problem: Problem, new: Try) -> None:
     if problem.signature != failure.signature and problem.signature in failure.error_marks:
         return  # a new error leads the output, but the problem is the one that has stayed
     problem.tests, problem.place = failure.tests or problem.tests, failure.place or problem.place
-    problem.error = failure.excerpt
+    if failure.error_marks or not problem.error_marks:
+        problem.error = failure.excerpt
     if not problem.alert and (failure.test_marks or not problem.test_marks):
         problem.signature = failure.signature
 

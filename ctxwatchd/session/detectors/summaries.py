@@ -17,7 +17,8 @@ def update_episode(episode: Episode, problem: Problem) -> None:
         summary = f"`{call}` hung {problem.count} times"
     else:
         subject = clip(problem.tests[0], 2 * _NAME_CHARS) if len(problem.tests) == 1 else f"`{call}`"
-        summary = f"{subject} failed {problem.count} times" + (f": {problem.error}" if problem.error else "")
+        error = "" if problem.error == f"{subject} failed" else problem.error
+        summary = f"{subject} failed {problem.count} times" + (f": {error}" if error else "")
     episode.summary = clip(summary, _SUMMARY_CHARS)
     episode.count, episode.attempts = problem.count, list(problem.attempts)
     episode.error, episode.tests, episode.place = problem.error, problem.tests, problem.place

@@ -104,14 +104,14 @@ class Command(Struct, gc=False):
 
     @property
     def tests(self) -> bool:
-        return _TEST.search(self.action) is not None
+        return is_test(self.action)
 
     @property
     def endless(self) -> bool:
         """A server or a watcher, which is meant to be cut off."""
         if not self.runs or "--watch" in self.runs[-1].words:
             return True
-        return not self.tests and _ENDLESS.search(self.action) is not None
+        return not self.tests and "-d" not in self.runs[-1].words and _ENDLESS.search(self.action) is not None
 
 
 _NOTHING = Command()
@@ -160,6 +160,10 @@ def read_command(text: str, depth: int = 0) -> Command:
     return command
 
 
+def is_test(action: str) -> bool:
+    return _TEST.search(action) is not None
+
+
 def _only_asks(run: Run) -> bool:
     verb = run.action.rpartition(" ")[2]
     return verb in _ASKING or (bool(run.words) and run.words[0] in _ASKING)
@@ -188,8 +192,9 @@ def _read_segment(words: list[str], piped: bool, command: Command, depth: int) -
     command.ends_looking = program in _LOOKS
     if command.ends_looking:
         command.probes |= program in ("which", "command", "type", "test", "[", "[[")
-        command.filtered |= piped and program in _FILTERS
-        command.greps |= piped and program in _SEARCHES
+        if piped and program in _FILTERS and not (program in _SEARCHES and _keeps_failures(rest)):
+            command.filtered = True
+            command.greps |= program in _SEARCHES
         return _looking(program, rest, piped, command)
     if piped and program in _INTERPRETERS:  # formats what came before
         return None
@@ -209,6 +214,10 @@ def _read_segment(words: list[str], piped: bool, command: Command, depth: int) -
         command.ends_looking = True
         return None
     return run
+
+
+def _keeps_failures(arguments: list[str]) -> bool:
+    return "-v" not in arguments and any("fail" in word.lower() for word in arguments)
 
 
 def _looking(program: str, rest: list[str], piped: bool, command: Command) -> Run | None:

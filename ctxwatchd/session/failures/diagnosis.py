@@ -4,7 +4,16 @@ import re
 
 from ctxwatchd.events import ToolResult
 from ctxwatchd.session.failures.commands import Command, command_of
-from ctxwatchd.session.failures.output import Findings, normalised, place_of, scan, shows_success, telling_line, window
+from ctxwatchd.session.failures.output import (
+    Findings,
+    lead_error,
+    normalised,
+    place_of,
+    scan,
+    shows_success,
+    telling_line,
+    window,
+)
 from ctxwatchd.session.observer import Call, Failure, Moment
 from ctxwatchd.text.clean import digest, one_line
 
@@ -128,9 +137,8 @@ def _of_findings(found: Findings, output: str, text: str, at: Moment) -> Diagnos
     errors = dict.fromkeys(map(normalised, list(dict.fromkeys(found.errors))[:_MAX_MARKS]))
     test_marks = tuple(digest(_test_key(name)) for name in names[:_MAX_MARKS])
     error_marks = tuple(map(digest, errors))
-    # A traceback ends with its cause; a compiler starts with it.
-    lead = found.errors[-1 if "Traceback (most" in text else 0] if errors else ""
-    excerpt = lead or (found.verdicts[-1] if found.verdicts else f"{names[0]} failed")
+    lead = lead_error(found, text)
+    excerpt = lead or f"{names[0]} failed"
     place = place_of(lead, text)
     listed = len(names) or len(found.errors)
     return Diagnosis(

@@ -68,13 +68,19 @@ _VERDICT = re.compile(
     r"|Build error occurred|\[FAILED\]"
     r"|\*\* (?:BUILD|TEST) FAILED|Error: (?:Process completed|Command failed)|error during build"
     r"|[^\t]++\tfail\t|.{0,200} failed with exit code \d++$|ERR_PNPM_RECURSIVE"
+    r"|\*\* \(CompileError\) .*cannot compile module"
+    r"|error: (?:emit-module|fatalError|subprocess-exited|command '.*' failed)"
+    r"|\[ERROR\](?: (?:COMPILATION ERROR|-> \[Help|To see the|Re-run Maven|For more info|\[Help"
+    r"|.*Compilation failure)|$)"
+    r"|(?:collect2|clang): error: (?:ld returned|linker command)"
+    r"|ERROR: (?:Failed building wheel|Could not build wheels)"
 )
 _COUNT = re.compile(
     r"(?<![\w.])(\d{1,6}) (?:tests? )?(?:failed|failures?|failing|fail|errors?)(?=$|[,.;)|]| +(?:in|[|(\d=]|gen|and))"
     r"|(?:Total errors|Failures|Failed|failures|# fail)[:= ] {0,6}(\d{1,6})\b"
 )
 _PASSED = re.compile(
-    r"\b\d{1,6} (?:passed|passing)|\b0 (?:failures|errors)|^(?:ok\s|OK\b|PASS\b)|BUILD SUCCESS|[Bb]uilt in \d"
+    r"\b\d{1,6} pass(?:ed|ing)?\b|\b0 (?:failures|errors)|^(?:ok\s|OK\b|PASS\b)|BUILD SUCCESS|[Bb]uilt in \d"
     r"|[Cc]ompiled successfully|All checks passed|passed successfully|[Tt]ests passed"
     r"|\b0 issues|no issues|test result: ok",
     re.MULTILINE,
@@ -106,6 +112,7 @@ _RUST_PLACE = re.compile(r"--> ([^\s:]{1,200}:\d{1,7})")
 _PASS_COUNT = re.compile(r"(?<!\d)(\d{1,6}) (?:passed|passing|tests,|examples,)")
 _ASIDES = ("hint:", "npm warn", "npm error")
 _LONG_WORD_CHARS = 20
+_EXPECTATION = re.compile(r"\b(?:expected|want|got|assert|should)\b|Error\b|panic")
 _COMPLAINT = re.compile(r"(?i)\b(?:fail|cannot|can't|error|unable|invalid|not found|denied|missing|unknown|required)")
 _PYTHON_FRAME = re.compile(r'File "([^"<\n]{1,200})", line (\d{1,7})')
 
@@ -203,6 +210,14 @@ def _continuation(text: str, line: str, end: int) -> str:
 def shows_success(text: str) -> bool:
     """Whether the output closes with a tool's word that all went well."""
     return _PASSED.search(window(text, 0, 400)) is not None
+
+
+def lead_error(found: Findings, text: str) -> str:
+    """A traceback ends with its cause, a compiler starts with it, and a test may log other things first."""
+    if not found.errors or "Traceback (most" in text:
+        return "".join(found.errors[-1:])
+    stated = (error for error in found.errors if found.tests and _EXPECTATION.search(error, 0, _MAX_LINE_CHARS))
+    return next(stated, found.errors[0])
 
 
 def telling_line(lines: list[str]) -> str:

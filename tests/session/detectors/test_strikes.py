@@ -74,6 +74,11 @@ class TestStuck:
     def test_other_tests_passing_is_no_success(self):
         assert Work().tries(2).shell("pytest tests/test_other.py", GREEN).tries(1).alerts == STRIKES
 
+    def test_the_usual_suite_passing_says_nothing_about_a_special_one(self):
+        work = Work().tries(2, "make test-integration").shell("make test", GREEN)
+
+        assert work.tries(1, "make test-integration").alerts == STRIKES
+
     def test_a_good_build_does_not_excuse_a_refused_commit(self):
         work = Work()
         for _ in range(3):
@@ -243,10 +248,42 @@ class TestNotStuck:
 
         assert work.alerts == []
 
-    def test_a_red_green_cycle(self):
+    @pytest.mark.parametrize(
+        "closing",
+        [
+            "collect2: error: ld returned 1 exit status",
+            "** (CompileError) lib/a.ex: cannot compile module A (errors have been logged)",
+            "[ERROR] -> [Help 1]\n[ERROR] Re-run Maven using the -X switch to enable full debug logging.",
+            "Error: a closing line of some other tool",
+        ],
+    )
+    def test_errors_that_change_above_the_same_closing_lines(self, closing):
+        work = Work()
+        for name in "abcdef":
+            work.edit().shell("make", f"error: no {name}\n{closing}", 2)
+
+        assert work.alerts == []
+
+    def test_trying_out_bad_input(self):
+        work = Work()
+        for request in ("localhost/a", "-X POST localhost/b", "-X DELETE -H 'A: b' localhost/c", "localhost/d"):
+            work.shell(f"curl -i {request}", "HTTP/1.1 401 Unauthorized")
+
+        assert work.alerts == []
+
+    @pytest.mark.parametrize(
+        ("command", "output"),
+        [
+            ("pytest | tail -3", GREEN),
+            ("pytest | tail -3", "All is well"),
+            ("pytest | grep FAILED", ""),
+            ("make test", ""),
+        ],
+    )
+    def test_a_red_green_cycle(self, command, output):
         work = Work()
         for _ in range(5):
-            work.tries(2).edit().shell("pytest | tail -3", GREEN)
+            work.tries(2).edit().shell(command, output)
 
         assert work.alerts == []
 
