@@ -22,6 +22,7 @@ _SHORT_REMARK_CHARS = 240
 _DANGLING = 0.6  # for a line that introduces code or a call, which is not quoted
 _OFFERED = 0.4
 _CAUSE_WORTH = 0.8  # at least, however old: a cause stays true
+_CARRIED_WORTH = 1.3
 _FRESH_CALLS = 5  # until then, what a summary calls the present still is
 _SAME_FACT = 0.7
 
@@ -141,11 +142,15 @@ def summary_facts(ledger: Ledger) -> Iterator[Fact]:
         def section_of(one: Sentence, section: str = section, topic: Topic = part.topic) -> str:
             return Section.INSTRUCTIONS if topic == "quotes" and is_rule(one.text) else section
 
-        yield from _passage(parts, worths, section_of, label, order)
+        for fact in _passage(parts, worths, section_of, label, order):
+            fact.verbatim = summary.source == "note"
+            yield fact
 
 
 def _summary_worth(summary: Summary, part: Part, sentence: Sentence, index: int) -> float:
     worth = _SUMMARY_WORTH[part.topic] * _cued(sentence)
+    if summary.source == "note":  # each line has earned its place once already
+        worth = max(worth, _CARRIED_WORTH)
     if part.topic == "goal" and index == 0:
         return worth * 2
     if part.topic == "present" and summary.calls_since > _FRESH_CALLS:

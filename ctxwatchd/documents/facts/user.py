@@ -16,6 +16,7 @@ _TASK_CHARS = 600
 _FIRST_CHARS = 300
 _BRIEF_CHARS = 160
 _MAX_FOLLOW_UPS = 3
+_MIN_CONTEXT_LENGTH = 25  # "Done." proposes nothing
 _LOOKING_CALLS = 3  # a question that took more than this was a request
 _TAKES_UP = 0.3
 _RESENT = 0.8  # of a prompt's terms, found again in the next
@@ -30,7 +31,7 @@ def user_facts(ledger: Ledger, lost: Sequence[OpenFact]) -> Iterator[Fact]:
     requests = [m for m in messages.kept if m.occasion in ("request", "interruption") and not m.thin]
     earlier = [m for m in requests if request and m.text != request.text]
     shown = [message for message in (request, last) if message]
-    follow_ups = messages.follow_ups()[-_MAX_FOLLOW_UPS:]
+    follow_ups = sorted(messages.follow_ups(), key=lambda message: message.step)[-_MAX_FOLLOW_UPS:]
     if request:
         text = shorten(_text(request, _LAST_CHARS), _BRIEF_CHARS) if request is last else _text(request, _TASK_CHARS)
         label, context = (
@@ -71,6 +72,8 @@ def earlier_facts(ledger: Ledger, lost: Sequence[OpenFact], shown: Sequence[Mess
         recency = 1 / (1 + age / _HALF_LIFE_MESSAGES)
         rules = Section.DROPPED if _dropped(message, lost) else Section.INSTRUCTIONS
         is_shown = any(message.text == one.text for one in shown)
+        # A rule stated mid-turn is both the last message and a standing instruction.
+        is_shown &= not (message.step in standing and message.occasion in ("aside", "refusal"))
         if len(message.text) > WHOLE_CHARS:
             yield from _sentences(message, rules, recency, is_request=message is request)
         elif message.step in standing and not is_shown:
@@ -149,4 +152,6 @@ def _context(message: Message, brief: bool = False) -> str:
     # A longer message answers the agent only if that asked something, or if it takes up the agent's words.
     if not (as_kept or message.thin or "?" in context or share_in(terms(message.text), terms(context)) >= _TAKES_UP):
         return ""
-    return context and f"{CONTEXT_LABELS[0]}: {shorten(context, _OLD_CONTEXT_CHARS) if brief else context}"
+    if not (as_kept or "?" in context or length(context) >= _MIN_CONTEXT_LENGTH):
+        return ""
+    return f"{CONTEXT_LABELS[0]}: {shorten(context, _OLD_CONTEXT_CHARS) if brief else context}"

@@ -27,7 +27,7 @@ class Cue:
 
 
 FIRM_RULE = Cue(
-    f"{_START}(?:never|always|do(?:n['’]?t| not)|avoid|use|keep|only|leave|stop|remember|no need), must(?:n't)?, "
+    f"{_START}(?:never|always|do(?:n['’]?t| not)|avoid|use|keep(?! going)|only|leave|stop|remember|no need), must(?:n't)?, "
     "(?:should|you|we|and|but|also) (?:never|always), (?:and|but|also) do(?:n['’]?t| not), "
     "make sure, prefer, from now on, important(?=:), not allowed, "
     "nunca, siempre, sempre, evita, não (?:use|faça|altere|mexa), no (?:uses|toques|cambies|hagas), "
@@ -38,13 +38,16 @@ FIRM_RULE = Cue(
 MILD_RULE = Cue(
     "never, always, (?<!i )(?<!it )(?<!they )do(?:n['’]?t| not), (?<!-)(?<!s )(?<!and )only(?!-), "
     "instead, rather, ensure, no need, "
-    "without, should(?:n['’]?t| not), we should, keep, avoid, "
+    "without, should(?:n['’]?t| not), we should, keep(?! going), avoid, "
     "en vez, em vez, au lieu, nie, immer, keine?n?, statt, nur, только, вместо",
     "不能, 代わりに",
 )
 PROHIBITION = Cue("never, (?<!i )(?<!it )(?<!why )do(?:n['’]t| not), without, from now on", "不要")
 # Marks text in which the lack of a cue means something. The other languages' lists are too short for that.
 ENGLISH = Cue("the, you, this, that, it, and, should, what")
+ASSENT = Cue(
+    "yes, yeah, yep, ok, okay, sure, no, sounds, looks, thanks?, continue, go ahead, keep going, carry on, try again"
+)
 SAID_BEFORE = Cue(
     "i (?:already |just )?(?:told you|said|asked you), (?:second|third|last) time, how many times, "
     "ya te dije, já disse, déjà dit, schon gesagt, я же (?:сказал|говорил|просил)а?",

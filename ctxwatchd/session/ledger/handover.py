@@ -39,10 +39,12 @@ _TOPICS: dict[str, Topic] = {
     Section.FILES: "files",
     Section.NEXT: "present",
 }
+_PASSING = ("- Last calls: ", "- Read lately: ", "- Task list: ")  # of no use a session later
 _AFTER = "after the note"
 _OCCASIONS: dict[str, Occasion] = {Section.DROPPED: "rule", Section.INSTRUCTIONS: "rule", Section.DECISIONS: "answer"}
 _USER = re.compile(r"- User(, [a-z ,]{1,50}+)?: (.++)")
 _OWN_LABEL = re.compile(r"- (?:(?:Earlier note|Summary|Agent)(?:, [a-z\d ]{1,30}+)?:(?: |$)|\[[ >]\] )?")
+_LAST = 4
 _RANKS = {", at the start": 0, ", before that": 2, ", earlier": 3, ", then": 3, ", now": 3}
 
 
@@ -72,20 +74,26 @@ def read_handover(prompt: str) -> Handover | None:
         elif line.startswith("## ") and line[3:] in tuple(Section):
             section = line[3:]
         elif user := _USER.fullmatch(line):
-            speaker, rank = "user", 4 if section == Section.QUESTION else _RANKS.get(user[1], 1)
+            speaker, rank = "user", _LAST if section == Section.QUESTION else _RANKS.get(user[1], 1)
             if user[1] == ", also" and said:
                 said[-1].text += f" {user[2]}"
             else:
-                said.append(Said(user[2], _OCCASIONS.get(section, "request"), rank))
+                occasion = "interruption" if user[1] == ", stopping the agent" else _OCCASIONS.get(section, "request")
+                said.append(Said(user[2], occasion, rank))
         elif speaker == "user" and line.startswith(CONTEXT_LABELS):
             said[-1].context = line.partition(": ")[2]
             said[-1].occasion = "refusal" if line.startswith(CONTEXT_LABELS[1]) else said[-1].occasion
         elif section in _TOPICS and line.lstrip().startswith("- "):
             speaker, label = "other", _OWN_LABEL.match(line)
-            if section != Section.NEXT or (label and label.end() > 2):  # our own advice is worked out afresh
+            advice = section == Section.NEXT and not (label and label.end() > len("- "))  # worked out afresh
+            if not advice and not line.startswith(_PASSING):
                 lines.setdefault(_TOPICS[section], []).append(f"- {line[label.end() :]}" if label else line)
-    last = said[-1].text if said and said[-1].rank == 4 else ""
-    said = [one for one in said if one.rank == 4 or not (one.text and last.startswith(one.text.rstrip(" …")))]
+    if said and said[-1].rank == _LAST:
+        *said, last = said
+        same = [one for one in said if last.text.startswith(one.text.rstrip(" …"))]
+        if not any(one.rank == _RANKS[", now"] for one in same) and last.occasion == "request":
+            last.occasion = "aside"
+        said = [*(one for one in said if one not in same), last]
     words = "\n".join(line for line in "\n".join(own).split("\n") if "ctxwatchd" not in line or "<!" not in line)
     parts = bounded([Part(topic, "\n".join(found)) for topic, found in lines.items()])
     return Handover(sorted(said, key=lambda one: one.rank), parts, words.partition(TITLE)[0].strip())

@@ -249,7 +249,9 @@ class Ledger(Observer):
 
     def _take_over(self, handover: Handover, at: Moment) -> None:
         for said in handover.said:
-            self._hear(said.text, said.occasion, at, shorten(said.context, _FACT_CHARS))
+            self.step += 1
+            context = shorten(said.context, 2 * _FACT_CHARS)
+            self.messages.add(Message(said.text, said.occasion, self.step, at.line, context, context[:1].isdigit(), 1))
         self.step += 1
         self.summary = Summary("note", handover.parts, self.step, at.line)
 

@@ -18,7 +18,8 @@ _MAX_MESSAGE_CHARS = 4_000
 _OLD_MESSAGE_CHARS = 600
 _ALWAYS_KEPT = 3  # the newest
 _LIVE_CORRECTIONS = 6
-_THIN_LENGTH = 22  # "yes please", "fix them all": no meaning without what came before
+_THIN_LENGTH = 22  # a longer message says something by itself
+_WORD_LENGTH = 4  # shorter words are mostly grammar
 _MAX_RETYPED_CHARS = 150  # longer text that recurs to the letter is a template or a replay
 _MAX_RULES_CHARS = 600
 _SAME_POINT = 0.7  # of the terms of both messages
@@ -46,7 +47,11 @@ class Message(Struct, array_like=True):
 
     @property
     def thin(self) -> bool:
-        return length(self.text) < _THIN_LENGTH
+        """Whether it means nothing without what came before: "2", "yes please", "fix them all"."""
+        if length(self.text) >= _THIN_LENGTH:
+            return False
+        answers = self.picks_option or "?" in self.context[-_THIN_LENGTH:] or cues.ASSENT.begins(self.text.lower())
+        return answers or sum(length(word) >= _WORD_LENGTH for word in self.text.split()) < 2
 
     @property
     def corrects(self) -> bool:
@@ -99,15 +104,17 @@ class Messages(Struct):
         return next((m for m in reversed(self.kept) if m.occasion not in ("answer", "rule")), None)
 
     def request(self) -> Message | None:
-        """The message that set the present work going: the newest that says something by itself."""
+        """The message that set the present work going: the newest that says something by itself, or the first."""
         typed = [m for m in reversed(self.kept) if m.occasion in ("request", "interruption") and m.text]
-        return next((m for m in typed if not m.thin), typed[0] if typed else None)
+        return next((m for m in typed if not m.thin), typed[-1] if typed else None)
 
     def follow_ups(self) -> list[Message]:
-        """Short messages since the request that chose among the agent's proposals, and led to work."""
+        """Short prompts since the request: the last one, and those that led to work, each once."""
         request, last = self.request(), self.last_typed()
-        later = [m for m in self.kept if request and m.step > request.step and m.occasion != "answer"]
-        return [m for m in later if m is last or (m.thin and m.context and m.calls and m.occasion == "request")]
+        later = [
+            m for m in self.kept if request and m.step > request.step and m.occasion in ("request", "interruption")
+        ]
+        return list({(m.text, m.picks_option and m.step): m for m in later if m is last or m.calls}.values())
 
     def instructions(self) -> list[Message]:
         """Rules, and the latest corrections. One that is plainly not worded as a rule soon lapses."""

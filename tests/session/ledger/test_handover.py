@@ -7,7 +7,7 @@ TASK, RULE = "Add discount codes to the checkout.", "Never touch the billing sch
 def first_note():
     transcript = Transcript().turn("Have a look at this repository.").turn(RULE).prompt(TASK)
     transcript.say("The root cause is that `round_total` truncates cents.").edit("/home/dev/shop/cart.py")
-    return note_of(transcript.say("Next the form.").todos(Write_the_coupon_entry_form_in_React="pending"))
+    return note_of(transcript.say("Next the form.").todos(Add_form="pending"))
 
 
 def test_the_task_and_instructions_carry_on_through_any_number_of_handovers():
@@ -20,9 +20,22 @@ def test_the_task_and_instructions_carry_on_through_any_number_of_handovers():
         assert ledger_of(transcript).headline() == TASK
         assert found["Standing Instructions"].strip() == f"- User: {RULE}"
         assert found["Key Decisions"].strip() == "- Earlier note: The root cause is that `round_total` truncates cents."
-        assert "coupon entry form" in found["Unfinished"]
-        assert "cart.py" in found["Files"]
+        assert "Add form" in found["Unfinished"]
+        assert "Edited: `cart.py`" in found["Files"]
         assert note.count("Crash Context") == 1
+
+
+def test_a_picked_option_and_a_rule_stated_mid_turn_keep_their_roles():
+    transcript = Transcript().turn(TASK, "1. Use Redis\n2. Add a coupons table").prompt("2").read("/a.py").prompt(RULE)
+    taken_over = Transcript().prompt(note_of(transcript))
+
+    for found in (sections(note_of(transcript)), sections(note_of(taken_over))):
+        assert found["Current Task"].strip().split("\n") == [
+            f"- User, earlier: {TASK}",
+            "- User, then: 2",
+            "  - In answer to the agent: 2) Add a coupons table",
+        ]
+        assert RULE in found["Standing Instructions"]
 
 
 def test_words_typed_around_the_note_are_the_users_last_message():

@@ -1,4 +1,5 @@
 import msgspec
+import pytest
 
 from ctxwatchd import events as ev
 from ctxwatchd.agents.registry import recognise
@@ -7,13 +8,23 @@ from ctxwatchd.session.ledger.ledger import Audit, Correction, Ledger
 from ctxwatchd.session.observer import Call, Edit, Failure, Moment
 from ctxwatchd.settings.sections import Settings
 from tests.support.claude import Transcript
-from tests.support.notes import busy, ledger_of
+from tests.support.notes import busy, ledger_of, note_of
 
 
 def test_the_headline_is_the_present_task_not_the_first_or_a_bare_yes():
     transcript = Transcript().turn("Explain how the cart works.").turn("Now add discount codes to it.").prompt("yes")
 
     assert ledger_of(transcript).headline() == "Now add discount codes to it."
+
+
+@pytest.mark.parametrize("task", ["Speed up the search.", "fix the bug", "修复登录"])
+def test_a_terse_task_outlasts_any_number_of_nudges(task):
+    transcript = Transcript().turn(task)
+    for nudge in ("Go on.", "looks good", "keep going") * 4:
+        transcript.prompt(nudge).read("/a.py").reply()
+
+    assert ledger_of(transcript).headline() == task
+    assert "Standing Instructions" not in note_of(transcript)
 
 
 def test_the_headline_follows_an_option_picked_by_number():
