@@ -210,6 +210,18 @@ def test_what_a_summary_calls_pending_stops_being_open_once_a_turn_has_been_fini
     assert "as things stood then: Backfill the coupon_usage" in note["Progress"]
 
 
+def test_a_long_run_after_a_summary_also_overtakes_it():
+    summary = "4. Errors:\n   - CURRENT: apply_code raises KeyError\n7. Pending Tasks:\n   - Backfill coupon_usage rows"
+    transcript = started().compact(summary)
+    for number in range(31):
+        transcript.read(f"/{number}.py")
+
+    note = note_of(transcript)
+
+    assert "coupon_usage" in sections(note)["Progress"]
+    assert "apply_code" not in note
+
+
 def test_what_the_summary_dropped_comes_first_and_only_once():
     transcript = started().reply().turn("Never touch the billing schema.").turn("Now write the coupon form, please.")
     note = note_of(transcript.compact("The user wants discount codes."))

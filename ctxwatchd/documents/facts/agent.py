@@ -23,6 +23,7 @@ _DANGLING = 0.6  # for a line that introduces code or a call, which is not quote
 _OFFERED = 0.4
 _CAUSE_WORTH = 0.8  # at least, however old: a cause stays true
 _CARRIED_WORTH = 1.3
+_OPENING_CHARS = 40
 _FRESH_CALLS = 5  # until then, what a summary calls the present still is
 _SAME_FACT = 0.7
 
@@ -156,7 +157,9 @@ def _summary_worth(summary: Summary, part: Part, sentence: Sentence, index: int)
     if part.topic == "present" and summary.calls_since > _FRESH_CALLS:
         return worth * (0.3 if summary.overtaken else 0.7)
     if part.topic == "pending" and summary.overtaken:
-        return worth * 0.5
+        return worth * (0.5 if summary.turn_finished else 0.7)
+    if summary.overtaken and cues.AT_PRESENT.within(sentence.text[:_OPENING_CHARS].lower()):
+        return 0  # it would read as if it were still so
     quotes_user = part.topic == "quotes" or "user" in sentence.text.lower()
     return worth * (2 if quotes_user and (is_rule(sentence.text) or "reject" in sentence.text) else 1)
 

@@ -29,6 +29,7 @@ _CALL_CHARS = 360
 _COMMAND_CHARS = 170
 _PATH_CHARS = 140
 _RECENT_STEPS = 25
+_MOVED_ON_STEPS = 4
 _END = 1e12  # an order after every step
 _TRAIL_OUTCOMES = {"failed": " (failed)", "timeout": " (timed out)", "refused": " (refused or interrupted)"}
 
@@ -158,8 +159,8 @@ def next_steps(session: Session, view: View) -> Iterator[Fact]:
         steps.append("Change approach: the attempts so far keep ending the same way.")
     if failing := next((problem for problem in reversed(problems) if problem.checks and not problem.doubtful), None):
         check = span(next(iter(failing.checks.values())), session, 80)
-        edited = ledger.work.edits > failing.edits
-        steps.append(f"Run {check} again to see if the edits since fix it." if edited else f"Make {check} pass.")
+        moved_on = ledger.work.edits > failing.edits or ledger.step - failing.step > _MOVED_ON_STEPS
+        steps.append(f"Run {check} again to see whether it still fails." if moved_on else f"Make {check} pass.")
     if tasks:
         task = next((task for task in tasks if task.status == "in_progress"), tasks[0])
         rest = f", then {counted(len(tasks) - 1, 'more task')}" if len(tasks) > 1 else ""

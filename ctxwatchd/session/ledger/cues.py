@@ -27,7 +27,8 @@ class Cue:
 
 
 FIRM_RULE = Cue(
-    f"{_START}(?:never|always|do(?:n['’]?t| not)|avoid|use|keep(?! going)|only|leave|stop|remember|no need), must(?:n't)?, "
+    f"{_START}(?:never|always|do(?:n['’]?t| not)|avoid|use|keep(?! going)|only|leave|stop|remember|no need), "
+    "must(?:n't)?, "
     "(?:should|you|we|and|but|also) (?:never|always), (?:and|but|also) do(?:n['’]?t| not), "
     "make sure, prefer, from now on, important(?=:), not allowed, "
     "nunca, siempre, sempre, evita, não (?:use|faça|altere|mexa), no (?:uses|toques|cambies|hagas), "
@@ -46,7 +47,7 @@ PROHIBITION = Cue("never, (?<!i )(?<!it )(?<!why )do(?:n['’]t| not), without, 
 # Marks text in which the lack of a cue means something. The other languages' lists are too short for that.
 ENGLISH = Cue("the, you, this, that, it, and, should, what")
 ASSENT = Cue(
-    "yes, yeah, yep, ok, okay, sure, no, sounds, looks, thanks?, continue, go ahead, keep going, carry on, try again"
+    "yes, yeah, yep, ok(?:ay)?, sure, no, sounds, looks, thanks?, continue, go ahead, keep going, carry on, try again"
 )
 SAID_BEFORE = Cue(
     "i (?:already |just )?(?:told you|said|asked you), (?:second|third|last) time, how many times, "
@@ -65,6 +66,7 @@ NEXT = Cue(
     "next (?:steps?|up|is|in), remaining(?=:| work| tasks| steps), what remains, still (?:needs?|to do), left to do",
     "下一步, 次は",
 )
+AT_PRESENT = Cue("current(?:ly)?, in progress, unresolved, not yet")
 OFFER = Cue("options?, alternatives?, (?:want|like) me to, should i")
 SETBACK = Cue(
     "fail(?:s|ed|ing|ures?)?, broken, breaks, bugs?, still, cannot, can't, (?:did|does|is|was|wo)(?:n't| not), "

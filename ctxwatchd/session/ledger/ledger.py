@@ -230,7 +230,7 @@ class Ledger(Observer):
 
     def _turn_finished(self) -> None:
         if self.summary and self.summary.calls_since:
-            self.summary.overtaken = True
+            self.summary.turn_finished = True
 
     def _hear(self, text: str, occasion: Occasion, at: Moment, context: str = "", picks_option: bool = False) -> None:
         self.step += 1

@@ -9,6 +9,7 @@ from ctxwatchd.text.sentences import length, without_code
 
 _MAX_BYTES = 12_000
 _MAX_HEADING_CHARS = 60
+_OVERTAKING_CALLS = 30
 _MAX_PARTS = 40
 _MIN_SECTIONS = 4  # with fewer after the goal, they are not the summary proper
 
@@ -40,7 +41,12 @@ class Summary(Struct):
     step: int
     line: int
     calls_since: int = 0
-    overtaken: bool = False  # a turn has been finished since, so what it calls pending may be done
+    turn_finished: bool = False  # since, and with work in it
+
+    @property
+    def overtaken(self) -> bool:
+        """Whether so much has happened since that what it calls pending is as likely to be done."""
+        return self.turn_finished or self.calls_since > _OVERTAKING_CALLS
 
 
 def parts_of(text: str) -> list[Part]:
