@@ -1,0 +1,100 @@
+"""The offers of `setup --undo`."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from ctxwatchd.agents.hook_formats import HookFormat
+from ctxwatchd.documents.shelf import Shelf
+from ctxwatchd.errors import UserError
+from ctxwatchd.integrations.hooks.plan import found_agents, plan_uninstall
+from ctxwatchd.integrations.hooks.status import status_of
+from ctxwatchd.integrations.service.manager import Manager
+from ctxwatchd.integrations.service.plan import Step, apply_plan
+from ctxwatchd.integrations.setup.offer import Offer, describe_changes, describe_steps, short
+from ctxwatchd.outputs.documents import reason_of
+from ctxwatchd.outputs.project import writer
+from ctxwatchd.outputs.project.folders import RefusedError
+from ctxwatchd.outputs.shelf import all_shelves
+from ctxwatchd.outputs.status import daemon_is_running
+from ctxwatchd.paths import config_file, state_folder, vocabulary_file
+
+
+def offer_service_removal(manager: Manager) -> Offer:
+    steps = manager.uninstall_plan()
+    return Offer("", partial(_remove_service, manager, steps), "Stop and remove it?", describe_steps(steps))
+
+
+def _remove_service(manager: Manager, steps: Sequence[Step]) -> None:
+    apply_plan(steps)
+    if manager.activity()[0]:
+        raise UserError(f"{manager.name} has not stopped the daemon; logging out will")
+
+
+def agents_with_ours() -> Iterator[HookFormat]:
+    """And those whose settings cannot be read, since nobody can tell."""
+    for agent in found_agents():
+        found = status_of(agent)
+        if found.state != "not installed" or found.skills or found.status_line:
+            yield agent
+
+
+def offer_hooks_removal(agent: HookFormat) -> Offer:
+    plan = plan_uninstall(agent)
+    brief = describe_changes(plan.changes, in_full=False)
+    return Offer("", plan.apply, "Remove them?", brief, describe_changes(plan.changes))
+
+
+def offer_tokenizer_removal() -> Offer:
+    return Offer("", partial(_remove, [vocabulary_file()]), "Remove it?", [f"remove {short(vocabulary_file())}"])
+
+
+def stored_files() -> list[Path]:
+    """On macOS the settings and the vocabulary lie in the same folder."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return sorted(set(state_folder().iterdir()) - {config_file(), vocabulary_file()})
+    return []
+
+
+def published_shelves() -> list[Shelf]:
+    return [shelf for shelf in all_shelves() if shelf.project and shelf.published and os.path.lexists(_file_of(shelf))]
+
+
+def offer_purge(*, asked_for: bool) -> Offer:
+    shelves, files = published_shelves(), stored_files()
+    changes = [f"take our note out of {short(_file_of(shelf))}" for shelf in shelves]
+    changes.append(f"remove from {short(state_folder())}: {', '.join(path.name for path in files)}")
+    summary = "Recovery notes, project memory and reports. They cannot be brought back."
+    return Offer(summary, _purge, "Delete them too?", changes, recommended=asked_for)
+
+
+def _purge() -> None:
+    if daemon_is_running():
+        raise UserError("the daemon is still running, and would write them again; stop it first")
+    refusals = []
+    for shelf in published_shelves():
+        try:
+            writer.take_out(shelf.project or "", shelf.published)
+        except (RefusedError, OSError) as error:
+            refusals.append(f"{_file_of(shelf)} ({reason_of(error)})")
+    _remove(stored_files())
+    if refusals:
+        raise UserError(f"all is deleted except {', '.join(refusals)}")
+
+
+def _remove(paths: Sequence[Path]) -> None:
+    """Their folder goes with the last of them."""
+    for path in paths:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+        with suppress(OSError):
+            path.parent.rmdir()
+
+
+def _file_of(shelf: Shelf) -> str:
+    return os.path.join(shelf.project or "", shelf.published)
