@@ -1,0 +1,189 @@
+"""Gathers what `doctor` judges. It changes nothing, and sends nothing unless it is asked for a test notification."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from ctxwatchd.doctor import storage
+from ctxwatchd.doctor.samples import AgentFacts, agent_facts
+from ctxwatchd.errors import UserError
+from ctxwatchd.integrations.hooks.plan import found_agents
+from ctxwatchd.integrations.hooks.status import HookStatus, status_of
+from ctxwatchd.integrations.service.manager import ServiceStatus
+from ctxwatchd.integrations.service.managers import this_manager
+from ctxwatchd.integrations.setup.shell import file_with_own_line, files_with_block, login_shell
+from ctxwatchd.integrations.setup.upgrade import daemon_predates_install
+from ctxwatchd.outputs.mutes import EVERYTHING, active_mutes
+from ctxwatchd.outputs.notifiers.notification import Notification
+from ctxwatchd.outputs.notifiers.notifier import Notifier
+from ctxwatchd.outputs.project.folders import unfit_reason
+from ctxwatchd.outputs.project.layout import placed
+from ctxwatchd.outputs.shelf import all_shelves
+from ctxwatchd.outputs.status import Problem, daemon_is_running, read_status
+from ctxwatchd.paths import config_file, state_folder, vocabulary_file
+from ctxwatchd.pipeline.discovery import existing_roots
+from ctxwatchd.quick.init import SHELLS
+from ctxwatchd.quick.projects import is_home_or_above
+from ctxwatchd.quick.state_files import PROMPT
+from ctxwatchd.session.activity import LIVE_STATES
+from ctxwatchd.settings.load import ALIASES, load_settings
+from ctxwatchd.settings.sections import Notifications, Settings
+from ctxwatchd.tokens.download import state_of
+
+
+class DaemonFacts(NamedTuple):
+    running: bool
+    answers: bool = False  # its status file can be read
+    outdated: bool = False
+    silent_seconds: float = 0.0  # since its last heartbeat; 0 while no session is live, when there is none
+    session_ids: frozenset[str] = frozenset()
+    problems: Sequence[Problem] = ()
+
+
+class ServiceFacts(NamedTuple):
+    manager: str
+    log_command: str
+    status: ServiceStatus
+
+
+class SettingsFacts(NamedTuple):
+    values: Settings  # the defaults, if there is an error
+    path: str
+    exists: bool
+    error: str
+    variables: Sequence[str]  # names only
+
+
+class StateFacts(NamedTuple):
+    path: str
+    writable: bool
+    free_bytes: int | None
+    network: str
+
+
+class NotifierFacts(NamedTuple):
+    failures: Mapping[str, str]  # each channel that is on -> why it fails, or ""
+    sent: bool
+    muted_seconds: float
+
+
+class ProjectFacts(NamedTuple):
+    path: str
+    refusal: str  # why the note cannot go there
+    is_home: bool
+    moved_to: str  # the folder used instead of the configured one
+
+
+class Facts(NamedTuple):
+    now: float
+    daemon: DaemonFacts
+    service: ServiceFacts
+    settings: SettingsFacts
+    state: StateFacts
+    agents: Sequence[AgentFacts]
+    watches_needed: int
+    watch_limit: int | None
+    notifier: NotifierFacts
+    hooks: Sequence[HookStatus]
+    has_prompt_line: bool
+    tokenizer: str
+    projects: Sequence[ProjectFacts]
+
+
+def gather(*, notify: bool) -> Facts:
+    now, settings, folder = time.time(), _settings(), state_folder()
+    roots = existing_roots(settings.values)
+    agents = list(agent_facts(roots, settings.values, now))
+    network = storage.network_system(folder, storage.mounts())
+    shell = login_shell()
+    return Facts(
+        now=now,
+        daemon=_daemon(now),
+        service=_service(),
+        settings=settings,
+        state=StateFacts(str(folder), storage.can_write(folder), storage.free_bytes(folder), network),
+        agents=agents,
+        watches_needed=storage.watches_needed(roots),
+        watch_limit=storage.watch_limit(),
+        notifier=_notifier(settings.values.notifications, notify, now),
+        hooks=[status_of(agent) for agent in found_agents()],
+        has_prompt_line=bool(files_with_block() or (shell in SHELLS and file_with_own_line(shell))),
+        tokenizer=_tokenizer(),
+        projects=list(_projects((sample.project for agent in agents for sample in agent.samples), settings.values)),
+    )
+
+
+def _settings() -> SettingsFacts:
+    path = config_file()
+    variables = sorted(
+        name for name in os.environ if name in ALIASES or (name.startswith("CTXWATCHD_") and "__" in name)
+    )
+    try:
+        return SettingsFacts(load_settings(), str(path), os.path.exists(path), "", variables)
+    except UserError as error:
+        return SettingsFacts(Settings(), str(path), os.path.exists(path), str(error), variables)
+
+
+def _daemon(now: float) -> DaemonFacts:
+    if (status := read_status()) is None:
+        return DaemonFacts(daemon_is_running())
+    silent = 0.0
+    if any(view.state in LIVE_STATES for view in status.sessions):
+        with suppress(OSError):
+            silent = now - (state_folder() / PROMPT).stat().st_mtime
+    followed = frozenset(view.id for view in status.sessions)
+    return DaemonFacts(True, True, daemon_predates_install(), silent, followed, status.problems)
+
+
+def _service() -> ServiceFacts:
+    manager = this_manager()
+    try:
+        status = manager.status()
+    except (UserError, OSError):
+        status = ServiceStatus(manager.is_installed(), False, *manager.activity())
+    return ServiceFacts(manager.name, manager.log_command, status)
+
+
+def _notifier(rules: Notifications, send: bool, now: float) -> NotifierFacts:
+    failures = {}
+    if send:
+        title, body = "ctxwatchd: a test", "This came from `ctxwatchd doctor --notify`."
+        event = {"version": 1, "event": "test", "title": title, "body": body, "urgency": "normal", "session": None}
+        failures = Notifier().send(Notification("test", title, body, "normal", event), rules)
+    else:
+        if rules.desktop:
+            failures["desktop"] = Notifier().probe()
+        if rules.command:
+            found = shutil.which(os.path.expanduser(rules.command[0]))
+            failures["command"] = "" if found else "cannot run it: no such program"
+    return NotifierFacts(failures, send, active_mutes(now).get(EVERYTHING, now) - now)
+
+
+def _tokenizer() -> str:
+    try:
+        return state_of(vocabulary_file())
+    except OSError:
+        return "damaged"
+
+
+def _projects(of_sessions: Iterable[str | None], settings: Settings) -> Iterator[ProjectFacts]:
+    """Those with a recent session or a note. A worktree that has been removed is no fault."""
+    shelves = {}
+    with suppress(OSError):
+        shelves = {shelf.project: shelf for shelf in all_shelves() if shelf.entries}
+    for project in sorted(filter(None, {*of_sessions, *shelves})):
+        note = PurePosixPath(settings.for_project(project).files.note)
+        if not (note.parts and os.path.isdir(project)) or settings.excludes(project):
+            continue
+        target = placed(project, note)
+        try:
+            refusal = unfit_reason(project) or (shelves[project].problem if project in shelves else "")
+        except OSError as error:
+            refusal = error.strerror or "it cannot be examined"
+        if not refusal and not storage.can_write(Path(project, target).parent):
+            refusal = "the note's folder cannot be made or written to"
+        yield ProjectFacts(project, refusal, is_home_or_above(project), target.parts[0] if target != note else "")

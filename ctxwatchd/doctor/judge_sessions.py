@@ -1,0 +1,133 @@
+"""Findings about agents, their transcripts and their projects. No I/O."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ctxwatchd.doctor.facts import Facts
+from ctxwatchd.doctor.finding import Finding, counted
+from ctxwatchd.doctor.masks import Masks
+from ctxwatchd.doctor.samples import AgentFacts, Sample
+from ctxwatchd.documents.notices import thousands
+
+# A client adds kinds of bookkeeping all the time, and a crash tears a line. Neither is a new format.
+_ODD_SHARE = 0.3
+_MIN_ODD_LINES = 10
+_MAX_LISTED = 8  # projects or models of one kind
+_REPORT_IT = "Upgrade ctxwatchd. If that does not help, report it with this output."
+_GONE = "it does not exist"  # a worktree that was removed
+_PROJECT_REMEDIES = {
+    "git tracks": "Take it out of git with `git rm --cached`, or move it with files.note in the settings.",
+    "markers": "Delete the file; the next note writes it anew.",
+}
+
+
+def agents(facts: Facts, masks: Masks) -> Iterator[Finding]:
+    if not facts.agents:
+        remedy = "If its files are not in the usual place, set its variable, such as CLAUDE_CONFIG_DIR or CODEX_HOME."
+        yield Finding("agents", "note", "None found yet. Each is picked up when it first runs.", remedy)
+    hours = facts.settings.values.sessions.recent_hours
+    for agent in facts.agents:
+        where = ", ".join(dict.fromkeys(map(masks.path, agent.folders))) or "watch.generic_folders"
+        counts = f"{counted(agent.transcripts, 'transcript')}, {agent.recent:,} from the last {hours:g} h"
+        yield Finding("agents", "ok", f"{_client(agent, agent.samples)}: {counts}, in {where}")
+        if agent.unreadable:
+            message = f"{agent.title}: {agent.unreadable:,} of its folders or transcripts cannot be read."
+            yield Finding("agents", "broken", message, "Check their owner and mode. Was the agent run with sudo?")
+        if agent.network and not facts.settings.values.watch.poll:
+            message = f"{agent.title} writes to network storage ({agent.network}), where new sessions can show late."
+            yield Finding("agents", "note", message, "Set watch.poll = true.")
+
+
+def formats(facts: Facts, masks: Masks) -> Iterator[Finding]:
+    findings = [finding for agent in facts.agents for finding in _format_findings(agent)]
+    if read := sum(len(agent.samples) for agent in facts.agents):
+        yield from findings or [
+            Finding("formats", "ok", f"No sign of a change in {counted(read, 'recent transcript')}.")
+        ]
+
+
+def _format_findings(agent: AgentFacts) -> Iterator[Finding]:
+    if blind := [sample for sample in agent.samples if sample.usage_missing]:
+        message = f"replies carry no token figure in {counted(len(blind), 'session')}, so the gauge is an estimate."
+        remedy = f"A proxy or gateway may drop the figures; otherwise the format has changed. {_REPORT_IT}"
+        yield Finding("formats", "warning", f"{_client(agent, blind)}: {message}", remedy)
+    if odd := [sample for sample in agent.samples if _is_odd(sample)]:
+        unknown, malformed = sum(s.skipped.unknown for s in odd), sum(s.skipped.malformed for s in odd)
+        message = (
+            f"the format seems to have changed. Of {sum(sample.lines for sample in odd):,} lines in "
+            f"{counted(len(odd), 'transcript')}, {unknown:,} are unknown and {malformed:,} malformed."
+        )
+        yield Finding("formats", "warning", f"{_client(agent, odd)}: {message}", _REPORT_IT)
+    if faulty := [sample for sample in agent.samples if sample.skipped.faulty]:
+        message = f"ctxwatchd failed on {counted(sum(s.skipped.faulty for s in faulty), 'line')}, which it skipped."
+        yield Finding("formats", "warning", f"{_client(agent, faulty)}: {message}", _REPORT_IT)
+
+
+def _is_odd(sample: Sample) -> bool:
+    return sample.skipped.unknown + sample.skipped.malformed >= max(_MIN_ODD_LINES, _ODD_SHARE * sample.lines)
+
+
+def _client(agent: AgentFacts, samples: Sequence[Sample]) -> str:
+    """With the newest sample's version, of which only the numbers are trusted."""
+    versions = (re.match(r"\d{1,4}(?:\.\d{1,4}){1,3}", sample.client_version) for sample in samples)
+    return next((f"{agent.title} {version[0]}" for version in versions if version), agent.title)
+
+
+def windows(facts: Facts, masks: Masks) -> Iterator[Finding]:
+    sessions = [(agent, sample) for agent in facts.agents for sample in agent.samples if sample.is_session]
+    assumed = Counter(
+        (agent.title, masks.model(sample.model), sample.assumed_window)
+        for agent, sample in sessions
+        if sample.assumed_window
+    )
+    if sessions and not assumed:
+        yield Finding("windows", "ok", "None is assumed.")
+    for (title, model, window), count in assumed.most_common(_MAX_LISTED):
+        message = (
+            f"{thousands(window)} is assumed for {model or 'an unnamed model'} ({title}, {counted(count, 'session')})."
+        )
+        pattern = f"*{model.partition('…')[0]}*"
+        remedy = f'Under [gauge.models] in the settings, give its real size: "{pattern}" = {{ window = 128000 }}'
+        yield Finding("windows", "warning", message, remedy if model else "Set gauge.window for that project.")
+
+
+def tokenizer(facts: Facts, masks: Masks) -> Iterator[Finding]:
+    wanting = sum(sample.wants_tokenizer for agent in facts.agents for sample in agent.samples)
+    fetch = "ctxwatchd tokenizer fetch"
+    if facts.tokenizer == "ready":
+        yield Finding("tokenizer", "ok", "Ready.")
+    elif facts.tokenizer == "damaged":
+        yield Finding("tokenizer", "warning", "Its vocabulary is damaged, and is not used.", fetch)
+    elif wanting:
+        message = f"Missing, so the gauge goes by length in {counted(wanting, 'session')} without token counts."
+        yield Finding("tokenizer", "warning", message, fetch)
+    else:
+        yield Finding("tokenizer", "ok", "Not fetched, and no session needs it.")
+
+
+def projects(facts: Facts, masks: Masks) -> Iterator[Finding]:
+    refusals = {project.path: project.refusal for project in facts.projects if project.refusal and not project.is_home}
+    known = sorted((project.path for project in facts.projects), key=len, reverse=True)
+    for problem in facts.daemon.problems:
+        if problem.topic == "project" and not problem.message.endswith(_GONE):
+            path = problem.path or ""  # a project's, or that of a file in one
+            project = next((project for project in known if f"{path}/".startswith(f"{project}/")), path)
+            if not any(other.is_home and other.path == path for other in facts.projects):
+                refusals.setdefault(project, problem.message.rpartition("state directory: ")[2])
+    if fine := [project for project in facts.projects if not project.is_home and project.path not in refusals]:
+        yield Finding("projects", "ok", f"Nothing keeps the note out of {counted(len(fine), 'project')}.")
+    for path, refusal in list(refusals.items())[:_MAX_LISTED]:
+        mend = next((f"{remedy} " for sign, remedy in _PROJECT_REMEDIES.items() if sign in refusal), "")
+        message = f"Cannot write to {masks.project(path)}: {masks.message(refusal)}."
+        yield Finding("projects", "warning", message, f"{mend}`ctxwatchd resume` there still prints the note.")
+    if len(refusals) > _MAX_LISTED:
+        yield Finding("projects", "warning", f"And {len(refusals) - _MAX_LISTED} more that cannot be written to.")
+    for folder in sorted({project.moved_to for project in fine} - {""}):
+        moved = [project.path for project in fine if project.moved_to == folder]
+        names = ", ".join(map(masks.project, moved[:_MAX_LISTED])) + (" and more" if len(moved) > _MAX_LISTED else "")
+        message = f"The note goes into {folder}/ in {names}: a new {folder[1:]}/ would break setuptools' discovery."
+        yield Finding("projects", "note", message)
+    if any(project.is_home for project in facts.projects):
+        message = "A session was started in the home folder or above, where nothing is written."
+        yield Finding("projects", "note", message, "`ctxwatchd resume` there still prints its note.")
