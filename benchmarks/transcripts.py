@@ -48,13 +48,13 @@ class Transcript:
         """Adds whole turns of history."""
         with self.path.open("ab") as file:
             while self.size < size:
-                self.size += file.write(b"".join(self._turn(None)))
+                self.size += file.write(b"".join(self._turn()))
         return self
 
-    def live_turn(self, calls: int | None = None) -> Iterator[bytes]:
+    def live_turn(self) -> Iterator[bytes]:
         """A turn that happens now, in the pieces that a client writes: the prompt, each reply and each result."""
         self._clock = max(self._clock, time.time())
-        return self._turn(calls)
+        return self._turn()
 
     def append(self, piece: bytes) -> None:
         with self.path.open("ab") as file:
@@ -70,13 +70,13 @@ class Transcript:
         self._tokens = _TOKENS_AFTER_COMPACTION
         return boundary + self._record("user", isCompactSummary=True, message={"role": "user", "content": text})
 
-    def _turn(self, calls: int | None) -> Iterator[bytes]:
+    def _turn(self) -> Iterator[bytes]:
         self.turns += 1
         backups = {"messageId": self._uuid(), "trackedFileBackups": {filler.source_path(self.random): {"version": 1}}}
         snapshot = _line({"type": "file-history-snapshot", "snapshot": backups, "isSnapshotUpdate": False})
         prompt = {"role": "user", "content": self._text(filler.REQUESTS, 75, 600)}
         yield snapshot + self._record("user", message=prompt, permissionMode="acceptEdits")
-        for _ in range(round(self.random.expovariate(1 / _MEAN_CALLS)) if calls is None else calls):
+        for _ in range(round(self.random.expovariate(1 / _MEAN_CALLS))):
             if self._tokens >= _COMPACT_AT:
                 yield self.compaction()
             yield from self._step()

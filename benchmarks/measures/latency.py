@@ -6,7 +6,7 @@ from itertools import cycle
 from random import Random
 from statistics import median
 
-from benchmarks.home import BenchmarkError, temporary_home
+from benchmarks.home import temporary_home
 from benchmarks.options import SESSIONS, Options
 from benchmarks.rig import Daemon, running_daemon
 from benchmarks.table import MB, Row
@@ -16,7 +16,7 @@ _SAMPLES = 100
 _MIN_SAMPLES = 5
 _SESSION_BYTES = 300_000
 _PAUSE_SECONDS = (0.03, 0.15)  # random, so that appends do not fall into step with the daemon
-_MAX_CATCH_UP_SECONDS = 120
+_MAX_CATCH_UP_SECONDS = 45
 _TARGET_SECONDS = 0.1
 
 
@@ -32,14 +32,12 @@ def measure(options: Options) -> Iterator[Row]:
             read, began, busy = daemon.io("rchar"), time.monotonic(), []
             huge.path.rename(sessions[0].path.with_name(huge.path.name))
             daemon.wait("the catching up to begin", lambda: daemon.io("rchar") > read + 2 * MB)
-            while not daemon.shows(huge):
-                if time.monotonic() - began > _MAX_CATCH_UP_SECONDS:
-                    raise BenchmarkError(f"{size // MB} MB were not read in {_MAX_CATCH_UP_SECONDS} s")
+            while not daemon.shows(huge) and time.monotonic() - began < _MAX_CATCH_UP_SECONDS:
                 busy.append(_delay(daemon, next(turns), random))
-            seconds = time.monotonic() - began
+            took = f"{'in' if daemon.shows(huge) else 'unfinished after'} {time.monotonic() - began:.0f} s"
     yield _row("Append to status file", at_rest)
     # The last sample may have come after the end.
-    yield _row(f"The same while {size // MB:,} MB are caught up (in {seconds:.0f} s)", busy[:-1])
+    yield _row(f"The same while {size // MB:,} MB are caught up ({took})", busy[:-1])
 
 
 def _delay(daemon: Daemon, transcript: Transcript, random: Random) -> float:

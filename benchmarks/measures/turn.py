@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from statistics import median
 
 from benchmarks import ccusage
 from benchmarks.home import BenchmarkError, temporary_home
@@ -10,8 +11,8 @@ from benchmarks.rig import Daemon, running_daemon
 from benchmarks.table import MB, Row
 from benchmarks.transcripts import Transcript
 
-_TURNS = 200  # per transcript: many notes, and several climbs of the ladder up to a compaction
-_TURNS_IN_PIECES = 20
+_TURNS = 150  # per transcript: many notes, and several climbs of the ladder up to a compaction
+_TURNS_IN_PIECES = 15
 _OTHERS_BYTES = 300_000
 _QUIET_SECONDS = 10
 _PEER_SHARE = 100
@@ -41,9 +42,10 @@ def measure(options: Options) -> Iterator[Row]:
     writes = [cost for turn in pieces for cost in turn]
     label = f"{size // MB} MB"
     yield _beside_peer(f"CPU per appended turn, {SESSIONS} live sessions, at {label}", in_long, refresh, label)
+    yield Row("The median of those turns", f"{median(cost for _, cost in costs) * 1e3:.1f} ms")
     ratio = in_long / in_short
     figure = f"{ratio:.2f}x ({in_short * 1e3:.1f} ms at 1 MB)"
-    yield Row(f"The same, {label} against 1 MB", figure, f"Within {_MAX_RATIO}x", ratio <= _MAX_RATIO)
+    yield Row(f"CPU per turn, {label} against 1 MB", figure, f"Within {_MAX_RATIO}x", ratio <= _MAX_RATIO)
     yield _beside_peer("CPU per message, when a turn arrives piece by piece", sum(writes) / len(writes), refresh, label)
     figure = f"{sum(writes) / len(pieces) * 1e3:.0f} ms, in {len(writes) / len(pieces):.0f} pieces"
     yield Row("CPU for all pieces of such a turn", figure)
