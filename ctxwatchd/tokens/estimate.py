@@ -19,12 +19,12 @@ class Profile(NamedTuple):
 
 
 def from_length(text: str) -> int:
-    """An ideograph is about a token. A Cyrillic, Greek or Arabic letter counts as one byte, like a Latin one."""
+    """An ideograph is about a token. A Cyrillic, Greek or Arabic letter counts as a byte and a half, not two."""
     size = chars = len(text)
     if not text.isascii():
         size = len(text.encode("utf-8", "replace"))
         if size > chars * _NON_LATIN_BYTES_PER_CHAR:
             beyond_ascii = chars - len(text.encode("ascii", "ignore"))
-            third_bytes = max(0, size - chars - beyond_ascii)
-            size = chars + 2 * third_bytes
+            two_byte_letters = max(0, 2 * beyond_ascii - (size - chars))
+            size -= min(two_byte_letters, size - chars) // 2
     return int(size / BYTES_PER_TOKEN)

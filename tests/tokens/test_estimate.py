@@ -13,8 +13,8 @@ def test_a_few_wide_characters_count_by_their_bytes():
 
 
 @pytest.mark.parametrize("word", ["слово ", "λόγος ", "كلمات "])
-def test_a_letter_of_another_alphabet_costs_what_a_latin_one_does(word):
-    assert from_length(word * 100) == from_length("words " * 100)
+def test_a_letter_of_another_alphabet_costs_one_and_a_half_latin_ones(word):
+    assert from_length(word * 100) == from_length("a" * 750 + " " * 100)
 
 
 @pytest.mark.parametrize("text", ["上下文窗口", "コンテクス", "컨텍스트창"])
@@ -23,4 +23,4 @@ def test_an_ideograph_or_syllable_costs_three_latin_letters(text):
 
 
 def test_lone_surrogates_are_counted_and_raise_nothing():
-    assert from_length("\ud83d" * 30 + "я" * 30) == from_length("a" * 60)
+    assert from_length("\ud83d" * 30 + "я" * 30) == from_length("a" * 75)
