@@ -29,8 +29,8 @@ _REMARKS = (
     "Next, the {other} still needs a way to {verb} its {noun}.",
     "That leaves the {noun} as it was, and the rest of the {other} is built on top of it in the usual order of things.",
     "Each {noun} is kept for as long as its {other} is open, and goes away together with it at the end of a request.",
-    "The layout of this part of the code is much like that of the {other}, with one small class for every kind of {noun}.",
-    "\n\n```python\n{noun} = {name}({other})\nassert {noun}.total == {number}\nprint({noun}, {other}, sep=', ')\n```\n\n",
+    "The layout of this part of the code is like that of the {other}, with a small class for every kind of {noun}.",
+    "\n\n```python\n{noun} = {name}({other})\nassert {noun}.total == {number}\nprint({noun}, {other})\n```\n\n",
 )
 _CODE = (
     "def {name}({noun}: dict[str, int], limit: int = {number}) -> list[str]:",
