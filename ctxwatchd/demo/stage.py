@@ -14,6 +14,7 @@ from ctxwatchd.session.view import View
 
 _MAX_WIDTH = 80
 _BAR_CELLS = 20
+_PLAIN = str.maketrans("█░·—…“”", '#---.""')
 _LEVEL_STYLES = {"healthy": "green", "caution": "yellow", "danger": "red"}
 _URGENCY_STYLES = {"low": "blue", "normal": "yellow", "critical": "red"}
 
@@ -60,7 +61,9 @@ class Stage:
     def _show(self, what: RenderableType, seconds: float) -> None:
         with self._console.capture() as captured:
             self._console.print(what)
-        encoding = sys.stdout.encoding or "utf-8"
-        sys.stdout.write(captured.get().encode(encoding, "replace").decode(encoding))
+        text, encoding = captured.get(), self._console.encoding
+        if self._console.options.ascii_only:
+            text = text.translate(_PLAIN)
+        sys.stdout.write(text.encode(encoding, "replace").decode(encoding))
         sys.stdout.flush()
         time.sleep(seconds * self._pace)

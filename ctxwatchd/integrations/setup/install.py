@@ -88,10 +88,12 @@ def offer_tokenizer(source: str | None, fetch: Callable[[str, Path], None]) -> O
         titles = " and ".join(agent.title for agent in AGENTS.values() if not agent.reports_usage)
         summary = f"Not needed so far. It serves only sessions without token counts: {titles}."
     if source and "://" not in source:
-        verb, apply = "copy", partial(download.copy_vocabulary, Path(source), path)
+        taking, apply = f"copy {short(source)}", partial(download.copy_vocabulary, Path(source), path)
     else:
-        verb, apply = "download 1.7 MB from", partial(_download, fetch, source or vocabulary.URL, path)
-    changes = [f"{verb} {source or vocabulary.URL}", f"write {short(path)}"]
+        url = source or vocabulary.URL
+        server = url.partition("://")[2].partition("/")[0].rpartition("@")[2]
+        taking, apply = f"download 1.7 MB from {server}", partial(_download, fetch, url, path)
+    changes = [taking, f"write {short(path)}"]
     return Offer(summary, apply, "Fetch it?", changes, recommended=bool(silent or source))
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from ctxwatchd.agents.base import read_settings
 from ctxwatchd.agents.hook_formats import HookFormat
 from ctxwatchd.documents.shelf import Shelf
 from ctxwatchd.errors import UserError
@@ -35,10 +36,11 @@ def _remove_service(manager: Manager, steps: Sequence[Step]) -> None:
 
 
 def agents_with_ours() -> Iterator[HookFormat]:
-    """And those whose settings cannot be read, since nobody can tell."""
+    """Settings that cannot be parsed count if they name us: then the user must hear that they stay."""
     for agent in found_agents():
         found = status_of(agent)
-        if found.state != "not installed" or found.skills or found.status_line:
+        is_named = found.state == "unreadable" and b"ctxwatchd" in read_settings(found.path)
+        if is_named or found.state not in ("unreadable", "not installed") or found.skills or found.status_line:
             yield agent
 
 
@@ -64,9 +66,9 @@ def published_shelves() -> list[Shelf]:
 
 
 def offer_purge(*, asked_for: bool) -> Offer:
-    shelves, files = published_shelves(), stored_files()
-    changes = [f"take our note out of {short(_file_of(shelf))}" for shelf in shelves]
-    changes.append(f"remove from {short(state_folder())}: {', '.join(path.name for path in files)}")
+    changes = [f"take our note out of {short(_file_of(shelf))}" for shelf in published_shelves()]
+    spared = f", except {config_file().name}" if config_file().parent == state_folder() else ""
+    changes.append(f"remove all in {short(state_folder())}{spared}")
     summary = "Recovery notes, project memory and reports. They cannot be brought back."
     return Offer(summary, _purge, "Delete them too?", changes, recommended=asked_for)
 

@@ -39,11 +39,13 @@ if status is-interactive; and test -x @FILE@
     function _ctxwatchd_attach --on-event fish_prompt
         functions --erase _ctxwatchd_attach
         functions --query _ctxwatchd_right; and return
-        functions --query fish_right_prompt; or function fish_right_prompt; end
+        functions --query fish_right_prompt
+        or function fish_right_prompt; end
         functions --copy fish_right_prompt _ctxwatchd_right
         function fish_right_prompt
             _ctxwatchd_right
-            test -n "$CTXWATCHD_PROMPT"; and echo -n " $CTXWATCHD_PROMPT_COLOR"
+            test -n "$CTXWATCHD_PROMPT"
+            and echo -n " $CTXWATCHD_PROMPT_COLOR"
         end
     end
 end""",

@@ -135,6 +135,8 @@ def test_steps_that_cannot_be_done_are_explained_and_the_rest_goes_on(home, fake
     assert "init bash" in "".join(path.read_text() for path in home.glob(".bash*"))
     assert "hook claude-code" in (home / ".claude/settings.json").read_text()
 
+    assert "Codex" not in ctxwatchd("setup", "--undo", "--yes").stderr  # that file never had anything of ours
+
 
 def test_switches_leave_their_steps_out(home):
     before = files(home)
