@@ -18,8 +18,8 @@ MODEL = "claude-opus-4-6"
 _FIRST_TOKENS, _TOKENS_AFTER_COMPACTION, _COMPACT_AT = 30_000, 50_000, 165_000
 _MEAN_CALLS = 8  # per turn
 _FAILING_SHARE = 0.3  # of test runs, which makes 7% of all calls
-_SECONDS_PER_RECORD = 0.1  # so that the longest history still ends in the past
-_HISTORY_SECONDS = 20 * 3600
+_SECONDS_PER_RECORD = 0.1
+_BYTES_PER_SECOND = 20_000  # a little under what that pace gives, so that a history ends just before now
 
 
 class _Call(NamedTuple):
@@ -41,11 +41,12 @@ class Transcript:
         self.size = self.turns = 0
         self.reported = 0  # the newest figure in a reply
         self._tokens = _FIRST_TOKENS
-        self._clock = time.time() - _HISTORY_SECONDS
+        self._clock = 0.0
         self._parent: str | None = None
 
     def grow_to(self, size: int) -> "Transcript":
-        """Adds whole turns of history."""
+        """Adds whole turns of history. It is recent, like a live session's: ccusage spends less on old records."""
+        self._clock = max(self._clock, time.time() - (size - self.size) / _BYTES_PER_SECOND)
         with self.path.open("ab") as file:
             while self.size < size:
                 self.size += file.write(b"".join(self._turn()))
