@@ -45,7 +45,7 @@ class Transcript:
         self._parent: str | None = None
 
     def grow_to(self, size: int) -> "Transcript":
-        """Adds whole turns of history. It is recent, like a live session's: ccusage spends less on old records."""
+        """Adds whole turns of history. It is recent, like a live session's."""
         self._clock = max(self._clock, time.time() - (size - self.size) / _BYTES_PER_SECOND)
         with self.path.open("ab") as file:
             while self.size < size:
