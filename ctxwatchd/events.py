@@ -140,6 +140,7 @@ class Compaction(Struct, frozen=True, gc=False):
     before: int | None = None
     after: int | None = None
     after_includes_overhead: bool = False  # whether `after` counts the system prompt and tools
+    restored: int = 0  # estimated tokens that the agent attaches again without recording them
 
 
 class Summary(Struct, frozen=True, gc=False):

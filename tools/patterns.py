@@ -24,15 +24,20 @@ FILLERS = ["", " ", "a", "A", "1", "\n", "/", ".", "-", "_", ":", '"', "'", "(",
 
 def compiled() -> Iterator[tuple[str, re.Pattern[str], bool]]:
     """Name, pattern, and whether anything searches with it."""
-    source = "".join(path.read_text() for path in Path(ctxwatchd.__path__[0]).rglob("*.py"))
     seen = set()
     for module in pkgutil.walk_packages(ctxwatchd.__path__, "ctxwatchd."):
-        for name, value in vars(importlib.import_module(module.name)).items():
+        loaded = importlib.import_module(module.name)
+        source = Path(loaded.__file__).read_text()
+        for name, value in vars(loaded).items():
             for pattern in _patterns_in(value) if value is not RULES and name != "_BY_ANCHOR" else ():
                 if pattern not in seen:
                     seen.add(pattern)
                     uses = set(re.findall(rf"\b{name}\.(\w+)", source))
-                    yield f"{module.name}.{name}", pattern, not uses or bool(uses - {"match", "fullmatch"})
+                    yield (
+                        f"{module.name}.{name}",
+                        pattern,
+                        not (uses and name.startswith("_")) or bool(uses - {"match", "fullmatch"}),
+                    )
 
 
 def _patterns_in(value: object, depth: int = 2) -> Iterator[re.Pattern[str]]:

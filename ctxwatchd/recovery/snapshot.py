@@ -15,7 +15,7 @@ from ctxwatchd.documents.shelf import SHELVED_NOTE_CHARS, Entry, Shelf
 from ctxwatchd.documents.state_dump import render_state_dump
 from ctxwatchd.documents.stuck_advice import render_stuck_advice
 from ctxwatchd.documents.tasks import render_finished_tasks, render_tasks
-from ctxwatchd.memory.project import record_session
+from ctxwatchd.memory.project import record_session, recurrence
 from ctxwatchd.outputs import shelf as shelves
 from ctxwatchd.outputs.documents import Copy, add_to_journal, archive_tasks, document_name, keep_document
 from ctxwatchd.outputs.files import write_private
@@ -73,7 +73,8 @@ def take_snapshot(
         entry = render_journal_entry(session, view, time=local_time(survey.modified), reason=reason)
         copies += add_to_journal(project, entry, moment.date(), settings)
     if "dump" in writes:
-        copies += _keep(survey, "state", render_state_dump(session, view, time=local_time(now)))
+        earlier = recurrence(project, view.id, view.alerts[-1].signature)
+        copies += _keep(survey, "state", render_state_dump(session, view, time=local_time(now), recurrence=earlier))
     if ("dump" in writes or "solved" in writes) and (inbox := session_file(INBOX, view.id)):
         if "dump" in writes:
             write_private(Path(inbox), render_stuck_advice(session))

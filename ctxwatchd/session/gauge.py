@@ -104,6 +104,7 @@ class Gauge(Struct):
                 self.triggers = [*self.triggers[1 - _KEPT_COMPACTIONS :], compaction.before]
         after = compaction.after or 0
         self._restart(after if after and compaction.after_includes_overhead else after + self.overhead, reported=False)
+        self.appended = compaction.restored
         self.compactions += 1
         self.just_compacted, self.summary_counted, self.overflowed = True, bool(after), False
         self.turn_start = None

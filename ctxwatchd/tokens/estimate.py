@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 # These two fit what real Claude Code sessions append between two replies; see docs/benchmarks.md.
-BYTES_PER_TOKEN = 3.2
-MESSAGE_TOKENS = 20  # role markers and ids around each message
+BYTES_PER_TOKEN = 3.0
+MESSAGE_TOKENS = 30  # role markers and ids: about 50 around a tool call or result, and 5 around prose
 IMAGE_TOKENS = 1_500  # about what a screenshot costs
 _NON_LATIN_BYTES_PER_CHAR = 1.25  # below this, a second pass over the text would change little
 

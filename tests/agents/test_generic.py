@@ -40,7 +40,7 @@ def test_anthropic_messages(home):
 
 
 def test_without_usage_or_vocabulary_the_size_comes_from_the_length_and_says_so(home):
-    view = read(home, ASK, {"role": "assistant", "content": "x" * 32_000})
+    view = read(home, ASK, {"role": "assistant", "content": "x" * 30_000})
 
     assert (view.tokens_source, view.estimated_from, view.usage_missing) == ("estimated", "length", False)
     assert 10_000 < view.tokens < 11_000

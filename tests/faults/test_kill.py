@@ -49,7 +49,7 @@ def test_kill_9_under_load_loses_nothing_tears_nothing_and_repeats_nothing(daemo
     daemon.start()
     for session in sessions:
         daemon.session(session, turns=turns[session.id], tool_calls=turns[session.id], tokens=session.tokens)
-        if turns[session.id] >= 10:
+        if turns[session.id] >= 10 and session in sessions[-100:]:  # a project keeps its newest 200 notes
             wait_for(lambda session=session: daemon.session(session)["note"], "the note")
     daemon.settle()
     told = Counter((event["session"]["id"], event["event"]) for event in daemon.events())

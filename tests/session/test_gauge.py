@@ -13,7 +13,7 @@ def capacity(session, **gauge):
 
 
 def test_a_huge_tool_result_counts_at_once():
-    view = Transcript().prompt("Read it.").read("big.log", "x" * 320_000, tokens=50_000).survey().view
+    view = Transcript().prompt("Read it.").read("big.log", "x" * 300_000, tokens=50_000).survey().view
 
     assert (view.tokens, view.pending_tokens // 1_000, view.level) == (50_000, 100, "danger")
 

@@ -31,6 +31,7 @@ from ctxwatchd.events import (
 LONG_WINDOW = 1_000_000
 _MAX_REWIND_PROMPTS = 200
 _MAX_FOLLOWED_CALLS = 64
+_RESTORED_TOKENS = 10_000  # recent files and the plan; clients that write no `postTokens` do not record them
 _CHAIN = frozenset(("user", "assistant", "system", "attachment"))
 _IGNORED = frozenset(
     (
@@ -267,7 +268,8 @@ def _system(record: Record) -> list[Event]:
         case "compact_boundary":
             facts = as_object(record.compact_metadata)
             before, after = as_count(facts.get("preTokens")), as_count(facts.get("postTokens"))
-            return [Compaction(facts.get("trigger") == "auto", before or None, after or None)]
+            restored = 0 if after else _RESTORED_TOKENS
+            return [Compaction(facts.get("trigger") == "auto", before or None, after or None, restored=restored)]
         case "microcompact_boundary":
             facts = as_object(record.microcompact_metadata)
             ids = facts.get("compactedToolIds")

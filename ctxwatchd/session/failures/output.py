@@ -56,7 +56,7 @@ _TEST = re.compile(
     r"|(?:Failed|\(fail\)) (.+) \[[<\d. ]++m?s\]"  # dotnet, bun
     r"|Test Case '(.+)' failed"  # XCTest
 )
-_TEST_SUFFIX = re.compile(r" ++(?:\(?[\d.]++ ?m?s\)?|─++|\(retry #\d++\))$")
+_TEST_SUFFIX = re.compile(r"(?<! ) ++(?:\(?[\d.]++ ?m?s\)?|─++|\(retry #\d++\))$")
 # Lines that say that something failed, but not what.
 _VERDICT = re.compile(
     r"FAIL(?:ED)?(?:$|\s++(?:\S++(?:\s++\(?[\d.]++ ?s\)?| \[\w++ failed\])?$|\(\w++=))|FAILURE: Build|BUILD FAIL"
@@ -117,7 +117,7 @@ _COMPLAINT = re.compile(r"(?i)\b(?:fail|cannot|can't|error|unable|invalid|not fo
 _PYTHON_FRAME = re.compile(r'File "([^"<\n]{1,200})", line (\d{1,7})')
 
 _VARYING = re.compile(
-    r"/(?:tmp|var/folders|private)/\S++|\b0x[0-9a-f]++|\b(?=[a-f-]{0,40}\d)[0-9a-f][0-9a-f-]{6,}+\b"
+    r"/(?:tmp|var/folders|private)/\S++|\b0x[0-9a-f]++|\b(?=[a-f-]{0,40}\d)[0-9a-f][0-9a-f-]{6,128}+\b"
     r"|(?<![\w.])(?!\d{1,3}\.\d{1,3}\.\d{1,3}\.\d)\d[\d.:]*+|(?<=\w:)\d++"
 )
 

@@ -103,4 +103,4 @@ def test_a_script_left_running_is_answered_by_later_items():
 def test_pending_tokens_follow_what_the_model_can_have_been_shown(logged, printed):
     records = script('await tools.exec_command({cmd: "x"})'), count(50_000), ran("x", 0, "a" * logged)
 
-    assert 10_000 <= read(*records, output([COMPLETED, "b" * printed])).view.pending_tokens < 10_100
+    assert 10_650 <= read(*records, output([COMPLETED, "b" * printed])).view.pending_tokens < 10_750

@@ -30,7 +30,7 @@ def test_a_repeated_or_empty_count_is_no_request():
 
 
 def test_a_count_written_after_the_tool_ran_keeps_its_output_pending():
-    records = prompt("Go"), call("exec_command", {"cmd": "cat log"}), output("x" * 32_000), count(50_000)
+    records = prompt("Go"), call("exec_command", {"cmd": "cat log"}), output("x" * 30_000), count(50_000)
 
     view = Reading(rollout(*records)).view
 

@@ -154,11 +154,11 @@ def test_a_call_shows_in_flight_and_its_huge_result_counts_at_once(writer):
     writer.part("prt_x", "msg_x", **call, state={"status": "running", "input": {"command": "make"}})
     assert (reading.again().session.open_calls["c1"].target, reading.view.phase) == ("make", "working")
 
-    state = {"status": "completed", "input": {"command": "make"}, "output": "x" * 32_000, "metadata": {"exit": 0}}
+    state = {"status": "completed", "input": {"command": "make"}, "output": "x" * 30_000, "metadata": {"exit": 0}}
     writer.part("prt_x", "msg_x", **call, state=state)
     tokens = {"input": 30_000, "output": 5}
     writer.message("msg_x", role="assistant", time={"completed": LATER}, tokens=tokens, finish="tool-calls")
-    assert (reading.again().view.tokens, reading.view.pending_tokens, reading.view.tool_calls) == (30_005, 10_020, 5)
+    assert (reading.again().view.tokens, reading.view.pending_tokens, reading.view.tool_calls) == (30_005, 10_030, 5)
 
 
 def test_a_reply_that_a_killed_client_left_open_does_not_hold_up_the_resume(writer):

@@ -60,7 +60,7 @@ def test_distraction_fires_on_output_that_later_runs_replaced():
     found = signs(transcript.reply(tokens=50_000))["distraction"]
 
     assert found.lines == (3, 5, 7, 9)
-    assert found.value == pytest.approx(100 * 4 * 6_200 / 50_000, abs=1)
+    assert found.value == pytest.approx(100 * 4 * 6_600 / 50_000, abs=1)
 
 
 def test_distraction_fires_on_large_reads_that_nothing_mentions_again():
@@ -95,8 +95,8 @@ def test_the_thresholds_are_settings():
 
 
 def test_masking_counts_what_was_cleared_and_what_had_to_be_fetched_again():
-    reads = [event for name in FILES for event in read_events(name, name, "x" * 3_136)]  # 1,000 tokens each
-    found = folded(*reads, ev.Cleared(call_ids=FILES[:3]), *read_events("again", "cart", "x" * 3_136))
+    reads = [event for name in FILES for event in read_events(name, name, "x" * 2_910)]  # 1,000 tokens each
+    found = folded(*reads, ev.Cleared(call_ids=FILES[:3]), *read_events("again", "cart", "x" * 2_910))
 
     masking = report_of(found, now=NOW).optimizations.masking
 

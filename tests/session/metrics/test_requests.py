@@ -65,10 +65,10 @@ def test_savings_compare_reported_sizes_and_a_compaction_does_not_count_against_
 
 
 def test_without_figures_the_curve_is_estimated():
-    made = report_of(folded(ev.Prompt("x" * 3_200), ev.Reply("y" * 3_200), ev.Reply("z" * 3_200)), now=NOW)
+    made = report_of(folded(ev.Prompt("x" * 3_000), ev.Reply("y" * 3_000), ev.Reply("z" * 3_000)), now=NOW)
 
     assert made.usage.source == "estimated"
-    assert made.curve == ((1, 2_040), (2, 3_060))
+    assert made.curve == ((1, 2_060), (2, 3_090))
     assert made.usage.input_tokens is None
 
 
