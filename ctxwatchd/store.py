@@ -10,8 +10,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ctxwatchd.outputs.files import make_private_folder
-from ctxwatchd.paths import state_folder
+from ctxwatchd.disk.files import make_private_folder
+from ctxwatchd.disk.paths import state_folder
 from ctxwatchd.tailing.lines import Stamp
 
 # Raise this when saved session state changes its meaning. Transcripts are then read again, silently.

@@ -2,8 +2,8 @@ import os
 import pwd
 from pathlib import Path
 
-from ctxwatchd import paths
 from ctxwatchd.agents.registry import AGENTS
+from ctxwatchd.disk import paths
 
 
 def test_no_default_path_leads_out_of_the_temporary_home(home):

@@ -82,4 +82,4 @@ def test_every_library_that_is_imported_is_declared():
     needed = {providers.get(name, [name])[0] for name in imported - sys.stdlib_module_names - {"ctxwatchd"}}
 
     assert "click" in needed
-    assert {name.lower().replace("_", "-") for name in needed} <= declared | {"markupsafe"}  # jinja2's own
+    assert {name.lower().replace("_", "-") for name in needed} <= declared

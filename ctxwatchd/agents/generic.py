@@ -115,7 +115,7 @@ def _call(call_id: object, tool: object, given: object) -> ToolCall:
 
 class Generic(Agent):
     name = "generic"
-    title = "chat JSONL in OpenAI or Anthropic message shape"
+    title = "OpenAI or Anthropic chat JSONL"
     decoder = GenericDecoder
     depth = 4
     reports_usage = False

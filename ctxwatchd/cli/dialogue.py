@@ -8,8 +8,9 @@ from typing import Literal, TypeAlias
 
 import click
 
+from ctxwatchd.disk.paths import with_tilde
 from ctxwatchd.errors import UserError
-from ctxwatchd.integrations.setup.offer import Offer, Topic, short
+from ctxwatchd.integrations.setup.offer import Offer, Topic
 from ctxwatchd.text.clean import printable
 
 Mode: TypeAlias = Literal["ask", "yes", "show", "show in full"]
@@ -41,7 +42,7 @@ class Dialogue:
     def say(self, text: str, *, indent: int = 0, colour: str | None = None) -> None:
         width = min(shutil.get_terminal_size().columns, _MAX_WIDTH) - indent - 1
         for line in textwrap.wrap(
-            printable(short(text)), max(width, 20), break_long_words=False, break_on_hyphens=False
+            printable(with_tilde(text)), max(width, 20), break_long_words=False, break_on_hyphens=False
         ):
             self._echo(" " * indent + click.style(line, fg=colour))
 

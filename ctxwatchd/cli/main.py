@@ -17,8 +17,27 @@ FAILURE = 1
 USAGE_ERROR = 64  # click's own 2 would block an agent's hook
 _INTERRUPTED = 130
 
+# Only for the layout of --help. A command that is not named here appears under the last heading.
+_HEADINGS = {
+    "Every day": ("status", "check", "resume", "save", "mute"),
+    "Project memory and history": ("show", "remember", "report", "trends", "import"),
+    "Setting up": ("setup", "doctor", "demo", "run", "config", "service", "hooks", "tokenizer", "completion"),
+}
+_OTHERS = "Called by shells and agents"
+
 
 class _OnDemand(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        others = tuple(
+            name for name in self.list_commands(ctx) if not any(name in names for names in _HEADINGS.values())
+        )
+        for heading, names in {**_HEADINGS, _OTHERS: others}.items():
+            found = ((name, self.get_command(ctx, name)) for name in names)
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(name.ljust(10), command.get_short_help_str(200)) for name, command in found if command]
+                )
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         # A trailing underscore lets a command have a keyword's name.
         return sorted(module.name.rstrip("_") for module in iter_modules(commands.__path__))

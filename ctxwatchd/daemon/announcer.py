@@ -9,9 +9,11 @@ from pathlib import Path
 import msgspec
 import structlog
 
+from ctxwatchd.agents.generic import Generic
 from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.daemon.lanes import Lanes
 from ctxwatchd.daemon.problems import Problems
+from ctxwatchd.disk.paths import with_tilde
 from ctxwatchd.documents.notices import word_notice
 from ctxwatchd.memory.project import recurrence
 from ctxwatchd.outputs.mutes import is_muted
@@ -48,11 +50,10 @@ class Announcer:
         if notice.alert:
             with suppress(OSError):
                 recurring = recurrence(view.project, view.id, notice.alert.signature)
-        agent = AGENTS[view.agent]
         title, body, urgency = word_notice(
             notice,
             view,
-            agent=agent.title if agent.title[0].isupper() else agent.name,
+            agent="chat" if view.agent == Generic.name else AGENTS[view.agent].title,
             note=_short_path(view),
             worn_out=is_worn_out(session, settings.stuck),
             recurring=recurring,
@@ -110,4 +111,4 @@ def _short_path(view: View) -> str:
         return ""
     if view.project and view.note.startswith(f"{view.project}/") and not Path.home().is_relative_to(view.project):
         return view.note.removeprefix(f"{view.project}/")
-    return view.note.replace(f"{Path.home()}/", "~/", 1)
+    return with_tilde(view.note)

@@ -16,6 +16,7 @@ from ctxwatchd.daemon.lanes import Lanes
 from ctxwatchd.daemon.logs import origin_of
 from ctxwatchd.daemon.problems import Backoff, Problems
 from ctxwatchd.daemon.tracker import Tracked, Tracker
+from ctxwatchd.disk.projects import is_home_or_above
 from ctxwatchd.documents.shelf import Shelf
 from ctxwatchd.history.reports import file_report
 from ctxwatchd.outputs import shelf as shelves
@@ -196,4 +197,6 @@ class Courier:
 
 
 def project_problem(shelf: Shelf) -> str:
+    if shelf.project and is_home_or_above(shelf.project):
+        return ""  # by design, and nothing that the user should mend
     return shelf.problem and f"notes stay in the state directory: {shelf.problem}"

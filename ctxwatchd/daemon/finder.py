@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from ctxwatchd.agents.base import Agent
 from ctxwatchd.daemon.problems import Problems
-from ctxwatchd.pipeline.discovery import Found, Root, existing_roots, possible_roots, transcripts
+from ctxwatchd.pipeline.discovery import Found, Root, existing_roots, possible_roots
 from ctxwatchd.settings.sections import Settings
 from ctxwatchd.tailing.hints import Hints
 
@@ -60,11 +60,12 @@ class Finder:
         trouble = self._watch()  # before the scan, or a write between the two would be missed
         first, oldest = self._at_start is None, (now - self._settings.sessions.recent_hours * 3600) * 1e9
         recent, hashes = [], set()
-        for found in transcripts(self._roots):
-            if first:
-                hashes.add(hash(found.path))
-            if found.stamp.modified_ns >= oldest:
-                recent.append(found)
+        for agent, root in self._roots:
+            for path, stamp in agent.scan(root):
+                if first:
+                    hashes.add(hash(path))
+                if stamp.modified_ns >= oldest:
+                    recent.append(Found(agent, path, stamp))
         if first:
             self._at_start = hashes
         interval = rules.rescan_seconds

@@ -3,10 +3,10 @@
 import os
 from contextlib import suppress
 
+from ctxwatchd.disk.files import TEMPORARY_SUFFIX
+from ctxwatchd.disk.paths import state_folder
+from ctxwatchd.disk.shared import INBOX, WINDOWS
 from ctxwatchd.outputs import shelf as shelves
-from ctxwatchd.outputs.files import TEMPORARY_SUFFIX
-from ctxwatchd.paths import state_folder
-from ctxwatchd.quick.state_files import INBOX, WINDOWS
 from ctxwatchd.settings.sections import Settings
 from ctxwatchd.tailing.walk import walk
 

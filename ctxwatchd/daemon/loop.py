@@ -21,13 +21,13 @@ from ctxwatchd.daemon.logs import configure_logging, origin_of
 from ctxwatchd.daemon.problems import Backoff, Problems
 from ctxwatchd.daemon.schedule import Schedule
 from ctxwatchd.daemon.tracker import Tracked, Tracker
+from ctxwatchd.disk.paths import state_folder
+from ctxwatchd.disk.shared import WINDOWS
 from ctxwatchd.errors import UserError
 from ctxwatchd.integrations import sd_notify
 from ctxwatchd.outputs import shelf as shelves
 from ctxwatchd.outputs.documents import reason_of
 from ctxwatchd.outputs.status import StatusWriter
-from ctxwatchd.paths import state_folder
-from ctxwatchd.quick.state_files import WINDOWS
 from ctxwatchd.session.view import View
 from ctxwatchd.settings.sections import Settings
 from ctxwatchd.store import Store, StoreError
@@ -123,6 +123,7 @@ class Daemon:
         self._schedule.take_hints()
         if self._finder.scan_is_due():
             self._schedule.rescan(now)
+            self._problems.keep_projects({view.project for view in self._published or () if view.project})
             self._changed = True
         due |= {tracked.key for tracked in self._schedule.read(now)}
         if due or self._changed:

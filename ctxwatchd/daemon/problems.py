@@ -1,5 +1,6 @@
 """What is degraded at present. Each problem is logged once, and shown by `status` until it clears."""
 
+from collections.abc import Collection
 from typing import Literal, TypeAlias
 
 import structlog
@@ -34,6 +35,16 @@ class Problems:
             self._open[key] = problem = Problem(topic, printable(message), path and printable(path))
             self.changed = True
             log.warning("degraded", topic=topic, why=problem.message, path=problem.path)
+
+    def keep_projects(self, projects: Collection[str]) -> None:
+        """Drops the problems of projects that have no session any more."""
+        for topic, path in list(self._open):
+            if (
+                topic == "project"
+                and path
+                and not any(f"{path}/".startswith(f"{project.rstrip('/')}/") for project in projects)
+            ):
+                self.report("project", "", path)
 
     def is_open(self, topic: Topic) -> bool:
         return (topic, None) in self._open

@@ -23,6 +23,7 @@ class Schedule:
         self._urgent: dict[Tracked, None] = {}
         self._backlog: dict[Tracked, None] = {}
         self._polls = 0
+        self._backlog_waited = False
 
     @property
     def has_work(self) -> bool:
@@ -72,8 +73,9 @@ class Schedule:
 
     def read(self, now: float) -> Iterator[Tracked]:
         """One pass. Yields the transcripts that are now up to date. After a StoreError, a later poll finds the rest."""
-        turn = [*self._urgent, *islice(self._backlog, 1)]
-        for tracked in dict.fromkeys(turn):
+        # A backlog's round would delay the status of the live ones, so it waits for the next pass, but only once.
+        self._backlog_waited = bool(self._urgent) and not self._backlog_waited
+        for tracked in dict.fromkeys([*self._urgent, *islice(self._backlog, 0 if self._backlog_waited else 1)]):
             self._urgent.pop(tracked, None)
             self._backlog.pop(tracked, None)
             if self._tracker.tracked.get(str(tracked.path)) is not tracked:

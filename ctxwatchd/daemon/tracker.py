@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from ctxwatchd.agents.base import Agent, Process
 from ctxwatchd.daemon.lanes import within
 from ctxwatchd.daemon.problems import Problems
-from ctxwatchd.outputs.shelf import key_of
+from ctxwatchd.disk.paths import session_key
 from ctxwatchd.pipeline.evidence import remember_triggers
 from ctxwatchd.pipeline.place import Place, place_of
 from ctxwatchd.pipeline.reader import Reader
@@ -155,7 +155,7 @@ class Tracker:
         if session.is_subagent or not (session.turns or session.gauge.requests):
             tracked.view = None
             return
-        if tracked.key != (key := key_of(session.agent, session.id)):
+        if tracked.key != (key := session_key(session.agent, session.id)):
             tracked.key, tracked.process = key, decode_process(self.store.recorded(key, PROCESS))
         self._ask_after_process(tracked, session.id, now)
         found = survey(reader, self.settings, place=place, process=tracked.process, modified=tracked.modified, now=now)
@@ -169,10 +169,10 @@ class Tracker:
                 remember_triggers(session, found.view.window)
 
     def _is_copy(self, view: View) -> bool:
-        """A fork opens with another session's history, which gives it the same start to the millisecond."""
+        """A fork opens with another session's history, whose alerts are no news."""
         others = (other.view for other in self.tracked.values() if other.view and other.view.id != view.id)
-        return "." in view.started and any(
-            (other.started, other.project) == (view.started, view.project) for other in others
+        return bool(view.alerts) and any(
+            (other.started, other.alerts) == (view.started, view.alerts) for other in others
         )
 
     def _ask_after_process(self, tracked: Tracked, session_id: str, now: float) -> None:

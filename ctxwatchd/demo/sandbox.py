@@ -14,9 +14,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from ctxwatchd.disk.shared import STATUS
 from ctxwatchd.errors import UserError
 from ctxwatchd.outputs.status import Status
-from ctxwatchd.quick.state_files import STATUS
 from ctxwatchd.session.view import View
 from ctxwatchd.text.clean import label
 

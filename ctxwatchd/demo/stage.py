@@ -9,13 +9,13 @@ from rich.padding import Padding
 from rich.panel import Panel
 from rich.text import Text
 
+from ctxwatchd.documents.layout import COLOURS, bar
 from ctxwatchd.documents.notices import thousands
 from ctxwatchd.session.view import View
 
 _MAX_WIDTH = 80
 _BAR_CELLS = 20
 _PLAIN = str.maketrans("█░·—…“”", '#---.""')
-_LEVEL_STYLES = {"healthy": "green", "caution": "yellow", "danger": "red"}
 _URGENCY_STYLES = {"low": "blue", "normal": "yellow", "critical": "red"}
 
 
@@ -40,10 +40,10 @@ class Stage:
         self._show(Text(text), seconds)
 
     def gauge(self, view: View, doing: str) -> None:
-        filled, style = min(_BAR_CELLS, round(view.percent / 100 * _BAR_CELLS)), _LEVEL_STYLES[view.level]
-        bar = Text.assemble("  ", ("█" * filled, style), ("░" * (_BAR_CELLS - filled), "dim"))
+        style = COLOURS[view.level]
+        filled = bar(view.percent, _BAR_CELLS, style)
         size = f"{thousands(view.total):>4}/{thousands(view.limit)}"
-        self._show(Text.assemble(bar, (f" {int(view.percent):>3}% ", style), (size, "dim"), f"  {doing}"), 0.4)
+        self._show(Text.assemble("  ", filled, (f" {int(view.percent):>3}% ", style), (size, "dim"), f"  {doing}"), 0.4)
 
     def notification(self, event: Mapping[str, str]) -> None:
         text = Text.assemble((event["title"], "bold"), f"\n{event['body']}")

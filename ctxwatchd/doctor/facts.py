@@ -8,6 +8,9 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from ctxwatchd.disk.paths import config_file, state_folder, vocabulary_file
+from ctxwatchd.disk.projects import is_home_or_above
+from ctxwatchd.disk.shared import PROMPT
 from ctxwatchd.doctor import storage
 from ctxwatchd.doctor.samples import AgentFacts, agent_facts
 from ctxwatchd.errors import UserError
@@ -24,11 +27,8 @@ from ctxwatchd.outputs.project.folders import unfit_reason
 from ctxwatchd.outputs.project.layout import placed
 from ctxwatchd.outputs.shelf import all_shelves
 from ctxwatchd.outputs.status import Problem, daemon_is_running, read_status
-from ctxwatchd.paths import config_file, state_folder, vocabulary_file
 from ctxwatchd.pipeline.discovery import existing_roots
 from ctxwatchd.quick.init import SHELLS
-from ctxwatchd.quick.projects import is_home_or_above
-from ctxwatchd.quick.state_files import PROMPT
 from ctxwatchd.session.activity import LIVE_STATES
 from ctxwatchd.settings.load import ALIASES, load_settings
 from ctxwatchd.settings.sections import Notifications, Settings

@@ -1,11 +1,17 @@
 """The `state` document: what a stuck agent has tried, for whoever must take over."""
 
-from ctxwatchd.documents.events import ENDINGS
 from ctxwatchd.session.detectors.episodes import Attempt, Episode
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 from ctxwatchd.text.markdown import code, inline
 
+ENDINGS = {
+    "": "Not seen to be solved.",
+    "solved": "Solved.",
+    "changed": "The error changed or shrank.",
+    "moved on": "The work moved on, with no sign of a fix.",
+    "rewound": "The conversation was rewound.",
+}
 _TITLE = "## Context Health: State Dump"
 _RULES = {"three-strikes": "Repeated failure", "loop": "Loop"}
 

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
+from textwrap import wrap
 from typing import Protocol
 
 from rich.console import Group
 from rich.text import Text
 
+from ctxwatchd.documents.layout import COLOURS, bar
 from ctxwatchd.documents.notices import thousands
 from ctxwatchd.session.view import View
 from ctxwatchd.text.clean import one_line, printable
 from ctxwatchd.text.times import epoch_of, span
 
-_LEVEL_STYLES = {"healthy": "green", "caution": "yellow", "danger": "red"}
 _STATE_STYLES = {"crashed": "bold red", "stalled": "yellow", "waiting": "cyan"}
 _BAR_CELLS = 10
-_FIXED_COLUMNS = 54  # all but the project and branch
+_FIXED_COLUMNS = 55  # all but the project and branch
 _MAX_NAME_COLUMNS = 50
 _SHOWN_ENDED = 3
 _MIN_ID_CHARS = 8
@@ -59,7 +60,7 @@ def render_status(
     lines = []
     if ordered:
         name = "PROJECT (BRANCH)"[:name_columns].ljust(name_columns)
-        lines.append(Text(f"{name} {'AGENT':<11} {'CONTEXT':<16} TURNS LEFT {'STATE':<7}  NOTE", style="dim"))
+        lines.append(Text(f"{name} {'AGENT':<11} {'CONTEXT':<16} TURNS LEFT  {'STATE':<7}  NOTE", style="dim"))
     else:
         lines.append(Text("No recent sessions. Start an agent, or try `ctxwatchd demo`."))
     for view in ordered[: len(ordered) - hidden]:
@@ -84,7 +85,7 @@ def _figures(view: View, name_columns: int, now: float) -> Text:
     project = one_line(printable(PurePosixPath(view.project).name)) if view.project else "(no project)"
     name = Text.assemble((project, "bold"), f" ({view.branch})" if view.branch else "")
     name.truncate(name_columns, overflow="ellipsis", pad=True)
-    filled, colour = min(_BAR_CELLS, round(view.percent / 100 * _BAR_CELLS)), _LEVEL_STYLES[view.level]
+    colour = COLOURS[view.level]
     percent = f"{'~' if view.tokens_source == 'estimated' else ''}{min(int(view.percent), 999)}%"
     left = (
         "-"
@@ -96,10 +97,9 @@ def _figures(view: View, name_columns: int, now: float) -> Text:
     return Text.assemble(
         name,
         f" {view.agent:<11} ",
-        ("█" * filled, colour),
-        ("░" * (_BAR_CELLS - filled), "dim"),
+        bar(view.percent, _BAR_CELLS, colour),
         (f" {percent:>5}", colour),
-        f" {left:>10} ",
+        f" {left:>10}  ",
         (f"{view.state:<7}", _STATE_STYLES.get(view.state, "")),
         f" {span(now - epoch_of(view.note_saved)) if view.note_saved else '-':>5}",
         style="dim" if view.state == "ended" else "",
@@ -116,7 +116,9 @@ def _details(view: View, short_id: str, muted: bool, width: int) -> Iterator[Tex
     if view.state == "ended":
         return
     for alert in view.alerts[-2:]:
-        yield Text.assemble(("  stuck: ", "bold red"), alert.summary)
+        first, *rest = wrap(alert.summary, max(20, width - 9), max_lines=2, placeholder="…") or [""]
+        yield Text.assemble(("  stuck: ", "bold red"), first)
+        yield from (Text(f"{'':9}{line}") for line in rest)
     if view.phase == "asking" and view.state == "waiting":
         yield Text("  has a question for you", style="cyan")
     if view.usage_missing:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import msgspec
 
+from ctxwatchd.disk.paths import state_folder
 from ctxwatchd.documents.health.alerts import HealthAlert
 from ctxwatchd.documents.health.model import Report
-from ctxwatchd.paths import state_folder
 
 MAX_LOG_BYTES = 1 << 20  # some 5,000 alerts
 _OLD_LOGS = 3

@@ -15,15 +15,15 @@ import msgspec
 from msgspec import Struct, field
 
 from ctxwatchd.agents.registry import AGENTS, recognise
+from ctxwatchd.disk.files import read_stored, write_private
+from ctxwatchd.disk.paths import state_folder
+from ctxwatchd.disk.projects import project_of
 from ctxwatchd.documents.health.model import Report
 from ctxwatchd.errors import UserError
 from ctxwatchd.history.reports import MAX_SESSIONS, read_entries, report_of, store_old_reports
 from ctxwatchd.history.sources import Source
-from ctxwatchd.outputs.files import read_stored, write_private
-from ctxwatchd.paths import state_folder
 from ctxwatchd.pipeline.reader import Reader
 from ctxwatchd.pipeline.survey import survey_to_end
-from ctxwatchd.quick.projects import project_of
 from ctxwatchd.settings.sections import Settings
 from ctxwatchd.text.clean import digest
 

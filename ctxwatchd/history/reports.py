@@ -8,14 +8,14 @@ from pathlib import Path
 import msgspec
 from msgspec import Raw, Struct
 
+from ctxwatchd.disk.files import locked, read_stored, write_private
+from ctxwatchd.disk.paths import file_name, state_folder
 from ctxwatchd.documents.health.alerts import alerts_of
 from ctxwatchd.documents.health.model import Report
 from ctxwatchd.documents.health.report import build_report
 from ctxwatchd.documents.health.trends import Entry, entry_of
 from ctxwatchd.errors import UserError
 from ctxwatchd.history.alert_log import log_alerts
-from ctxwatchd.outputs.files import locked, read_stored, write_private
-from ctxwatchd.paths import file_name, state_folder
 from ctxwatchd.pipeline.survey import Survey
 from ctxwatchd.settings.health import Health
 

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from ctxwatchd.documents.patterns import render_patterns
 from ctxwatchd.errors import UserError
+from ctxwatchd.memory.documents.patterns import render_patterns
 from ctxwatchd.memory.history import key_of, stamp
 from ctxwatchd.memory.records import Category, Lesson, Memory
 from ctxwatchd.session.detectors.episodes import Fix

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from ctxwatchd.documents.decisions import render_decisions
-from ctxwatchd.documents.events import render_events
-from ctxwatchd.documents.patterns import archive_line, lesson_text, render_patterns
+from ctxwatchd.disk.files import locked, read_stored, write_private, write_stored
+from ctxwatchd.disk.paths import project_folder
 from ctxwatchd.memory import history, lessons
+from ctxwatchd.memory.documents.decisions import render_decisions
+from ctxwatchd.memory.documents.events import render_events
+from ctxwatchd.memory.documents.patterns import archive_line, lesson_text, render_patterns
 from ctxwatchd.memory.records import Greeting, Lesson, Memory
-from ctxwatchd.outputs.files import locked, read_stored, write_private, write_stored
-from ctxwatchd.paths import project_folder
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 

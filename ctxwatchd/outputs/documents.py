@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ctxwatchd.outputs.files import make_private_folder, write_private
+from ctxwatchd.disk.files import make_private_folder, write_private
+from ctxwatchd.disk.paths import project_folder
 from ctxwatchd.outputs.project import writer
 from ctxwatchd.outputs.project.folders import RefusedError
-from ctxwatchd.paths import project_folder
 from ctxwatchd.settings.sections import Settings
 
 JOURNAL_DAYS = 14  # older days move to the archive

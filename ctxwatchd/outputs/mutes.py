@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from msgspec import Struct, field
 
-from ctxwatchd.outputs.files import read_stored, write_stored
-from ctxwatchd.paths import state_folder
+from ctxwatchd.disk.files import read_stored, write_stored
+from ctxwatchd.disk.paths import state_folder
 
 EVERYTHING = "*"
 

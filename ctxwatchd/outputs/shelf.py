@@ -9,22 +9,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ctxwatchd.disk.files import locked, read_stored, write_stored
+from ctxwatchd.disk.paths import file_name, project_folder, state_folder
+from ctxwatchd.disk.shared import PROJECTS, SHELF
 from ctxwatchd.documents.shelf import Entry, Shelf, shown, with_others
 from ctxwatchd.outputs.documents import read_text, reason_of
-from ctxwatchd.outputs.files import locked, read_stored, write_stored
 from ctxwatchd.outputs.project import writer
 from ctxwatchd.outputs.project.folders import RefusedError
-from ctxwatchd.paths import file_name, project_folder, state_folder
-from ctxwatchd.quick.state_files import PROJECTS, SHELF
 from ctxwatchd.settings.sections import Settings
 
 _MAX_ENTRIES = 200
 _LISTED_SECONDS = 24 * 3600  # a finished session leaves the project file's list after this
 _DAY_SECONDS = 24 * 3600
-
-
-def key_of(agent: str, session_id: str) -> str:
-    return f"{agent}-{file_name(session_id)}"
 
 
 def session_folder(project: str | None, key: str) -> Path:

@@ -8,15 +8,14 @@ from contextlib import suppress
 import msgspec
 from msgspec.structs import replace
 
+from ctxwatchd.disk.files import make_private_folder, try_lock, write_private
+from ctxwatchd.disk.paths import state_folder
+from ctxwatchd.disk.shared import LOCK, PROMPT, STATUS
 from ctxwatchd.errors import UserError
-from ctxwatchd.outputs.files import make_private_folder, try_lock, write_private
 from ctxwatchd.outputs.prompt_file import HEARTBEAT_SECONDS, render_prompt_file
-from ctxwatchd.paths import state_folder
-from ctxwatchd.quick.state_files import PROMPT, STATUS
 from ctxwatchd.session.activity import LIVE_STATES
 from ctxwatchd.session.view import View
 
-_LOCK = "daemon.lock"  # the pid, then any reason why status.json cannot be written
 _LOCK_BYTES = 200
 _LOCK_PATIENCE_SECONDS = 1  # a command that only looks holds the lock for an instant
 
@@ -81,7 +80,7 @@ class StatusWriter:
 
 def _take_lock() -> int:
     make_private_folder(state_folder())
-    descriptor = os.open(state_folder() / _LOCK, os.O_RDWR | os.O_CREAT | os.O_CLOEXEC, 0o600)
+    descriptor = os.open(state_folder() / LOCK, os.O_RDWR | os.O_CREAT | os.O_CLOEXEC, 0o600)
     if not try_lock(descriptor, _LOCK_PATIENCE_SECONDS):
         pid = os.read(descriptor, 20).decode("ascii", "replace").partition("\n")[0]
         os.close(descriptor)
@@ -91,7 +90,7 @@ def _take_lock() -> int:
 
 def daemon_is_running() -> bool:
     try:
-        with (state_folder() / _LOCK).open("rb") as lock:
+        with (state_folder() / LOCK).open("rb") as lock:
             return not try_lock(lock.fileno(), 0, fcntl.LOCK_SH)
     except OSError:
         return False
@@ -101,7 +100,7 @@ def read_status() -> Status | None:
     """What the running daemon last wrote; None if it is down."""
     if not daemon_is_running():
         return None
-    pid, _, trouble = (state_folder() / _LOCK).read_text("utf-8", "replace").strip().partition("\n")
+    pid, _, trouble = (state_folder() / LOCK).read_text("utf-8", "replace").strip().partition("\n")
     status = Status(pid=int(pid) if pid.isdecimal() else None, sessions=())
     with suppress(OSError, ValueError):
         status = msgspec.json.decode((state_folder() / STATUS).read_bytes(), type=Status)

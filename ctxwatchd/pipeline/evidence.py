@@ -10,9 +10,9 @@ from msgspec import Struct, field
 
 from ctxwatchd.agents import models
 from ctxwatchd.agents.base import Agent
-from ctxwatchd.outputs.files import read_stored, write_stored
-from ctxwatchd.paths import state_folder
-from ctxwatchd.quick.state_files import WINDOWS, session_file
+from ctxwatchd.disk.files import read_stored, write_stored
+from ctxwatchd.disk.paths import state_folder
+from ctxwatchd.disk.shared import WINDOWS, session_file
 from ctxwatchd.session.capacity import Capacity, agreed_trigger, choose_limit, choose_window, has_passed
 from ctxwatchd.session.state import Session
 from ctxwatchd.settings.sections import Gauge, ModelSize

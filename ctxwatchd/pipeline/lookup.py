@@ -7,12 +7,12 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from ctxwatchd.disk.paths import session_key
+from ctxwatchd.disk.projects import project_of
 from ctxwatchd.errors import UserError
-from ctxwatchd.outputs.shelf import key_of
 from ctxwatchd.pipeline.discovery import existing_roots, transcripts
 from ctxwatchd.pipeline.reader import Reader
 from ctxwatchd.pipeline.survey import Survey, decode_process, survey_file, survey_to_end
-from ctxwatchd.quick.projects import project_of
 from ctxwatchd.session.state import Session
 from ctxwatchd.settings.sections import Settings
 from ctxwatchd.store import PROCESS, stored_states
@@ -110,7 +110,7 @@ def _surveys(
                     reader.advance()
                 if reader.session.is_subagent or not wanted(reader.session):
                     continue
-                last = decode_process(store.recorded(key_of(found.agent.name, reader.session.id), PROCESS))
+                last = decode_process(store.recorded(session_key(found.agent.name, reader.session.id), PROCESS))
                 survey = survey_to_end(reader, settings, last)
                 key = survey.view.agent, survey.view.id
                 if key not in seen and (survey.view.turns or survey.session.gauge.requests):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ctxwatchd.quick.projects import project_of
+from ctxwatchd.disk.projects import project_of
 from ctxwatchd.tailing.lines import read_start
 
 _MAX_USER_FILE_BYTES = 64 << 10

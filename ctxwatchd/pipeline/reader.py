@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from ctxwatchd.agents import models
 from ctxwatchd.agents.base import Agent, Decoder
+from ctxwatchd.disk.paths import vocabulary_file
 from ctxwatchd.events import Event, SessionInfo, ToolCall, ToolResult
-from ctxwatchd.paths import vocabulary_file
 from ctxwatchd.session.fold import Fold
 from ctxwatchd.session.state import Session, Skipped
 from ctxwatchd.settings.sections import Settings

@@ -8,7 +8,7 @@ import os
 import sys
 
 from ctxwatchd.agents.hook_io import HookCall, format_answer, read_call
-from ctxwatchd.quick.state_files import INBOX, session_file
+from ctxwatchd.disk.shared import INBOX, session_file
 from ctxwatchd.quick.windows import record_window
 
 MAX_ANSWER_CHARS = 9_500  # Claude Code replaces more than 10,000 with a preview

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from ctxwatchd.quick.state_files import PROMPT, state_folder
+from ctxwatchd.disk.shared import PROMPT, state_folder
 
 SHELLS = ("bash", "zsh", "fish")
 _USAGE_ERROR = 64

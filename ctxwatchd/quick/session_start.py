@@ -6,8 +6,8 @@ import time
 
 from ctxwatchd.agents.hook_io import HookCall
 from ctxwatchd.agents.liveness import is_running
-from ctxwatchd.quick.projects import folder_name, project_of
-from ctxwatchd.quick.state_files import GREETING, PROJECTS, SHELF, STATUS, state_folder
+from ctxwatchd.disk.projects import folder_name, project_of
+from ctxwatchd.disk.shared import GREETING, PROJECTS, SHELF, STATUS, state_folder
 
 TYPE_CHECKING = False  # importing typing is slow
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 
-from ctxwatchd.quick.state_files import PROMPT, STATUS, state_folder
+from ctxwatchd.disk.shared import PROMPT, STATUS, state_folder
 from ctxwatchd.quick.windows import record_window, told_window
 
 _USAGE_ERROR = 64

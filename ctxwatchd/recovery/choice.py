@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ctxwatchd.disk.paths import session_key
 from ctxwatchd.documents.note import NOTE_CHARS
 from ctxwatchd.documents.shelf import Entry
 from ctxwatchd.errors import UserError
@@ -30,7 +31,7 @@ class Candidate(NamedTuple):
 
 def of_survey(survey: Survey) -> Candidate:
     view = survey.view
-    key = shelves.key_of(view.agent, view.id)
+    key = session_key(view.agent, view.id)
     entry = shelves.read_shelf(view.project).entries.get(key) or Entry(agent=view.agent, id=view.id)
     entry.retired &= entry.steps == survey.session.steps
     entry.follow(view, survey.modified)

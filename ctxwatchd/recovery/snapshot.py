@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ctxwatchd.agents.registry import AGENTS
+from ctxwatchd.disk.files import write_private
+from ctxwatchd.disk.paths import project_folder, session_key
+from ctxwatchd.disk.shared import INBOX, session_file
 from ctxwatchd.documents.checkpoint import render_checkpoint
 from ctxwatchd.documents.current import render_current
 from ctxwatchd.documents.export import Dialogue, export_name
@@ -18,12 +21,9 @@ from ctxwatchd.documents.tasks import render_finished_tasks, render_tasks
 from ctxwatchd.memory.project import record_session, recurrence
 from ctxwatchd.outputs import shelf as shelves
 from ctxwatchd.outputs.documents import Copy, add_to_journal, archive_tasks, document_name, keep_document
-from ctxwatchd.outputs.files import write_private
-from ctxwatchd.paths import project_folder
 from ctxwatchd.pipeline.reader import Reader
 from ctxwatchd.pipeline.survey import Survey
 from ctxwatchd.policy import Write
-from ctxwatchd.quick.state_files import INBOX, session_file
 from ctxwatchd.text.times import epoch_of, iso_time, local_time
 
 _MAX_ACCOUNTS = 5
@@ -93,7 +93,7 @@ def export_dialogue(survey: Survey, now: float) -> list[Copy]:
     dialogue, day = Dialogue(), datetime.fromtimestamp(now).astimezone().date()
     Reader(AGENTS[view.agent], Path(view.transcript), settings, dialogue.listen).read_to_end()
     with shelves.changing(view.project) as shelf:
-        entry = shelf.entries.get(shelves.key_of(view.agent, view.id))
+        entry = shelf.entries.get(session_key(view.agent, view.id))
         number = 1 + sum(1 for _ in (project_folder(view.project) / "export").glob(f"{day:%y%m%d}/*.md"))
         name = entry.export if entry and entry.export else export_name(view, day=day, number=number)
         if entry:
@@ -103,7 +103,7 @@ def export_dialogue(survey: Survey, now: float) -> list[Copy]:
 
 def _shelve(shelf: Shelf, survey: Survey, now: float, born: float, request: Request | None) -> bool:
     session, view = survey.session, survey.view
-    key = shelves.key_of(view.agent, view.id)
+    key = session_key(view.agent, view.id)
     if key not in shelf.entries:
         begun = max(born, epoch_of(view.started)) or survey.modified
         shelf.entries[key] = Entry(agent=view.agent, id=view.id, begun=min(begun, survey.modified), steps=-1)
@@ -124,7 +124,7 @@ def _shelve(shelf: Shelf, survey: Survey, now: float, born: float, request: Requ
 
 def _update_standing(shelf: Shelf, survey: Survey) -> None:
     view = survey.view
-    if entry := shelf.entries.get(shelves.key_of(view.agent, view.id)):
+    if entry := shelf.entries.get(session_key(view.agent, view.id)):
         entry.follow(view, survey.modified)
         crashed = view.state == "crashed"
         entry.offer_until = survey.modified + survey.settings.notes.inject_minutes * 60 if crashed else 0.0
@@ -133,5 +133,5 @@ def _update_standing(shelf: Shelf, survey: Survey) -> None:
 def _keep(survey: Survey, name: str, text: str) -> list[Copy]:
     """The session keeps its own, and the project shows the newest."""
     view = survey.view
-    write_private(shelves.session_folder(view.project, shelves.key_of(view.agent, view.id)) / document_name(name), text)
+    write_private(shelves.session_folder(view.project, session_key(view.agent, view.id)) / document_name(name), text)
     return keep_document(view.project, name, text, survey.settings)

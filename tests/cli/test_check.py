@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from ctxwatchd.paths import state_folder
+from ctxwatchd.disk.paths import state_folder
 from ctxwatchd.session.view import View
 from tests.support.claude import Transcript
 from tests.support.health import run, source, stuck

@@ -8,12 +8,12 @@ from contextlib import closing, suppress
 
 import pytest
 
+from ctxwatchd.disk.files import locked
+from ctxwatchd.disk.paths import config_file
 from ctxwatchd.history.alert_log import log_file
 from ctxwatchd.history.importing import Import
 from ctxwatchd.history.reports import read_entries, reports_folder, trends_file
 from ctxwatchd.history.sources import find_sources
-from ctxwatchd.outputs.files import locked
-from ctxwatchd.paths import config_file
 from ctxwatchd.settings.health import Health
 from ctxwatchd.settings.sections import Settings
 from tests.support.claude import Transcript

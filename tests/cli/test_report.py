@@ -4,8 +4,8 @@ import sys
 
 import jsonschema
 
+from ctxwatchd.disk.paths import state_folder
 from ctxwatchd.history.reports import file_report
-from ctxwatchd.paths import state_folder
 from tests.support.claude import Transcript
 from tests.support.health import NOW, SCHEMA, run, stuck
 

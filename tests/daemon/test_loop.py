@@ -6,7 +6,7 @@ import tempfile
 
 import pytest
 
-from ctxwatchd.paths import state_folder
+from ctxwatchd.disk.paths import state_folder
 from tests.support.claude import Transcript
 from tests.support.daemon import backdate, configure
 from tests.support.programs import PATIENCE_SECONDS, ctxwatchd, wait_for

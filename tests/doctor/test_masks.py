@@ -1,8 +1,8 @@
 import pytest
 
+from ctxwatchd.disk.paths import config_file
 from ctxwatchd.doctor.masks import Masks
 from ctxwatchd.errors import UserError
-from ctxwatchd.paths import config_file
 from ctxwatchd.settings.load import load_settings
 from tests.support.daemon import configure
 

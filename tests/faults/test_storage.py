@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from ctxwatchd import store
-from ctxwatchd.outputs.files import read_stored
-from ctxwatchd.paths import state_folder
+from ctxwatchd.disk.files import read_stored
+from ctxwatchd.disk.paths import state_folder
 from tests.support.claude import Transcript
 from tests.support.daemon import configure
 from tests.support.programs import ctxwatchd, wait_for

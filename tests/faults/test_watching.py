@@ -14,7 +14,7 @@ from ctxwatchd.daemon.finder import Finder
 from ctxwatchd.daemon.problems import Problems
 from ctxwatchd.daemon.schedule import Schedule
 from ctxwatchd.daemon.tracker import Tracker
-from ctxwatchd.paths import state_folder
+from ctxwatchd.disk.paths import state_folder
 from ctxwatchd.pipeline.survey import survey_file
 from ctxwatchd.settings.sections import Settings, Watch
 from ctxwatchd.store import Store

@@ -6,10 +6,10 @@ import jsonschema
 import pytest
 from msgspec.structs import replace
 
+from ctxwatchd.disk.paths import state_folder
 from ctxwatchd.errors import UserError
 from ctxwatchd.history import alert_log, reports
 from ctxwatchd.history.reports import file_report, find_report, read_entries, store_old_reports
-from ctxwatchd.paths import state_folder
 from ctxwatchd.settings.health import Health
 from tests.support.claude import Transcript
 from tests.support.health import LIMITED, NOW, SCHEMA, report

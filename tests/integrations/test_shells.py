@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from ctxwatchd.paths import state_folder
-from ctxwatchd.quick.state_files import PROMPT
+from ctxwatchd.disk.paths import state_folder
+from ctxwatchd.disk.shared import PROMPT
 from tests.support.prompts import publish, view
 from tests.support.shells import INIT, SHELLS, interactive, prompt_in
 

@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from ctxwatchd.disk.paths import project_folder, state_folder
 from ctxwatchd.memory import lessons
 from ctxwatchd.memory.project import change, peek, record_session, recurrence, warning
-from ctxwatchd.paths import project_folder, state_folder
 from ctxwatchd.settings.sections import Privacy, Settings
 from tests.support.work import GREEN, PROJECT, Work
 

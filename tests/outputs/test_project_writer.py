@@ -3,9 +3,9 @@ import subprocess
 
 import pytest
 
+from ctxwatchd.disk.paths import project_folder
 from ctxwatchd.outputs.project.folders import RefusedError
 from ctxwatchd.outputs.project.writer import put, take_out
-from ctxwatchd.paths import project_folder
 from tests.support.programs import git
 
 NOTE = "memory/CRASH_CONTEXT.md"
@@ -104,6 +104,18 @@ def test_a_tracked_file_is_never_changed(project):
     with pytest.raises(RefusedError, match="git tracks"):
         put(str(project), NOTE, "text")
     assert (project / NOTE).read_text() == "committed"
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_file_that_is_added_to_git_later_is_then_left_alone(project, linked):
+    if linked:
+        git(project, "commit", "--allow-empty", "-m", "Start")
+        git(project, "worktree", "add", project := project.parent / "tree")
+    put(str(project), NOTE, "one")
+    git(project, "add", "--force", NOTE)
+
+    with pytest.raises(RefusedError, match="git tracks"):
+        put(str(project), NOTE, "two")
 
 
 def test_a_repository_s_fsmonitor_is_not_run(project, home):

@@ -2,7 +2,7 @@ import stat
 
 import pytest
 
-from ctxwatchd.paths import state_folder
+from ctxwatchd.disk.paths import state_folder
 from ctxwatchd.quick.windows import record_window
 
 

@@ -7,7 +7,7 @@ import sqlite3
 
 import pytest
 
-from ctxwatchd.paths import state_folder
+from ctxwatchd.disk.paths import state_folder
 from tests.support.claude import Transcript
 from tests.support.daemon import AgentProcess, backdate, configure
 from tests.support.programs import ctxwatchd, git, wait_for

@@ -3,8 +3,8 @@ from dataclasses import asdict
 
 import pytest
 
+from ctxwatchd.disk.paths import config_file
 from ctxwatchd.errors import UserError
-from ctxwatchd.paths import config_file
 from ctxwatchd.settings.example import as_toml
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.settings.sections import Settings
@@ -74,6 +74,15 @@ def test_a_wrong_setting_is_one_line_naming_the_file_the_key_and_what_is_allowed
         load_settings()
     assert all(word in str(raised.value) for word in [str(config_file()), *words]), raised.value
     assert "\n" not in str(raised.value)
+
+
+def test_edit_starts_the_file_in_a_new_home_and_checks_the_result(monkeypatch):
+    monkeypatch.setenv("VISUAL", "sed -i.old 's/^# danger = 80/danger = 85/'")
+    assert "valid" in ctxwatchd("config", "edit").stderr
+    assert load_settings().thresholds.danger == 85
+
+    monkeypatch.setenv("VISUAL", "sed -i.old 's/= 85/= 850/'")
+    assert "thresholds.danger" in ctxwatchd("config", "edit", status=1).stderr
 
 
 def test_a_wrong_variable_stops_the_start_and_is_named(monkeypatch):

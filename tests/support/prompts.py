@@ -4,10 +4,10 @@ import os
 
 import msgspec
 
-from ctxwatchd.outputs.files import write_private
+from ctxwatchd.disk.files import write_private
+from ctxwatchd.disk.paths import state_folder
+from ctxwatchd.disk.shared import PROMPT, STATUS
 from ctxwatchd.outputs.prompt_file import render_prompt_file
-from ctxwatchd.paths import state_folder
-from ctxwatchd.quick.state_files import PROMPT, STATUS
 from ctxwatchd.session.view import Alert, View, level_of
 from ctxwatchd.settings.sections import Thresholds
 

@@ -1,20 +1,32 @@
 """`ctxwatchd config`."""
 
+import re
+
 import click
 
-from ctxwatchd.paths import config_file
+from ctxwatchd.disk.files import write_private
+from ctxwatchd.disk.paths import config_file
 from ctxwatchd.settings.example import as_toml
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.settings.sections import Settings
 
 
-@click.command("config", epilog='\b\nExample:\n  ctxwatchd config example > "$(ctxwatchd config path)"')
-@click.argument("what", type=click.Choice(["show", "path", "example", "check"]), default="show")
+@click.command("config", epilog="\b\nExample:\n  ctxwatchd config edit")
+@click.argument("what", type=click.Choice(["show", "edit", "path", "example", "check"]), default="show")
 def command(what: str) -> None:
-    """Show the settings in force, the file's path or the defaults; or check the file."""
+    """Show, edit or check the settings.
+
+    `show` prints those in force, `example` the defaults, and `path` where config.toml belongs.
+    `edit` opens that file in your editor, starting it from the example, and then checks it.
+    """
+    if what == "edit":
+        if not config_file().exists():
+            # Commented out, so that a later release can still improve a default.
+            write_private(config_file(), re.sub(r"(?m)^(?=\w)", "# ", as_toml(Settings())))
+        click.edit(filename=str(config_file()))
     if what == "path":
         click.echo(config_file())
-    elif what == "check":
+    elif what in ("check", "edit"):
         load_settings()
         click.echo("The settings are valid.", err=True)
     else:

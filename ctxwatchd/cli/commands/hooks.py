@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from ctxwatchd.agents.hook_formats import AGENTS_MD_LINE, HOOK_FORMATS, SHORT_NAMES, WITHOUT_HOOKS, HookFormat
+from ctxwatchd.disk.paths import with_tilde
 from ctxwatchd.errors import UserError
 from ctxwatchd.integrations.hooks.changes import Change
 from ctxwatchd.integrations.hooks.plan import Plan, found_agents, plan_install, plan_uninstall
@@ -64,7 +65,7 @@ def status(names: Sequence[str]) -> None:
     agents, others = _chosen(names), _without_hooks(names)
     for found in map(status_of, agents):
         extras = [found.agent.skill_prefix + name for name in found.skills] + ["status line"] * found.status_line
-        line = f"{found.agent.title:<12} {found.state:<14} {_short(found.path)}  {', '.join(extras)}"
+        line = f"{found.agent.title:<12} {found.state:<14} {with_tilde(found.path)}  {', '.join(extras)}"
         click.echo(printable(line.rstrip() + (f"\n{'':<13}{found.problem}" if found.problem else "")))
     for title in others:
         click.echo(f"{title:<12} no hooks; use a line in AGENTS.md")
@@ -109,11 +110,7 @@ def _carry_out(
 
 def _describe(change: Change) -> str:
     verb = "removed" if change.after is None else "created" if change.before is None else "changed"
-    return f"{'backup ' if change.is_backup and change.after is not None else verb} {_short(change.path)}"
-
-
-def _short(path: Path) -> str:
-    return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)
+    return f"{'backup ' if change.is_backup and change.after is not None else verb} {with_tilde(change.path)}"
 
 
 def _say(message: str) -> None:

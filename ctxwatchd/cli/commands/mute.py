@@ -24,7 +24,10 @@ def _seconds(context: click.Context, parameter: click.Parameter, value: str) -> 
 @click.option("--for", "seconds", metavar="TIME", default="1h", show_default=True, callback=_seconds, help="How long.")
 @click.option("--off", is_flag=True, help="End the session's mute, or without one every mute.")
 def command(session: str | None, seconds: float, off: bool) -> None:
-    """Silence one session's notifications for a while, or without SESSION all. Notes are still written."""
+    """Silence notifications for a while.
+
+    Those of one session, or without SESSION all of them. Notes are still written.
+    """
     now = time.time()
     mutes = active_mutes(now)
     name = find_session(session, load_settings()).view.id if session else EVERYTHING

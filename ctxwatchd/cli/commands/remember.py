@@ -6,21 +6,21 @@ from pathlib import Path
 
 import click
 
-from ctxwatchd.documents.patterns import render_patterns
+from ctxwatchd.disk.paths import project_folder
+from ctxwatchd.disk.projects import project_of
 from ctxwatchd.errors import UserError
 from ctxwatchd.memory import lessons
+from ctxwatchd.memory.documents.patterns import render_patterns
 from ctxwatchd.memory.project import change, peek
 from ctxwatchd.memory.records import CATEGORIES, Category, Lesson, Memory
 from ctxwatchd.outputs.documents import store_document
-from ctxwatchd.paths import project_folder
-from ctxwatchd.quick.projects import project_of
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.text.clean import one_line, safe
 
 _EXAMPLES = """\b
 Examples:
   ctxwatchd remember "Money is kept in integer cents"
-  ctxwatchd remember -c gotchas --at app/db.py:40 "Close the pool before forking"
+  ctxwatchd remember -c gotchas --at app/db.py:40 "Close the pool first"
   ctxwatchd remember --approve 3fa2c1"""
 
 

@@ -19,10 +19,10 @@ _MAX_LISTED = 8
 @click.argument("session", required=False)
 @click.option("--keep", is_flag=True, help="Leave the note in the project's file.")
 def command(session: str | None, keep: bool) -> None:
-    """Print a session's recovery note, and retire it from the project's file.
+    """Print a session's recovery note.
 
-    SESSION is the start of an id or a transcript's path; without it, this project's unfinished session.
-    Given a path, nothing is written.
+    It is then retired from the project's file. SESSION is the start of an id or a transcript's path;
+    without it, this project's unfinished session. Given a path, nothing is written.
     """
     settings = load_settings()
     reading = replace(settings, privacy=Privacy(store_text=True))  # printing stores nothing

@@ -9,6 +9,7 @@ from typing import Literal
 
 import click
 
+from ctxwatchd.disk.paths import session_key
 from ctxwatchd.documents.note import Account
 from ctxwatchd.errors import UserError
 from ctxwatchd.outputs import shelf as shelves
@@ -33,7 +34,10 @@ _PIPE_PATIENCE_SECONDS = 0.2
     "--note", "text", metavar="TEXT", help="Your own account, which later notes keep. - or a pipe reads stdin."
 )
 def command(session: str | None, quick: bool, full: bool, text: str | None) -> None:
-    """Write a session's recovery note now: quick below 75%, full from there on. Prints where it is."""
+    """Write a session's recovery note now.
+
+    Unless told otherwise, it is quick below 75% and full from there on. Prints where it is.
+    """
     if quick and full:
         raise click.UsageError("--quick and --full exclude each other")
     settings = load_settings()
@@ -46,7 +50,7 @@ def command(session: str | None, quick: bool, full: bool, text: str | None) -> N
     writes: set[Write] = {"note", "memory", "checkpoint", "journal"} if is_full else {"note", "memory"}
     snapshot = take_snapshot(survey, writes, now, request=Request(depth, _account(text, now)))
 
-    key = shelves.key_of(view.agent, view.id)
+    key = session_key(view.agent, view.id)
     shelf = shelves.publish(view.project, survey.settings, key)
     for problem in dict.fromkeys(filter(None, [shelf.problem, *map(deliver, snapshot.copies)])):
         click.echo(f"Not written into the project: {problem}", err=True)

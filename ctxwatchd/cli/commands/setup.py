@@ -11,6 +11,7 @@ import click
 
 from ctxwatchd.cli.commands.tokenizer import fetch_with_progress
 from ctxwatchd.cli.dialogue import Dialogue, Mode
+from ctxwatchd.disk.paths import config_file, state_folder, vocabulary_file
 from ctxwatchd.errors import UserError
 from ctxwatchd.integrations.hooks.plan import found_agents, own_program
 from ctxwatchd.integrations.service.managers import this_manager
@@ -18,7 +19,6 @@ from ctxwatchd.integrations.setup import install, removal
 from ctxwatchd.integrations.setup.offer import Offer, Topic
 from ctxwatchd.integrations.setup.shell import files_with_block, login_shell, offer_shell_line, offer_shell_removal
 from ctxwatchd.outputs.status import daemon_is_running
-from ctxwatchd.paths import config_file, state_folder, vocabulary_file
 from ctxwatchd.quick.init import SHELLS
 
 _DOWNLOAD_SECONDS = 120

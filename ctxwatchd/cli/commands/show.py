@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
+from ctxwatchd.disk.paths import project_folder
 from ctxwatchd.documents.shelf import Shelf
 from ctxwatchd.errors import UserError
 from ctxwatchd.outputs import shelf as shelves
 from ctxwatchd.outputs.documents import document_name, read_text
-from ctxwatchd.paths import project_folder
 from ctxwatchd.pipeline.lookup import this_project
 from ctxwatchd.settings.sections import Files
 

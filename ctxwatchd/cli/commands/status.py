@@ -11,7 +11,7 @@ from ctxwatchd.settings.load import load_settings
 
 _DOWN = (
     "The daemon is not running, so no notes are written. Start it with\n"
-    "`ctxwatchd service install`, or in this terminal with `ctxwatchd run`."
+    "`ctxwatchd setup`, or in this terminal with `ctxwatchd run`."
 )
 _REFRESH_SECONDS = 1
 _REREAD_SECONDS = 10  # without the daemon, each refresh reads the transcripts

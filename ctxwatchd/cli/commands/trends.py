@@ -7,9 +7,9 @@ import click
 import msgspec
 
 from ctxwatchd.cli.health_output import check_formats, html_option, show, write_page
+from ctxwatchd.disk.projects import project_of
 from ctxwatchd.documents.health.trends import trends_of
 from ctxwatchd.history.reports import read_entries
-from ctxwatchd.quick.projects import project_of
 from ctxwatchd.settings.load import load_settings
 
 _EXAMPLES = """\b

@@ -7,8 +7,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ctxwatchd.documents.health.check import Check, FileRead
-from ctxwatchd.documents.health.layout import COLOURS, bar, heading, labelled
 from ctxwatchd.documents.health.wording import counted, percent, project_name, tail
+from ctxwatchd.documents.layout import COLOURS, bar, heading, labelled
 from ctxwatchd.session.view import View
 from ctxwatchd.text.clean import clip, one_line, printable
 

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from rich.text import Text
 
-from ctxwatchd.documents.health.layout import COLOURS
 from ctxwatchd.documents.health.model import Report
+from ctxwatchd.documents.layout import COLOURS
 from ctxwatchd.session.view import level_of
 from ctxwatchd.settings.sections import Thresholds
 

@@ -6,9 +6,9 @@ from rich.text import Text
 
 from ctxwatchd.documents.health import rows
 from ctxwatchd.documents.health.curve import draw_curve
-from ctxwatchd.documents.health.layout import COLOURS, bar, heading, labelled
 from ctxwatchd.documents.health.model import Report
 from ctxwatchd.documents.health.wording import percent, project_name
+from ctxwatchd.documents.layout import COLOURS, bar, heading, labelled
 from ctxwatchd.settings.sections import Thresholds
 
 _BAR_WIDTH = 24

@@ -6,10 +6,10 @@ from rich import console
 from rich.table import Column, Table
 from rich.text import Text
 
-from ctxwatchd.documents.health.layout import heading, labelled
 from ctxwatchd.documents.health.trends import Group, Trends
 from ctxwatchd.documents.health.trends_rows import COLUMNS, active_weeks, cells, project_labels, verdict
 from ctxwatchd.documents.health.wording import counted, tail
+from ctxwatchd.documents.layout import heading, labelled
 
 _MAX_PROJECTS = 10
 _FIGURES_WIDTH = 50

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ctxwatchd.disk.files import make_private_folder, replace_in
 from ctxwatchd.errors import UserError
-from ctxwatchd.outputs.files import make_private_folder, replace_in
 from ctxwatchd.text.secrets import redact
 
 _MAX_BYTES = 4 << 20  # far beyond any settings file

@@ -9,8 +9,8 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
+from ctxwatchd.disk.files import write_private
 from ctxwatchd.errors import UserError
-from ctxwatchd.outputs.files import write_private
 from ctxwatchd.text.clean import clip, one_line
 
 _COMMAND_SECONDS = 120  # longer than systemd waits for a start

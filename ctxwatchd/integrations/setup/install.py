@@ -8,16 +8,16 @@ from pathlib import Path
 
 from ctxwatchd.agents.hook_formats import HookFormat
 from ctxwatchd.agents.registry import AGENTS
+from ctxwatchd.disk.paths import vocabulary_file, with_tilde
 from ctxwatchd.errors import UserError
 from ctxwatchd.integrations import skill
 from ctxwatchd.integrations.hooks.entries import Entries
 from ctxwatchd.integrations.hooks.plan import folder_of, own_program, plan_install
 from ctxwatchd.integrations.service.manager import Manager
 from ctxwatchd.integrations.service.plan import Run, apply_plan
-from ctxwatchd.integrations.setup.offer import Offer, describe_changes, describe_steps, short
+from ctxwatchd.integrations.setup.offer import Offer, describe_changes, describe_steps
 from ctxwatchd.integrations.setup.upgrade import daemon_predates_install
 from ctxwatchd.outputs.status import daemon_is_running
-from ctxwatchd.paths import vocabulary_file
 from ctxwatchd.pipeline.discovery import existing_roots
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.tokens import vocabulary
@@ -43,7 +43,7 @@ def offer_service(manager: Manager) -> Offer:
         "Renew it?" if status.installed else "Install it?",
         describe_steps(steps),
         describe_steps(steps, in_full=True),
-        [f"Its log: {short(manager.log_command)}"],
+        [f"Its log: {with_tilde(manager.log_command)}"],
     )
 
 
@@ -69,7 +69,7 @@ def offer_hooks(agent: HookFormat, *, status_line: bool) -> Offer:
 
 def _entries_in_brief(agent: HookFormat, entries: Entries) -> list[str]:
     """As JSON they fill two screens."""
-    command = short(shlex.join([*own_program(), "hook", agent.name]))
+    command = with_tilde(shlex.join([*own_program(), "hook", agent.name]))
     lines = [f"+ hooks on {', '.join(agent.events)}", f"+ that run {command}"]
     return [*lines, "+ the gauge in the status line"] if entries.status_line() else lines
 
@@ -88,12 +88,12 @@ def offer_tokenizer(source: str | None, fetch: Callable[[str, Path], None]) -> O
         titles = " and ".join(agent.title for agent in AGENTS.values() if not agent.reports_usage)
         summary = f"Not needed so far. It serves only sessions without token counts: {titles}."
     if source and "://" not in source:
-        taking, apply = f"copy {short(source)}", partial(download.copy_vocabulary, Path(source), path)
+        taking, apply = f"copy {with_tilde(source)}", partial(download.copy_vocabulary, Path(source), path)
     else:
         url = source or vocabulary.URL
         server = url.partition("://")[2].partition("/")[0].rpartition("@")[2]
         taking, apply = f"download 1.7 MB from {server}", partial(_download, fetch, url, path)
-    changes = [taking, f"write {short(path)}"]
+    changes = [taking, f"write {with_tilde(path)}"]
     return Offer(summary, apply, "Fetch it?", changes, recommended=bool(silent or source))
 
 

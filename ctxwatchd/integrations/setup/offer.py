@@ -2,11 +2,10 @@
 
 import difflib
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
+from ctxwatchd.disk.paths import with_tilde
 from ctxwatchd.integrations.hooks.changes import Change
 from ctxwatchd.integrations.service.plan import Step, Write
 from ctxwatchd.text.secrets import redact
@@ -27,15 +26,10 @@ class Topic(NamedTuple):
     offer: Callable[[], Offer]  # asked in its turn, since it may depend on the steps before; raises like `apply`
 
 
-def short(text: object) -> str:
-    """With the home folder as `~`."""
-    return re.sub(rf"(?<![^\s(`]){re.escape(str(Path.home()))}/", "~/", str(text))
-
-
 def describe_steps(steps: Sequence[Step], *, in_full: bool = False) -> list[str]:
     lines = []
     for step in steps:
-        lines.append(short(step))
+        lines.append(with_tilde(step))
         if in_full and isinstance(step, Write):
             lines += _difference("", step.content)
     return lines
@@ -45,8 +39,8 @@ def describe_changes(changes: Sequence[Change], *, in_full: bool = True) -> list
     lines = []
     for change in changes:
         verb = "remove" if change.after is None else "create" if change.before is None else "change"
-        link = f" (a link to {short(os.path.realpath(change.path))})" if change.path.is_symlink() else ""
-        lines.append(f"{verb} {short(change.path)}{link}")
+        link = f" (a link to {with_tilde(os.path.realpath(change.path))})" if change.path.is_symlink() else ""
+        lines.append(f"{verb} {with_tilde(change.path)}{link}")
         if in_full and not change.is_backup:
             lines += _difference(change.before or "", change.after or "")
     return lines

@@ -9,19 +9,19 @@ from pathlib import Path
 
 from ctxwatchd.agents.base import read_settings
 from ctxwatchd.agents.hook_formats import HookFormat
+from ctxwatchd.disk.paths import config_file, state_folder, vocabulary_file, with_tilde
 from ctxwatchd.documents.shelf import Shelf
 from ctxwatchd.errors import UserError
 from ctxwatchd.integrations.hooks.plan import found_agents, plan_uninstall
 from ctxwatchd.integrations.hooks.status import status_of
 from ctxwatchd.integrations.service.manager import Manager
 from ctxwatchd.integrations.service.plan import Step, apply_plan
-from ctxwatchd.integrations.setup.offer import Offer, describe_changes, describe_steps, short
+from ctxwatchd.integrations.setup.offer import Offer, describe_changes, describe_steps
 from ctxwatchd.outputs.documents import reason_of
 from ctxwatchd.outputs.project import writer
 from ctxwatchd.outputs.project.folders import RefusedError
 from ctxwatchd.outputs.shelf import all_shelves
 from ctxwatchd.outputs.status import daemon_is_running
-from ctxwatchd.paths import config_file, state_folder, vocabulary_file
 
 
 def offer_service_removal(manager: Manager) -> Offer:
@@ -51,7 +51,7 @@ def offer_hooks_removal(agent: HookFormat) -> Offer:
 
 
 def offer_tokenizer_removal() -> Offer:
-    return Offer("", partial(_remove, [vocabulary_file()]), "Remove it?", [f"remove {short(vocabulary_file())}"])
+    return Offer("", partial(_remove, [vocabulary_file()]), "Remove it?", [f"remove {with_tilde(vocabulary_file())}"])
 
 
 def stored_files() -> list[Path]:
@@ -66,9 +66,9 @@ def published_shelves() -> list[Shelf]:
 
 
 def offer_purge(*, asked_for: bool) -> Offer:
-    changes = [f"take our note out of {short(_file_of(shelf))}" for shelf in published_shelves()]
+    changes = [f"take our note out of {with_tilde(_file_of(shelf))}" for shelf in published_shelves()]
     spared = f", except {config_file().name}" if config_file().parent == state_folder() else ""
-    changes.append(f"remove all in {short(state_folder())}{spared}")
+    changes.append(f"remove all in {with_tilde(state_folder())}{spared}")
     summary = "Recovery notes, project memory and reports. They cannot be brought back."
     return Offer(summary, _purge, "Delete them too?", changes, recommended=asked_for)
 

@@ -7,12 +7,13 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from ctxwatchd.disk.paths import with_tilde
 from ctxwatchd.errors import UserError
 from ctxwatchd.integrations.hooks.changes import Change, is_writable, read_text
 from ctxwatchd.integrations.hooks.plan import own_program
 from ctxwatchd.integrations.service.plan import ask
 from ctxwatchd.integrations.setup import shell_block
-from ctxwatchd.integrations.setup.offer import Offer, describe_changes, short
+from ctxwatchd.integrations.setup.offer import Offer, describe_changes
 from ctxwatchd.quick.init import SHELLS
 
 _LOGIN_FILES = (".bash_profile", ".bash_login", ".profile")  # bash reads only the first that exists
@@ -53,14 +54,14 @@ def offer_shell_line(shell: str) -> Offer:
     if shell not in SHELLS:
         return Offer(f"There is none for {shell or 'your shell'}. Name one with --shell: {', '.join(SHELLS)}.")
     if own := file_with_own_line(shell):
-        return Offer(f"{short(own)} has your own `ctxwatchd init` line, which stays as it is.")
+        return Offer(f"{with_tilde(own)} has your own `ctxwatchd init` line, which stays as it is.")
     files = startup_files(shell)
     path = next((path for path in files if shell_block.has_block(_peek(path))), files[0])
     try:
         before = read_text(path)
         after = shell_block.with_block(before, shell_block.block_for(shell, own_program(), Path.home()))
         if after == before:
-            return Offer(f"Already in {short(path)}.")
+            return Offer(f"Already in {with_tilde(path)}.")
         change = _change(path, before, after)
     except shell_block.DamagedBlockError:
         raise _damaged(path) from None

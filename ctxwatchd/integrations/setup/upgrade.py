@@ -3,12 +3,13 @@
 from pathlib import Path
 
 import ctxwatchd
-from ctxwatchd.paths import state_folder
+from ctxwatchd.disk.paths import state_folder
+from ctxwatchd.disk.shared import LOCK
 
 
 def daemon_predates_install() -> bool:
     """The daemon writes its lock file once, at its start; an installer makes the package's folder anew."""
     try:
-        return (state_folder() / "daemon.lock").stat().st_mtime < Path(ctxwatchd.__file__).parent.stat().st_mtime
+        return (state_folder() / LOCK).stat().st_mtime < Path(ctxwatchd.__file__).parent.stat().st_mtime
     except OSError:
         return False

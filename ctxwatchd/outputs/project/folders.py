@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ctxwatchd.agents.registry import AGENTS
-from ctxwatchd.paths import state_folder
-from ctxwatchd.quick.projects import is_home_or_above
+from ctxwatchd.disk.paths import state_folder
+from ctxwatchd.disk.projects import is_home_or_above
 
 _MAX_FILE_BYTES = 8 << 20
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW | os.O_CLOEXEC

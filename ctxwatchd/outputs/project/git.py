@@ -3,22 +3,40 @@
 import os
 import re
 import subprocess
-from pathlib import PurePosixPath
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
 
-from ctxwatchd.outputs.files import TEMPORARY_SUFFIX, replace_in
+from ctxwatchd.disk.files import TEMPORARY_SUFFIX, replace_in
 from ctxwatchd.outputs.project.folders import RefusedError, mode_in, opened, read_in
+from ctxwatchd.tailing.lines import Stamp, read_start, stamp_of
 
 _HEADER = b"# Written by ctxwatchd, so that git ignores its files."
 _TEMPORARIES = f".*{TEMPORARY_SUFFIX}"
 _TIMEOUT_SECONDS = 10
+_REMEMBERED_ANSWERS = 128
 
 
-def tracked(project: str, path: PurePosixPath) -> set[str]:
+def tracked(project: str, path: PurePosixPath) -> frozenset[str]:
     """Which of the file and the .gitignore beside it are in git's index, by name."""
     if not os.path.lexists(os.path.join(project, ".git")):
-        return set()
+        return frozenset()
+    return _listed(project, path, _index_stamp(project))
+
+
+def _index_stamp(project: str) -> Stamp | None:
+    """Git replaces its index at every change. In a linked worktree, `.git` is a file that names the folder."""
+    folder = os.path.join(project, ".git")
+    with suppress(OSError):
+        folder = os.path.join(project, os.fsdecode(read_start(Path(folder), 4096)).removeprefix("gitdir: ").strip())
+    return stamp_of(os.path.join(folder, "index"))
+
+
+@lru_cache(_REMEMBERED_ANSWERS)
+def _listed(project: str, path: PurePosixPath, index: Stamp | None) -> frozenset[str]:
+    """Starting git costs more than the rest of a write, so an answer stands for as long as the index does."""
     listed = _git(project, "--literal-pathspecs", "ls-files", "-z", "--", str(path), str(path.with_name(".gitignore")))
-    return {os.path.basename(name) for name in (listed or "").split("\0") if name}
+    return frozenset(os.path.basename(name) for name in (listed or "").split("\0") if name)
 
 
 def ignore(project: str, folder: int, path: PurePosixPath, *, own_gitignore: bool) -> None:

@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import PurePosixPath
 from zlib import crc32
 
-from ctxwatchd.outputs.files import TEMPORARY_SUFFIX, replace_in, write_private
+from ctxwatchd.disk.files import TEMPORARY_SUFFIX, replace_in, write_private
+from ctxwatchd.disk.paths import project_folder
 from ctxwatchd.outputs.project import git
 from ctxwatchd.outputs.project.block import DamagedMarkersError, Spliced, splice
 from ctxwatchd.outputs.project.folders import RefusedError, mode_in, opened, read_in, unfit_reason
 from ctxwatchd.outputs.project.layout import placed
-from ctxwatchd.paths import project_folder
 
 _ATTEMPTS = 3  # against another writer, which takes no lock
 

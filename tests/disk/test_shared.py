@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from ctxwatchd import paths
-from ctxwatchd.quick.state_files import state_folder
+from ctxwatchd.disk import paths
+from ctxwatchd.disk.shared import state_folder
 
 
 @pytest.mark.parametrize("value", [None, "", "  ", "relative", "~/state", "{home}/a b", "{home}/state/"])

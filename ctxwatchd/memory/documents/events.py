@@ -1,5 +1,6 @@
 """The `events` document: where agents got stuck in a project, and where work was handed off."""
 
+from ctxwatchd.documents.state_dump import ENDINGS
 from ctxwatchd.memory.history import recurrence_in
 from ctxwatchd.memory.records import Incident
 from ctxwatchd.text.markdown import inline
@@ -10,13 +11,6 @@ _KINDS = {
     "repeat": "Came round again (no alert)",
     "fix": "Repeated failure (no alert)",
     "handoff": "Handoff",
-}
-ENDINGS = {
-    "": "Not seen to be solved.",
-    "solved": "Solved.",
-    "changed": "The error changed or shrank.",
-    "moved on": "The work moved on, with no sign of a fix.",
-    "rewound": "The conversation was rewound.",
 }
 
 

@@ -4,6 +4,7 @@ import os
 import sys
 
 STATUS = "status.json"
+LOCK = "daemon.lock"  # the pid, then any reason why the status cannot be written
 PROMPT = "prompt.txt"
 PROJECTS = "projects"  # a folder per project, with these two files among others:
 SHELF = "notes.json"

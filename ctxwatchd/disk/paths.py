@@ -5,8 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
-from ctxwatchd.quick.projects import folder_name
-from ctxwatchd.quick.state_files import PROJECTS
+from ctxwatchd.disk.projects import folder_name
+from ctxwatchd.disk.shared import PROJECTS
 from ctxwatchd.text.clean import digest
 
 _APP = "ctxwatchd"
@@ -28,6 +28,16 @@ def vocabulary_file() -> Path:
 def project_folder(project: str | None) -> Path:
     """The documents of one project, in the state directory."""
     return state_folder() / PROJECTS / folder_name(project)
+
+
+def session_key(agent: str, session_id: str) -> str:
+    """Names a session in the database and among its project's notes."""
+    return f"{agent}-{file_name(session_id)}"
+
+
+def with_tilde(text: object) -> str:
+    """For people: the text with the home folder as `~`."""
+    return re.sub(rf"(?<![^\s(`]){re.escape(str(Path.home()))}/", "~/", str(text))
 
 
 def file_name(text: str) -> str:

@@ -1,0 +1,1 @@
+"""The project memory as text. No I/O."""
