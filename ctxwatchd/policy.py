@@ -89,7 +89,13 @@ def due_writes(now: Situation, written: Written, settings: Settings) -> tuple[fr
         if not settings.privacy.store_text or (view.state == "ended" and not written.has_note):
             due &= {"dump", "solved"} if view.state != "ended" else set()  # what ended unseen leaves no file behind
         after = replace(after, has_note=written.has_note or "note" in due)
-    if now.revision != written.revision or "note" in due:
+    # The project's decisions keep up with the note, except in the middle of a long run of calls.
+    mid_run = (
+        due == {"note"}
+        and view.state == "working"
+        and view.turns // settings.notes.every_turns == written.turns // settings.notes.every_turns
+    )
+    if now.revision != written.revision or ("note" in due and not mid_run):
         due.add("memory")
     standing = f"{view.state} {view.unfinished}" if view.state in (*_STOPPED, "stalled") else "live"
     if after.has_note and standing != written.standing:

@@ -1,6 +1,8 @@
 """Where ctxwatchd keeps its own files."""
 
+import os
 import re
+from functools import lru_cache
 from pathlib import Path
 
 import platformdirs
@@ -17,17 +19,27 @@ def config_file() -> Path:
 
 
 def state_folder() -> Path:
-    return platformdirs.user_state_path(_APP)
+    return _located(_circumstances())[0]
 
 
 def vocabulary_file() -> Path:
     # Data and not cache: it is never fetched again by itself, so no cleaner may take it.
-    return platformdirs.user_data_path(_APP) / "cl100k_base.tiktoken"
+    return _located(_circumstances())[1]
+
+
+def _circumstances() -> tuple[str | None, ...]:
+    return tuple(map(os.environ.get, ("HOME", "XDG_STATE_HOME", "XDG_DATA_HOME")))
+
+
+@lru_cache(maxsize=1)
+def _located(_: tuple[str | None, ...]) -> tuple[Path, Path]:
+    """Remembered, because every round asks and platformdirs works it out anew."""
+    return platformdirs.user_state_path(_APP), platformdirs.user_data_path(_APP) / "cl100k_base.tiktoken"
 
 
 def project_folder(project: str | None) -> Path:
     """The documents of one project, in the state directory."""
-    return state_folder() / PROJECTS / folder_name(project)
+    return state_folder() / f"{PROJECTS}/{folder_name(project)}"
 
 
 def session_key(agent: str, session_id: str) -> str:

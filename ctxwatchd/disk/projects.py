@@ -1,6 +1,7 @@
 """Which project a folder belongs to, and what its folder in the state directory is called."""
 
 import os
+from functools import lru_cache
 
 _MARKERS = (".git", ".hg", ".jj", ".sl")
 
@@ -19,7 +20,12 @@ def project_of(cwd: str) -> str | None:
 
 
 def is_home_or_above(folder: str) -> bool:
-    return f"{os.path.realpath(os.path.expanduser('~'))}/".startswith(folder.rstrip("/") + "/")
+    return _resolved(os.path.expanduser("~")).startswith(folder.rstrip("/") + "/")
+
+
+@lru_cache(maxsize=1)
+def _resolved(home: str) -> str:
+    return os.path.join(os.path.realpath(home), "")
 
 
 def folder_name(project: str | None) -> str:

@@ -1,5 +1,6 @@
 """Where Claude Code keeps its files, and what its own settings do to the window."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -85,6 +86,7 @@ class ClaudeCode(Agent):
         return trigger
 
 
+@lru_cache(maxsize=256)  # asked every second for every live session, and pathlib is slow
 def _root_of(path: Path) -> Path | None:
     return path.parents[2] if len(path.parents) > 2 and path.parents[1].name == "projects" else None
 

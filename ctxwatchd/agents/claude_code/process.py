@@ -7,6 +7,7 @@ resumes the session; the end of the transcript tells those cases apart.
 
 import os
 import sys
+import time
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
@@ -20,8 +21,8 @@ from ctxwatchd.tailing.lines import Stamp, open_regular, read_start, stamp_of
 
 _MAX_ENTRIES = 512  # leftovers pile up where only headless clients run, since those sweep none
 _MAX_ENTRY_BYTES = 64 << 10  # a real one has under 1 KB
+_REST_SECONDS = 1
 _TAIL_BYTES = 512 << 10  # a last record that is longer leaves the ending unknown
-_MAX_ENDINGS = 256  # more than there are live sessions
 
 _Ending: TypeAlias = Literal["signed off", "mid-turn", "other"]
 
@@ -53,9 +54,18 @@ def judge(folder: Path, transcript: Path, session_id: str, last: Process) -> Pro
         return last
     if own and own[0].local and own[0].pid != last.pid and _entry(folder, own[0].pid) == own[0]:
         return _over("exited" if _ending(transcript) == "signed off" else "died", own[0].pid, transcript)
-    if not own and os.path.isdir(folder) and _ending(transcript) == "signed off":
-        return _over("exited", 0, transcript)  # a short run can be over before the first look
+    if not own and os.path.isdir(folder):
+        return _unseen(transcript, last)
     return Process("unknown", own[0].pid if own and last.pid else 0)
+
+
+def _unseen(transcript: Path, last: Process) -> Process:
+    """A short run can be over before the first look. The transcript's end is read once each time that it rests."""
+    stamp = stamp_of(transcript)
+    known = Process("unknown", 0, last.started if last.state == "unknown" else "")
+    if stamp is None or str(stamp.size) == known.started or abs(time.time() - stamp.modified) < _REST_SECONDS:
+        return known
+    return Process("exited" if _ending(transcript) == "signed off" else "unknown", 0, str(stamp.size))
 
 
 def _still_serves(folder: Path, session_id: str, last: Process) -> bool:
@@ -91,11 +101,6 @@ def _went_on(transcript: Path, last: Process) -> bool:
 
 
 def _ending(transcript: Path) -> _Ending:
-    return _read_ending(transcript, stamp_of(transcript))
-
-
-@lru_cache(_MAX_ENDINGS)
-def _read_ending(transcript: Path, _stamp: Stamp | None) -> _Ending:
     """Recent clients write `cost-state` as they leave. The result of an interrupted call can still follow it."""
     answered = False
     for record in _newest_first(transcript):

@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from ctxwatchd.agents.registry import AGENTS
@@ -22,10 +23,7 @@ def unfit_reason(project: str) -> str:
     """Why nothing is ever written into this folder; empty if it is an ordinary project."""
     if is_home_or_above(project):
         return "it is the home folder or above"
-    roots = (root for agent in AGENTS.values() for root in agent.roots(Path.home(), os.environ))
-    # A root such as ~/.claude/projects stands for the agent's whole folder.
-    guarded = (root if is_home_or_above(os.path.realpath(root.parent)) else root.parent for root in roots)
-    if any(Path(project).is_relative_to(os.path.realpath(folder)) for folder in (*guarded, state_folder())):
+    if f"{project}/".startswith(_guarded_folders(Path.home(), state_folder())):
         return "it lies in an agent's own folder"
     if ".git" in Path(project).parts or os.path.realpath(project) != project:
         return "it is a link, or lies in git's own folder"
@@ -33,6 +31,14 @@ def unfit_reason(project: str) -> str:
         return "" if os.stat(project).st_uid == os.geteuid() else "it belongs to another user"
     except (FileNotFoundError, NotADirectoryError):
         return "it does not exist"
+
+
+@lru_cache(maxsize=1)
+def _guarded_folders(home: Path, state: Path) -> tuple[str, ...]:
+    roots = (root for agent in AGENTS.values() for root in agent.roots(home, os.environ))
+    # A root such as ~/.claude/projects stands for the agent's whole folder.
+    folders = (root if is_home_or_above(os.path.realpath(root.parent)) else root.parent for root in roots)
+    return tuple(os.path.join(os.path.realpath(folder), "") for folder in (*folders, state))
 
 
 @contextmanager
