@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ctxwatchd.documents.facts import agent, user, work
+from ctxwatchd.documents.facts import agent, background, user, work
 from ctxwatchd.documents.facts.selection import Fact, choose, lay_out
 from ctxwatchd.documents.facts.wording import counted
 from ctxwatchd.session.ledger.handover import TITLE, Section
@@ -21,8 +21,9 @@ _FULL_ONLY = (Section.BLOCKERS, Section.DECISIONS, Section.FILES)
 _QUICK_CHARS = 3_500
 _NOTHING = "None recorded.\n"
 _LEFT_OUT = "Not in a quick save.\n"
+_LAST = 2e12  # an order after all others
 _MAX_ACCOUNTS = 3
-_FOCUS_CHARS = 600
+_FOCUS_CHARS = 100
 
 
 class Account(Struct, frozen=True):
@@ -80,24 +81,16 @@ def _facts(session: Session, view: View, depth: str) -> Iterator[Fact]:
     yield from work.files(session, dropped)
     yield from work.next_steps(session, view)
     yield from agent.reply_facts(ledger)
-    yield from agent.plan_facts(ledger)
-    yield from agent.summary_facts(ledger)
+    yield from background.plan_facts(ledger)
+    yield from background.summary_facts(ledger)
     if depth == "full":
         yield from work.calls(session)
 
 
 def _focus(session: Session) -> str:
-    """Text about the present work. Older facts count for more when they share its names."""
-    ledger = session.ledger
-    return " ".join(
-        (
-            *(message.text[:_FOCUS_CHARS] for message in ledger.messages.kept[-2:]),
-            *(reply.text[:_FOCUS_CHARS] for reply in ledger.replies.kept[-4:]),
-            *(task.text for task in ledger.open_tasks()),
-            *(problem.excerpt for problem in ledger.problems.open(ledger.step)),
-            *(call.target for call in (*session.open_calls.values(), *(step.call for step in ledger.work.trail))),
-        )
-    )
+    """What the latest calls work on. Older facts count for more when they share its names."""
+    calls = (*session.open_calls.values(), *(step.call for step in session.ledger.work.trail))
+    return " ".join(call.target[-_FOCUS_CHARS:] for call in calls)
 
 
 def _role(session: Session, view: View) -> Iterator[Fact]:
@@ -105,6 +98,6 @@ def _role(session: Session, view: View) -> Iterator[Fact]:
     size = [counted(view.turns, "turn"), view.compactions and counted(view.compactions, "compaction")]
     text = f"{', '.join(filter(None, who))}; {', '.join(str(part) for part in size if part)}"
     where = f" in {code(label(session.cwd, 200))}" if session.cwd else ""
-    yield Fact(Section.ROLE, "Session: ", f"{text}{where}", 0, essential=2)
-    source = f"{code(label(view.transcript, 300))}; later entries override earlier ones."
-    yield Fact(Section.ROLE, "Quoted from ", source, 1, essential=12)
+    yield Fact(Section.ROLE, "Session: ", f"{text}{where}. Later entries override earlier ones.", 0, essential=2)
+    source = code(label(view.transcript, 300))
+    yield Fact(Section.NEXT, "For anything else, search the transcript: ", source, _LAST, essential=12)

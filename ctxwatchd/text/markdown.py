@@ -16,7 +16,7 @@ def inline(text: str) -> str:
     text = one_line(text).replace("<!--", "<! --")
     if "```" in text or "~~~" in text:
         text = _FENCE.sub(r"\1\2", text)
-    if not _ACTIVE.search(text):
+    if "<" not in text and "![" not in text:
         return text
     parts = _CODE_SPAN.split(text)
     if any("`" in part or "](" in part for part in parts[::2]):  # either can change which parts are code
@@ -33,7 +33,9 @@ def item(text: str) -> str:
 
 def code(text: str) -> str:
     """A command or a path as a code span."""
-    text = _FENCE.sub(r"\1\2", one_line(text).replace("<!--", "<! --").replace("``", "`"))
+    text = one_line(text).replace("<!--", "<! --").replace("``", "`")
+    if "```" in text or "~~~" in text:
+        text = _FENCE.sub(r"\1\2", text)
     return f"`` {text} ``" if "`" in text else f"`{text}`"
 
 

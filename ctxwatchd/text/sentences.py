@@ -12,14 +12,20 @@ _MARGINS = range(58, 101)  # where hard-wrapped prose breaks
 _MAX_SNIPPET_CHARS = 140  # a command or a signature; longer code is in the files
 
 _END = re.compile(r"(?<=[.!?])(?<!\b[ei]\.[ge]\.)(?<!\bvs\.)(?<!\b\d\.)(?<!\.\.\.) ++|(?<=[。！？।؟])(?![」』）]) *+")
-_STOP = re.compile(r"[.!?] |[。！？।؟]")
+# The same for text without the wide stops, and several times quicker, as it starts with a literal.
+_PLAIN_END = re.compile(r" (?<=[.!?] )(?<!\b[ei]\.[ge]\. )(?<!\bvs\. )(?<!\b\d\. )(?<!\.\.\. ) *+")
+_WIDE_STOP = re.compile("[。！？।؟]")
 _MARKER = re.compile(r"(?:[-*+•]|(\d{1,2})[.)]) ++")
 _BOLD = re.compile(r"\*\*(?=[^\s/*])([^*\n]{1,200}+)(?<=[^\s/])\*\*")
 _LINK = re.compile(r"\[([^\[\]\n]{1,100}+)\]\([^\s()]{1,300}+\)")
-_ORNAMENT = re.compile(r"[─━═│▼►]{3}|^[\W_]*+$")
+_RULED = re.compile("[─━═│▼►]{3}")
+_WORDLESS = re.compile(r"[\W_]*+")
 _FENCE = re.compile(r"\n([ \t]*+)```++[^`\n]*+(?!`)")
 _DRAWING = re.compile("[\u2500-\u259f]")
-_REFERS_BACK = re.compile(r"(?:This|That|These|Those|It|They|But|So|Both|Otherwise|Which)\b")
+_REFERS_BACK = re.compile(
+    r"(?:This|That|These|Those|It|They|And|But|So|Or|Both|Otherwise|Which|Then|However|Instead)\b"
+)
+GAP = "…"  # on a line of its own, it stands for text that was left out
 _NO_CODE = "[…]"
 _STOPS = (".", "!", "?", ":", ";", "…", "。", "！", "？", "：", _NO_CODE)
 
@@ -41,6 +47,11 @@ def is_question(text: str) -> bool:
     return text.rstrip(" \n*_)\"'").endswith(("?", "？", "؟"))
 
 
+def leans_back(sentence: str) -> bool:
+    """Whether its first word points at the sentence before. Only English is recognised."""
+    return _REFERS_BACK.match(sentence) is not None
+
+
 def length(text: str) -> int:
     """Characters, weighted so that a script with a word in two of them compares with Latin."""
     return len(text) if text.isascii() else len(text.encode("utf-8", "replace"))
@@ -52,7 +63,7 @@ def shorten(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     room = text[: max(limit - 1, 1)]
-    ends = [end.start() for end in _END.finditer(room) if limit // 3 <= end.start() <= limit - 2]
+    ends = [end.start() for end in _end_in(room).finditer(room) if limit // 3 <= end.start() <= limit - 2]
     if ends:
         cut = room[: ends[-1]] + " …"
     else:
@@ -92,21 +103,24 @@ def _snippet(code: str) -> str:
 
 def pieces(text: str) -> list[str]:
     """Lines and sentences as they stand. Much quicker than `sentences`, and blind to layout."""
-    lines = (line.strip() for line in text.split("\n"))
-    return [part for line in lines for part in (_END.split(line) if _STOP.search(line) else (line,)) if part]
+    split = _end_in(text).split
+    return [part for line in text.split("\n") for part in split(line.strip()) if part]
 
 
 def sentences(text: str) -> list[Sentence]:
     found: list[Sentence] = []
     leads: list[tuple[int, int]] = []  # open headings and list items: depth, and index in `found`
-    lines = _unwrapped(without_code(text))
+    lines, end = _unwrapped(without_code(text)), _end_in(text)
     paragraph = 0
     for raw, following in zip(lines, [*lines[1:], ""], strict=True):
         line = raw.strip().removeprefix("> ")
         if line == _NO_CODE and found and found[-1].text.endswith(":"):
             found[-1].text += f" {_NO_CODE}"
             leads = [(depth, index) for depth, index in leads if index < len(found) - 1 or found[-1].listed]
-        if _ORNAMENT.search(line) or (line.startswith("|") and "--" in following and _ORNAMENT.search(following)):
+        elif line == GAP:
+            found.append(Sentence(GAP, paragraph))
+            leads = []
+        if not line or _is_ornament(line) or (line[0] == "|" and "--" in following and _is_ornament(following)):
             continue
         line, depth, listed = _unmarked(line, len(raw) - len(raw.lstrip()))
         paragraph += not listed
@@ -115,16 +129,23 @@ def sentences(text: str) -> list[Sentence]:
         while leads and leads[-1][0] >= depth and leads[-1][1] < len(found) - introduced:
             leads.pop()
         lead = leads[-1][1] if leads else -1
-        for number, part in enumerate(_split(line)):
-            if number and (listed or _REFERS_BACK.match(part)) and len(found[-1].text) <= 2 * _MAX_LEAD_CHARS:
-                lead = len(found) - 1
-            elif number and not listed:
-                lead = -1
+        for number, part in enumerate(_split(line, end)):
+            if number:
+                needs = (listed and len(found[-1].text) <= 2 * _MAX_LEAD_CHARS) or leans_back(part)
+                lead = len(found) - 1 if needs else lead if listed else -1
             starts_item = listed and not number and not (lead >= 0 and found[lead].listed)
             found.append(Sentence(part, paragraph, lead, listed, starts_item, part.endswith((":", "："))))
-        if line and len(found[-1].text) <= _MAX_LEAD_CHARS and (listed or found[-1].introduces):
+        if line and found and len(found[-1].text) <= _MAX_LEAD_CHARS and (listed or found[-1].introduces):
             leads.append((depth, len(found) - 1))
     return found
+
+
+def _end_in(text: str) -> re.Pattern[str]:
+    return _PLAIN_END if text.isascii() or not _WIDE_STOP.search(text) else _END
+
+
+def _is_ornament(line: str) -> bool:
+    return bool(_WORDLESS.fullmatch(line) or (not line.isascii() and _RULED.search(line)))
 
 
 def _unwrapped(text: str) -> list[str]:
@@ -143,8 +164,12 @@ def _unwrapped(text: str) -> list[str]:
 
 def _unmarked(line: str, indent: int) -> tuple[str, int, bool]:
     """A line without its markup, how deep it is nested, and whether it is part of a list."""
-    wholly_bold = line.startswith("**") and line.endswith("**") and line.count("**") == 2
-    line = _LINK.sub(r"\1", _BOLD.sub(r"\1", line))
+    wholly_bold = False
+    if "**" in line:
+        wholly_bold = line.startswith("**") and line.endswith("**") and line.count("**") == 2
+        line = _BOLD.sub(_inside, line)
+    if "](" in line:
+        line = _LINK.sub(_inside, line)
     if line.startswith(("# ", "## ", "### ", "#### ")) or (wholly_bold and not line.endswith(_STOPS)):
         return line.lstrip("# ").rstrip(":") + ":", 0, False
     if line.startswith("|"):
@@ -154,12 +179,16 @@ def _unmarked(line: str, indent: int) -> tuple[str, int, bool]:
     return line, indent, False
 
 
-def _split(line: str) -> list[str]:
+def _inside(match: re.Match[str]) -> str:
+    return match[1]
+
+
+def _split(line: str, end: re.Pattern[str]) -> list[str]:
     parts: list[str] = []
-    for part in _END.split(one_line(line)):
+    for part in end.split(one_line(line)):
         inside_code = parts and len(parts[-1]) < _MAX_SENTENCE_CHARS and parts[-1].count("`") % 2
         if inside_code:
             parts[-1] += f" {part}"
         elif part:
             parts.append(part)
-    return [shorten(part, _MAX_SENTENCE_CHARS) for part in parts]
+    return [part if len(part) <= _MAX_SENTENCE_CHARS else shorten(part, _MAX_SENTENCE_CHARS) for part in parts]

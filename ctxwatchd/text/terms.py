@@ -9,6 +9,7 @@ _MIN_WORD_CHARS = 4  # shorter words are mostly grammar
 
 _DENSE = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts whose words are short or not spaced
 _ASCII_TOKEN = re.compile(r"#\d++|\w++(?:[.:-]\w++)*+", re.ASCII)
+_FOREIGN_LETTER = re.compile(r"[^\x00-\x7f](?<=\w)")
 _IS_NAME = re.compile(r"[_.:#]|\d\D|\D\d|\d{3}|[a-z][A-Z]|[A-Z]{3}")
 
 
@@ -19,19 +20,35 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     return re.compile(rf"[{_DENSE}]++|#\d++|{word}(?:[.:-]{word})*+"), re.compile(f"[{_DENSE}]")
 
 
+def words_and_names(text: str) -> tuple[frozenset[str], frozenset[str]]:
+    """The terms in two parts: plain words, and names from code such as an identifier, a file, a number or an id."""
+    words, names = _split(text)
+    return frozenset(words), frozenset(names)
+
+
 def terms(text: str) -> dict[str, bool]:
-    """Each term, and whether it is a name from code: an identifier, a file, a number, an id."""
-    found: dict[str, bool] = {}
-    for token in (_ASCII_TOKEN if text.isascii() else _patterns()[0]).findall(text):
-        if not token.isascii() and _patterns()[1].match(token):
-            found.update((token[start : start + 2], False) for start in range(len(token) - 1))
-        elif not (token.isalpha() and token.islower()) and _IS_NAME.search(token):
-            found[token.lower()] = True
+    """Each term, and whether it is a name from code."""
+    words, names = _split(text)
+    return dict.fromkeys(words, False) | dict.fromkeys(names, True)
+
+
+def _split(text: str) -> tuple[list[str], list[str]]:
+    words: list[str] = []
+    names: list[str] = []
+    plain = text.isascii() or not _FOREIGN_LETTER.search(text)
+    for token in (_ASCII_TOKEN if plain else _patterns()[0]).findall(text):
+        if token.isalpha() and (token.islower() or token.istitle()):
+            if len(token) >= _MIN_WORD_CHARS:
+                words.append(token[:_STEM_CHARS].lower())
+        elif not plain and _patterns()[1].match(token):
+            words += (token[start : start + 2] for start in range(len(token) - 1))
+        elif _IS_NAME.search(token):
+            names.append(token.lower())
         elif len(token) >= _MIN_WORD_CHARS:
-            found.setdefault(token.lower() if "-" in token else token[:_STEM_CHARS].lower(), False)
-    return found
+            words.append(token.lower() if "-" in token else token[:_STEM_CHARS].lower())
+    return words, names
 
 
 def share_in(part: Collection[str], whole: Collection[str]) -> float:
     """How much of `part` occurs in `whole`, from 0 to 1."""
-    return sum(term in whole for term in part) / len(part) if part else 0.0
+    return sum(map(whole.__contains__, part)) / len(part) if part else 0.0

@@ -6,15 +6,10 @@ from markdown_it import MarkdownIt
 from ctxwatchd.documents.note import Account, render_note
 from ctxwatchd.settings.sections import Privacy, Settings
 from tests.support.claude import Transcript
-from tests.support.notes import busy, note_of, sections
+from tests.support.notes import REFUSED, busy, note_of, sections, started
 
 FIXED = ["Current Role", "Current Task", "Unfinished", "Key Decisions", "User's Last Question", "Suggested Next Steps"]
 FAILING = "FAILED tests/test_cart.py::test_total - AssertionError: assert 41 == 42\n1 failed, 7 passed in 0.2s"
-REFUSED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
-
-
-def started():
-    return Transcript().prompt("Add discount codes to the checkout.")
 
 
 @pytest.mark.parametrize("depth", ["quick", "full"])

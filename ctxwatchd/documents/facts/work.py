@@ -24,7 +24,10 @@ from ctxwatchd.text.sentences import shorten
 
 _MAX_IN_FLIGHT = 4
 _ESSENTIAL_TASKS = 12
+_MAX_FINISHED = 4  # the rest are in the archive
 _ESSENTIAL_PROBLEMS = 3
+_MIN_COMMAND_WORTH = 0.4
+_MAX_FILES = 30
 _CALL_CHARS = 360
 _COMMAND_CHARS = 170
 _PATH_CHARS = 140
@@ -58,7 +61,7 @@ def open_work(session: Session, lost: Sequence[OpenFact]) -> Iterator[Fact]:
         section = Section.DROPPED if task.text in dropped else Section.UNFINISHED
         label = "[>] " if task.status == "in_progress" else "[ ] "
         essential = 6 if number < _ESSENTIAL_TASKS else 0
-        yield Fact(section, label, task.text, number / 100, 1.5, essential=essential)
+        yield Fact(section, label, task.text, number / 100, 1.5, essential=essential, fresh=True)
     if tasks and (steps := ledger.step - ledger.plans.changed) > _RECENT_STEPS:
         text = f"last updated {steps} steps ago, so some of it may be done."
         yield Fact(Section.UNFINISHED, "Task list: ", text, 0.99, essential=6)
@@ -79,7 +82,7 @@ def blockers(session: Session, view: View, lost: Sequence[OpenFact]) -> Iterator
         section = Section.DROPPED if problem.name in dropped else Section.BLOCKERS
         essential = 5 if age < _ESSENTIAL_PROBLEMS else 0
         label = "Stuck: " if problem.signature in stuck else "Failure: "
-        yield Fact(section, label, problem_phrase(problem, session), problem.step, essential=essential)
+        yield Fact(section, label, problem_phrase(problem, session), problem.step, essential=essential, fresh=True)
     for problem in ledger.problems.abandoned(ledger.step):
         yield Fact(Section.PROGRESS, "Tried: ", problem_phrase(problem, session, 100), problem.step, 1.0)
     for problem in (problem for problem in ledger.problems.refused() if problem.step < ledger.step):
@@ -91,7 +94,7 @@ def blockers(session: Session, view: View, lost: Sequence[OpenFact]) -> Iterator
 
 def progress(session: Session) -> Iterator[Fact]:
     ledger, work = session.ledger, session.ledger.work
-    finished = ledger.plans.all_finished()
+    finished = ledger.plans.all_finished()[-_MAX_FINISHED:]
     weight, order = 0.3 + 0.8 * _recency(session, ledger.plans.changed), ledger.plans.changed + 0.6
     for number, text in enumerate(finished):
         worth = weight * (0.6 + 3 / (1 + len(finished) - number))
@@ -118,8 +121,8 @@ def calls(session: Session) -> Iterator[Fact]:
         yield Fact(Section.PROGRESS, "Last calls: ", text, _END - 1, 3 / (1 + age), -age, listing=True)
     shown = [step.step for step in trail]
     for command, known in ledger.work.commands.items():
-        if known.step not in shown and not checks_in(command):
-            worth = 0.35 * min(known.runs - 1, 3) + (0.9 * _recency(session, known.step) if known.step > since else 0)
+        worth = 0.35 * min(known.runs - 1, 3) + (0.9 * _recency(session, known.step) if known.step > since else 0)
+        if worth >= _MIN_COMMAND_WORTH and known.step not in shown and not checks_in(command):
             yield Fact(Section.PROGRESS, "Ran: ", span(command, session, _COMMAND_CHARS), known.step, worth)
 
 
@@ -128,6 +131,8 @@ def files(session: Session, lost: Sequence[OpenFact]) -> Iterator[Fact]:
     committed = work.commits[-1].step if work.commits else 0
     dropped = [fact.text for fact in lost if fact.kind == "file"]
     for age, (path, file) in enumerate(reversed(work.files.items())):
+        if age >= _MAX_FILES and path not in dropped:
+            continue
         if file.deleted or file.by_subagent:
             label, order = ("Deleted: ", -3.0) if file.deleted else ("Edited by subagents: ", -4.0)
         elif path.startswith("/") and relative(path, session) == path and session.cwd:

@@ -15,11 +15,11 @@ from ctxwatchd.session.ledger.handover import Handover, read_handover
 from ctxwatchd.session.ledger.messages import Correction, Message, Messages, Occasion
 from ctxwatchd.session.ledger.plans import Plans
 from ctxwatchd.session.ledger.problems import Problems
-from ctxwatchd.session.ledger.replies import Replies, Reply, ending, explains, options_named, substance
+from ctxwatchd.session.ledger.replies import Replies, Reply, ending, options_named
 from ctxwatchd.session.ledger.summary import Summary, parts_of
 from ctxwatchd.session.ledger.work import Work
 from ctxwatchd.session.observer import Call, Failure, Moment, Observer
-from ctxwatchd.text.sentences import length, sentences, shorten
+from ctxwatchd.text.sentences import is_question, length, shorten
 from ctxwatchd.text.terms import share_in, terms
 
 __all__ = ["Audit", "Correction", "Decision", "Ledger"]
@@ -33,7 +33,8 @@ _MAX_ANSWERS = 8  # to one set of questions
 _MAX_DECISIONS = 20
 _FACT_CHARS = 300
 _NEEDS_CONTEXT_LENGTH = 100  # a longer prompt explains itself
-_MIN_DECISION_LENGTH = 40
+_ACKNOWLEDGEMENT_LENGTH = 200
+_SAME_CHOICE = 0.7  # of its terms
 
 
 class Decision(Struct, frozen=True):
@@ -57,6 +58,7 @@ class Ledger(Observer):
     prompt_steps: list[int] = field(default_factory=list)
     occasion: Occasion = "request"  # what a prompt would be if it came now
     replied_in: int = 0  # the request in which the agent last spoke
+    edited: bool = False  # since the last prompt
     stopped_by: str = ""  # the API error that ended the last turn
 
     def headline(self) -> str:
@@ -110,23 +112,17 @@ class Ledger(Observer):
         return [fact.name for fact in self.still_dropped()]
 
     def decisions(self) -> list[Decision]:
-        """The user's answers, newest first, and then the causes and choices that the agent stated, best first."""
+        """The user's answers, and then the choices that the agent stated, each newest first. A diagnosis is none."""
         found = [
             Decision(shorten(m.text, _FACT_CHARS), m.line, "user")
             for m in reversed(self.messages.kept)
             if m.occasion == "answer"
         ]
-        stated = [
-            (substance(reply, sentence, False) * (1 + min(3, sum(terms(sentence.text).values()))), reply, sentence)
-            for reply in reversed(self.replies.kept)
-            for sentence in sentences(reply.text)
-            if length(sentence.text) >= _MIN_DECISION_LENGTH and sentence.lead < 0 and explains(reply, sentence)
-        ]
         known: dict[str, bool] = {}
-        for _, reply, sentence in sorted(stated, key=lambda entry: -entry[0]):
-            if share_in(words := terms(sentence.text), known) < 0.7:
+        for text, line in self.replies.choices():
+            if share_in(words := terms(text), known) < _SAME_CHOICE:
                 known |= words
-                found.append(Decision(sentence.text, reply.line, "agent"))
+                found.append(Decision(text, line, "agent"))
         return found[:_MAX_DECISIONS]
 
     def repeated_corrections(self) -> list[Correction]:
@@ -137,6 +133,9 @@ class Ledger(Observer):
         self.prompt_steps.append(self.step + 1)
         del self.prompt_steps[:-_MAX_PROMPT_STEPS]
         occasion, self.occasion, self.stopped_by = self.occasion, "request", ""
+        self.edited = False
+        if answered and self.messages.kept and not (before := self.messages.kept[-1]).calls:
+            before.acknowledged = length(answered.text) <= _ACKNOWLEDGEMENT_LENGTH and not is_question(answered.text)
         if answered and occasion == "request":
             self._turn_finished()
         if handover := read_handover(text):
@@ -156,12 +155,15 @@ class Ledger(Observer):
             self.step += 1
             self.occasion, self.stopped_by = "request", ""
             self.replied_in = at.request
-            self.replies.add(text, self.step, at.line)
+            self.replies.add(Reply(text, self.step, at.line, acted_on=self.edited))
 
     def on_call(self, call: Call, at: Moment) -> None:
         self.occasion, self.stopped_by = "aside", ""
         if call.kind not in ("plan", "ask") and (reply := self.last_word()):
             reply.closing, reply.before_edit = False, call.kind == "edit"
+        if call.kind == "edit":
+            self.edited = True
+            self.replies.on_edit(self.step)
         if self.messages.kept:
             self.messages.kept[-1].calls += 1
         if self.summary:
@@ -258,6 +260,10 @@ class Ledger(Observer):
     def _file(self, call: Call, result: ToolResult, failure: Failure | None, worked: bool, at: Moment) -> None:
         command = call.polls or (call.target if call.kind == "shell" else "")
         self.work.follow(call, "failed" if failure else result.outcome, self.step)
+        if call.kind in _LOOKING:
+            if worked:
+                self.work.on_look(call, self.step)
+            return
         if result.outcome == "running" and not failure:
             return
         if result.outcome == "refused":
@@ -271,9 +277,9 @@ class Ledger(Observer):
         if worked:
             for path in self.work.on_success(call, self.step):
                 self.checks.cycle.on_edit(path)
-            if self.problems.kept and result.outcome == "ok" and call.kind not in _LOOKING:
+            if self.problems.kept and result.outcome == "ok":
                 self.problems.on_success(call, checks, certain=bool(passed))
-        elif failure and call.kind not in _LOOKING and (not command or read_command(command).runs):
+        elif failure and (not command or read_command(command).runs):
             self.problems.on_failure(call, failure, checks, self.step, self.work.edits)
         if checks:
             self.checks.record(checks, passed, bool(failure and failure.tests), self.work.edits)

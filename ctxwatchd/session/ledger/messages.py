@@ -18,6 +18,10 @@ _MAX_MESSAGE_CHARS = 4_000
 _OLD_MESSAGE_CHARS = 600
 _ALWAYS_KEPT = 3  # the newest
 _LIVE_CORRECTIONS = 6
+_FIRST_CORRECTIONS = 3  # ground rules tend to come at the start
+_RULE_WORDS = cues.FIRM_RULE | cues.COMMAND | cues.MILD_RULE | cues.PROHIBITION
+_SENTENCE_WORDS = 6  # with fewer, English can lack all of its commonest words too
+_ASKING = ("？", "؟", "か。", "吗", "吗。")
 _THIN_LENGTH = 22  # a longer message says something by itself
 _WORD_LENGTH = 4  # shorter words are mostly grammar
 _MAX_RETYPED_CHARS = 150  # longer text that recurs to the letter is a template or a replay
@@ -43,6 +47,7 @@ class Message(Struct, array_like=True):
     context: str = ""  # the end of the reply that it answers, or the call that it refuses
     picks_option: bool = False  # `context` is the option that it names by number
     calls: int = 0  # made before the next message
+    acknowledged: bool = False  # the agent did nothing but reply briefly
     found_rules: str | None = None  # worked out when first needed
 
     @property
@@ -50,7 +55,7 @@ class Message(Struct, array_like=True):
         """Whether it means nothing without what came before: "2", "yes please", "fix them all"."""
         if length(self.text) >= _THIN_LENGTH:
             return False
-        answers = self.picks_option or "?" in self.context[-_THIN_LENGTH:] or cues.ASSENT.begins(self.text.lower())
+        answers = self.picks_option or "?" in self.context[-_THIN_LENGTH:] or cues.opens_with("assent", self.text)
         return answers or sum(length(word) >= _WORD_LENGTH for word in self.text.split()) < 2
 
     @property
@@ -65,12 +70,31 @@ class Message(Struct, array_like=True):
 
     def is_instruction(self) -> bool:
         """Whether it may still bind: it is worded as a rule, or gave the reason for turning a call down."""
-        return self.occasion in ("rule", "refusal") or (self.occasion != "answer" and bool(self.rules()))
+        if self.occasion == "refusal":
+            # "Can you use pnpm instead?" is a request. "Do we need that?" is none.
+            return not is_question(self.text) or self.is_foreign() or bool(cues.marks(self.text) & _RULE_WORDS)
+        return self.occasion == "rule" or (self.occasion != "answer" and bool(self.rules()))
 
     def is_correction(self) -> bool:
-        """The user stopped the agent to state it. This holds in any language, but is often about that moment alone."""
-        plain = not self.thin and len(self.text) <= WHOLE_CHARS and not is_question(self.text)
-        return plain and self.occasion == "interruption"
+        """Whether its occasion marks it as a constraint, whatever its words. It may be about that moment alone.
+
+        The user stopped the agent to state it. Or, in a language whose rules we cannot tell by their wording, typed it
+        while the agent worked, or got no work for it but an acknowledgement.
+        """
+        if not (self.acknowledged or self.occasion in ("interruption", "aside")) or self.occasion == "answer":
+            return False
+        if self.thin or len(self.text) > WHOLE_CHARS or "?" in self.text or self.text.endswith(_ASKING):
+            return False
+        if self.is_foreign():
+            return True
+        return self.occasion == "interruption" and not cues.opens_with("remark", self.text)
+
+    def is_foreign(self) -> bool:
+        """Whether it is a sentence, and not an English one."""
+        words = sum(map(str.isalpha, self.text.rstrip(".!").split()))
+        accented = not self.text.isascii() and any(letter > "z" and letter.isalpha() for letter in self.text)
+        is_sentence = accented or words >= _SENTENCE_WORDS
+        return is_sentence and self.text[0] != "/" and not cues.marks(self.text) & cues.ENGLISH
 
     def weight(self) -> int:
         if self.occasion == "answer" or self.is_instruction() or self.is_correction():
@@ -105,8 +129,13 @@ class Messages(Struct):
 
     def request(self) -> Message | None:
         """The message that set the present work going: the newest that says something by itself, or the first."""
-        typed = [m for m in reversed(self.kept) if m.occasion in ("request", "interruption") and m.text]
-        return next((m for m in typed if not m.thin), typed[-1] if typed else None)
+        first = None
+        for message in reversed(self.kept):
+            if message.occasion in ("request", "interruption") and message.text:
+                if not message.thin:
+                    return message
+                first = message
+        return first
 
     def follow_ups(self) -> list[Message]:
         """Short prompts since the request: the last one, and those that led to work, each once."""
@@ -117,13 +146,14 @@ class Messages(Struct):
         return list({(m.text, m.picks_option and m.step): m for m in later if m is last or m.calls}.values())
 
     def instructions(self) -> list[Message]:
-        """Rules, and the latest corrections. One that is plainly not worded as a rule soon lapses."""
+        """Rules, and corrections. One that is plainly not worded as a rule soon lapses."""
         corrections = [
             message.step
             for index, message in enumerate(self.kept, -len(self.kept))
             if message.is_correction() and not message.is_instruction()
-            if index >= -_LIVE_CORRECTIONS or not cues.ENGLISH.within(message.text.lower())
-        ][-_LIVE_CORRECTIONS:]
+            if index >= -_LIVE_CORRECTIONS or message.is_foreign()
+        ]
+        del corrections[_FIRST_CORRECTIONS:-_LIVE_CORRECTIONS]
         return [message for message in self.kept if message.is_instruction() or message.step in corrections]
 
     def repeated(self) -> list[Correction]:
@@ -136,7 +166,7 @@ class Messages(Struct):
                 or message.occasion == "answer"
             ):
                 continue
-            words, again = terms(message.text), cues.SAID_BEFORE.within(message.text.lower())
+            words, again = terms(message.text), cues.marks(message.text) & cues.SAID_BEFORE
             is_correction = again or bool(message.rules()) or message.occasion == "refusal"
             for earlier, said in groups if is_correction else ():
                 shares = share_in(words, earlier), share_in(earlier, words)
@@ -153,8 +183,9 @@ class Messages(Struct):
     def _trim(self) -> None:
         first, request, old = self.kept[0], self.request(), self.kept[:-_ALWAYS_KEPT]
         for message in old:
-            if message is not request:
-                message.text = condensed(message.text, _OLD_MESSAGE_CHARS * (3 if message is first else 1))
+            limit = _OLD_MESSAGE_CHARS * (3 if message is first else 1)
+            if message is not request and len(message.text) > limit:
+                message.text, message.found_rules = condensed(message.text, limit), None
             if message.occasion == "request" and not (message.thin or message.picks_option):
                 message.context = ""
         self.size = sum(map(_size, self.kept))
@@ -177,11 +208,18 @@ class Messages(Struct):
         self.kept = [message for message in self.kept if message.step not in gone]
 
 
-def is_rule(sentence: str, *, in_long_text: bool = False) -> bool:
-    lowered = sentence.lower()
+def is_rule(sentence: str, *, in_long_text: bool = False, found: int | None = None) -> bool:
+    """`found` is the sentence's marks, if they are known."""
+    found = cues.marks(sentence) if found is None else found
+    if not found & _RULE_WORDS:
+        return False
     if is_question(sentence) and sentence.isascii():
-        return not in_long_text and cues.PROHIBITION.within(lowered)
-    return cues.FIRM_RULE.within(lowered) or (not in_long_text and cues.MILD_RULE.within(lowered))
+        return not in_long_text and bool(
+            found & cues.PROHIBITION and cues.prescribing_marks(sentence) & cues.PROHIBITION
+        )
+    if found & cues.FIRM_RULE or (found & cues.COMMAND and cues.commands(sentence)):
+        return True
+    return not in_long_text and bool(found & cues.MILD_RULE and cues.prescribing_marks(sentence) & cues.MILD_RULE)
 
 
 def _rules_in(text: str) -> str:

@@ -78,6 +78,11 @@ class Problems(Struct):
                 problem.doubtful |= any(kind in problem.checks for kind in checks)
             return
         action, target = _action(call), clip(call.polls or call.target, _MAX_TARGET_CHARS)
+        for problem in self.kept:
+            if checks or problem.action == action or problem.target == target:
+                break
+        else:
+            return
         self.kept = [p for p in self.kept if p.target != target and not _settled(p, action, checks)]
 
     def withdraw(self, step: int) -> None:

@@ -1,4 +1,4 @@
-"""What the agent said. It is kept whole while there is room, and split into sentences only when a note is written."""
+"""What the agent said: the newest replies whole, older ones cut down. Sentences are ranked only for a note."""
 
 import re
 from functools import reduce
@@ -6,22 +6,26 @@ from functools import reduce
 from msgspec import Struct, field
 
 from ctxwatchd.session.ledger import cues
-from ctxwatchd.text.sentences import Sentence, join, length, sentences, shorten, without_code
-from ctxwatchd.text.terms import terms
+from ctxwatchd.text.sentences import GAP, join, length, sentences, shorten, without_code
 
-_MAX_BYTES = 30_000
-_TRIMMED_BYTES = 22_000  # trimming well below the limit keeps it rare
+_MAX_BYTES = 20_000
+_TRIMMED_BYTES = 15_000  # trimming well below the limit keeps it rare
 _OVERHEAD_BYTES = 20
 _MAX_REPLY_CHARS = 5_000
-_OLD_REPLY_CHARS = 1_000
+_OLD_REPLY_CHARS = 1_200
+_ANNOUNCEMENT_CHARS = 160
+_ACTING_STEPS = 12  # an edit this soon after a reply is taken to follow from it
+_MIN_CHOICE_LENGTH = 40
 _ALWAYS_KEPT = 4  # the newest
 _HALF_LIFE_STEPS = 60
 _ENDING_CHARS = 600
 _MAX_PROPOSAL_CHARS = 420
 _CLEAR_CHARS = 70  # a question this long says what it is about
 _MAX_CHOICES = 4
+_ALSO_DESCRIBING = ("instead of", "rather than", "workaround", "decision", "go with", "going with")
 
 _OPTION = re.compile(r"^[#*| ]{0,8}+(?:[^\W\d]{1,12}+ )?(\d{1,2})(?:[.):]| \|)[^\n]++", re.MULTILINE)
+_BLOCK = re.compile(r"\n\n(?![-*+|\s]|\d)")  # a list stays with the line that introduces it
 _NUMBER = re.compile(r"(?<![\w.])\d{1,2}(?!\w|\.\d)")
 
 
@@ -31,6 +35,7 @@ class Reply(Struct, array_like=True):
     line: int
     closing: bool = True  # no call has followed it, so it is a result and not a commentary
     before_edit: bool = False
+    acted_on: bool = False  # it came shortly before an edit, or after one in the same turn
     explains: bool | None = None  # whether it seems to give a cause; worked out when first needed
 
 
@@ -38,12 +43,36 @@ class Replies(Struct):
     kept: list[Reply] = field(default_factory=list)
     size: int = 0
 
-    def add(self, text: str, step: int, line: int) -> None:
-        text = _ends(text, _MAX_REPLY_CHARS)
-        self.kept.append(Reply(text, step, line))
-        self.size += length(text) + _OVERHEAD_BYTES
+    def add(self, reply: Reply) -> None:
+        reply.text = _ends(reply.text, _MAX_REPLY_CHARS)
+        self.kept.append(reply)
+        self.size += length(reply.text) + _OVERHEAD_BYTES
+        if len(self.kept) > _ALWAYS_KEPT and _only_announces(aged := self.kept[-1 - _ALWAYS_KEPT]):
+            del self.kept[-1 - _ALWAYS_KEPT]
+            self.size -= length(aged.text) + _OVERHEAD_BYTES
         if self.size > _MAX_BYTES:
-            self._trim(step)
+            self._trim(reply.step)
+
+    def on_edit(self, step: int) -> None:
+        for reply in reversed(self.kept):
+            if reply.acted_on or step - reply.step > _ACTING_STEPS:
+                break
+            reply.acted_on = True
+            if reply.closing:
+                break
+
+    def choices(self) -> list[tuple[str, int]]:
+        """Sentences that state a choice, each with its line, newest first. A diagnosis or an offer is none."""
+        return [
+            (part.text, reply.line)
+            for reply in reversed(self.kept)
+            if cues.may_hold(cues.CHOICE, reply.text)
+            for line in reply.text.split("\n")
+            if line[:1] not in "-|#" and cues.may_hold(cues.CHOICE, line)
+            for part in sentences(line)
+            if length(part.text) >= _MIN_CHOICE_LENGTH and not (part.asks or part.introduces or part.listed)
+            if _chooses(part.text)
+        ]
 
     def withdraw(self, step: int) -> None:
         self.kept = [reply for reply in self.kept if reply.step < step]
@@ -57,7 +86,9 @@ class Replies(Struct):
 
         def worth(reply: Reply) -> float:
             if reply.explains is None:
-                reply.explains = len(reply.text) > 60 and cues.CAUSE.within(reply.text[:200].lower())
+                reply.explains = len(reply.text) > 60 and bool(
+                    cues.marks(reply.text[:200]) & (cues.CAUSE | cues.CHOICE)
+                )
             substance = 0.3 + reply.closing + 2 * reply.explains + 0.5 * ("`" in reply.text)
             return substance / (1 + (now - reply.step) / _HALF_LIFE_STEPS)
 
@@ -69,31 +100,19 @@ class Replies(Struct):
         self.kept = [reply for reply in self.kept if reply.text]
 
 
-def substance(reply: Reply, sentence: Sentence, is_last: bool) -> float:
-    """How much a sentence tells someone who comes later, whatever its age. About 1 for a plain statement."""
-    text = sentence.text.lower()
-    # The end of a commentary announces the next call, in any language.
-    announces = is_last and not reply.closing
-    if cues.NARRATION.begins(text):
-        return 0.45 if reply.before_edit or cues.CAUSE.within(text) else 0.15
-    if sentence.asks:
-        return 0.2
-    cause = cues.CAUSE.within(text)
-    worth = 0.6 if announces and not (reply.before_edit or cause) else 1.0
-    worth *= 1 + 0.8 * cause + 0.3 * cues.SETBACK.within(text)
-    worth *= 1 + 0.15 * cues.CONSEQUENCE.within(text)
-    worth *= 1 + 0.4 * cues.OUTCOME.within(text) + 0.3 * cues.LEFT_OPEN.within(text)
-    return worth * (0.6 if cues.HEDGE.within(text) else 1.0)
+def _only_announces(reply: Reply) -> bool:
+    """As in "Let me read the tests." The call that followed says as much."""
+    text = reply.text
+    brief = not reply.closing and not reply.before_edit and len(text) <= _ANNOUNCEMENT_CHARS
+    return brief and ". " not in text and cues.opens_with("narration", text)
 
 
-def explains(reply: Reply, sentence: Sentence) -> bool:
-    """Whether it reads as a cause or a choice. Without a cue: a finding, with names in it, that led to an edit."""
-    text = sentence.text.lower()
-    if sentence.asks or sentence.introduces or cues.HEDGE.within(text) or cues.NARRATION.begins(text):
+def _chooses(sentence: str) -> bool:
+    found = cues.marks(sentence)
+    if not found & cues.CHOICE or found & (cues.HEDGE | cues.OFFER):
         return False
-    if cues.CAUSE.within(text):
-        return True
-    return reply.before_edit and not reply.text.endswith(sentence.text) and sum(terms(sentence.text).values()) >= 2
+    # "It reads the cache instead of the file" can as well describe a fault. A choice has someone who makes it.
+    return cues.opens_with("deed", sentence) or not any(map(sentence.lower().__contains__, _ALSO_DESCRIBING))
 
 
 def options_named(reply: str, answer: str) -> str:
@@ -102,6 +121,7 @@ def options_named(reply: str, answer: str) -> str:
     for number in _NUMBER.findall(answer)[:_MAX_CHOICES]:
         lines = [found[0] for found in _OPTION.finditer(reply) if found[1] == number]
         chosen += [part.text for line in lines[-1:] for part in sentences(line)[:2]]
+    chosen = [part.removesuffix(", or").removesuffix(", and") for part in chosen]
     return shorten(reduce(join, chosen), _MAX_PROPOSAL_CHARS) if chosen else ""
 
 
@@ -128,6 +148,8 @@ def proposal(reply: str) -> str:
 def closing_question(reply: str) -> str:
     """The question with which a reply ends, if it does."""
     statements_after = 0
+    if not any(mark in reply for mark in "?？؟"):
+        return ""
     for part in reversed(sentences(ending(reply))[-6:]):
         if part.asks:
             return proposal(reply)
@@ -141,5 +163,7 @@ def _ends(text: str, limit: int) -> str:
     """A long reply has its verdict at the start, and what is left to do at the end."""
     if len(text) <= limit or len(text := without_code(text)) <= limit:
         return text
-    head, tail = text[: limit * 2 // 3], text[-(limit // 3 - 2) :]
-    return (head.rpartition("\n")[0] or shorten(head, len(head) - 1)) + "\n\n" + tail.partition("\n")[2]
+    head, tail = text[: limit * 2 // 3], text[-(limit // 3 - 4) :]
+    # List items whose introduction is cut off would seem to belong to the head.
+    ending = _BLOCK.split(tail, maxsplit=1)[1:] or [tail.partition("\n")[2]]
+    return (head.rpartition("\n")[0] or shorten(head, len(head) - 1)) + f"\n{GAP}\n{ending[0]}"

@@ -8,6 +8,7 @@ from msgspec import Struct
 from ctxwatchd.text.sentences import length, without_code
 
 _MAX_BYTES = 12_000
+_MAX_FILES_BYTES = 2_000  # the ledger has its own list of files
 _MAX_HEADING_CHARS = 60
 _OVERTAKING_CALLS = 30
 _MAX_PARTS = 40
@@ -52,11 +53,13 @@ class Summary(Struct):
 def parts_of(text: str) -> list[Part]:
     sections: list[tuple[Topic, list[str]]] = [("other", [])]
     for line in without_code(text).split("\n"):
-        if line.startswith((" ", "-")) and "<" not in line[:8]:
+        if not line:
+            continue
+        if line[0] in " -" and "<" not in line[:8]:
             sections[-1][1].append(line)
         elif topic := _topic(line):
             sections.append((topic, []))
-        elif line and not line.lstrip().startswith("</") and not any(phrase in line.lower() for phrase in _FRAMING):
+        elif not line.lstrip().startswith("</") and not any(map(line.lower().__contains__, _FRAMING)):
             sections[-1][1].append(line)
     # What precedes the goal is the model's draft of the same content.
     start = max((index for index, (topic, _) in enumerate(sections) if topic == "goal"), default=0)
@@ -72,7 +75,7 @@ def _topic(line: str) -> Topic | None:
         return None
     title = heading[heading.lastindex or 0].lower().replace("_", " ")
     for topic, words in _TOPICS:
-        if any(word in title for word in words):
+        if any(map(title.__contains__, words)):
             return topic
     return "other" if line.startswith(("# ", "## ", "<")) else None
 
@@ -82,7 +85,7 @@ def bounded(parts: list[Part]) -> list[Part]:
     parts = parts[:_MAX_PARTS]
     room = _MAX_BYTES
     for done, part in enumerate(sorted(parts, key=lambda part: len(part.text))):
-        share = room // (len(parts) - done)
+        share = min(room // (len(parts) - done), _MAX_FILES_BYTES if part.topic == "files" else room)
         if length(part.text) > share:
             head = part.text[: share * len(part.text) // length(part.text)]
             part.text = head.rpartition("\n")[0] or head

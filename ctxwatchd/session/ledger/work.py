@@ -14,7 +14,7 @@ _MAX_FILES = 60
 _MAX_READ = 8
 _MAX_COMMITS = 10
 _MAX_PULL_REQUESTS = 5
-_MAX_COMMANDS = 20
+_MAX_COMMANDS = 14
 _MAX_TRAIL = 4
 _MAX_COMMAND_CHARS = 240
 _OUTPUT_CHARS = 2_000  # searched at each end of a command's output
@@ -63,12 +63,14 @@ class Work(Struct):
         self.trail.append(Step(call, outcome, step))
         del self.trail[:-_MAX_TRAIL]
 
-    def on_success(self, call: Call, step: int) -> list[str]:
-        """Returns the paths that the call changed."""
-        changed = {edit.path: edit.deletes for edit in call.edits if edit.path}
+    def on_look(self, call: Call, step: int) -> None:
         if call.kind == "read":
             _renew(self.read, call.target, step, _MAX_READ)
-        elif call.kind == "shell":
+
+    def on_success(self, call: Call, step: int) -> list[str]:
+        """Returns the paths that the call changed."""
+        changed = {edit.path: edit.deletes for edit in call.edits if edit.path} if call.edits else {}
+        if call.kind == "shell":
             if read_command(call.target).action not in ("", "git add", "git commit", "git push"):
                 command = clip(call.target, _MAX_COMMAND_CHARS)
                 known = self.commands.get(command)
@@ -76,9 +78,11 @@ class Work(Struct):
             if "cat " in call.target or "tee " in call.target:
                 paths = _WRITES.findall(call.target)
                 changed |= {path: False for path in paths if not path.startswith(("/tmp/", "/dev/"))}
+        if not changed:
+            return []
         for path, deleted in changed.items():
             _renew(self.files, path, File(step, deleted, call.subagent), _MAX_FILES)
-        self.edits += bool(changed) and not call.subagent
+        self.edits += not call.subagent
         return list(changed)
 
     def on_output(self, call: Call, result: ToolResult, worked: bool, step: int, at: Moment) -> None:

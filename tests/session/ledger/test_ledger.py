@@ -52,14 +52,16 @@ def test_an_audit_counts_and_names_what_a_summary_lost_until_it_is_settled():
     assert ledger_of(transcript.todos(Write_coupon_form="completed")).dropped_facts() == ["file: /shop/tax.py"]
 
 
-def test_decisions_say_who_made_them_and_leave_out_guesses():
+def test_decisions_say_who_made_them_and_leave_out_guesses_and_diagnoses():
     transcript = Transcript().prompt("Fix totals.").say("Maybe the problem is that `tax_rate` is cached somewhere.")
-    transcript.say("The root cause is that `round_total` truncates cents.").call("AskUserQuestion", {})
+    transcript.say("The issue is that `round_total` uses floats instead of decimals.")
+    transcript.say("I'll keep prices in cents instead of floats, because sums must be exact.")
+    transcript.call("AskUserQuestion", {})
     transcript.result("ok", toolUseResult={"answers": {"Round how?": "Half up"}})
 
     assert [(one.by, one.line, one.text) for one in ledger_of(transcript).decisions()] == [
-        ("user", 5, "Round how? → Half up"),
-        ("agent", 3, "The root cause is that `round_total` truncates cents."),
+        ("user", 6, "Round how? → Half up"),
+        ("agent", 4, "I'll keep prices in cents instead of floats, because sums must be exact."),
     ]
 
 
