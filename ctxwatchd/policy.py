@@ -14,7 +14,9 @@ from ctxwatchd.session.view import Alert, View
 from ctxwatchd.settings.sections import Settings, Thresholds
 
 Step: TypeAlias = Literal["caution", "advise", "checkpoint", "full_save", "danger", "last_call"]
-Write: TypeAlias = Literal["note", "checkpoint", "journal", "export", "dump", "solved", "memory", "standing", "report"]
+Write: TypeAlias = Literal[
+    "note", "unlisted note", "checkpoint", "journal", "export", "dump", "solved", "memory", "standing", "report"
+]
 Topic: TypeAlias = Literal["advise", "danger", "last_call", "stuck", "crash", "score", "clear"]
 
 _STEPS: tuple[Step, ...] = ("caution", "advise", "checkpoint", "full_save", "danger", "last_call")
@@ -64,37 +66,22 @@ class Notice(NamedTuple):
 def due_writes(now: Situation, written: Written, settings: Settings) -> tuple[frozenset[Write], Written]:
     view = now.view
     ladder, reached = _climb(view, written.ladder, settings.thresholds)
-    alerts = tuple(map(_name, view.alerts))
-    crashed = view.state == "crashed"
+    alerts, crashed = tuple(map(_name, view.alerts)), view.state == "crashed"
     compacted = view.compactions > written.compactions and view.phase != "overflowed"
-    due: set[Write] = set()
-    if reached or _is_time_for_a_note(now, written, settings):
-        due.add("note")
-    if compacted or {"checkpoint", "full_save"} & set(reached):
-        due |= {"note", "checkpoint"}
-    if "danger" in reached:
-        due.add("journal")
-    if set(alerts) - set(written.alerts):
-        due |= {"note", "dump"}
-    elif written.alerts and not alerts:
-        due |= {"note", "solved"}
-    if crashed and not written.crashed and _has_work_to_lose(view, written.has_note):
-        due |= {"note", "checkpoint", "journal", "export"}
+    due = _documents_due(now, written, settings, reached, compacted)
 
     after = replace(
         written, ladder=ladder, alerts=alerts, crashed=crashed, revision=now.revision, compactions=view.compactions
     )
     if due:
         after = replace(after, turns=view.turns, tool_calls=view.tool_calls, steps=now.steps)
-        if not settings.privacy.store_text or (view.state == "ended" and not written.has_note):
-            due &= {"dump", "solved"} if view.state != "ended" else set()  # what ended unseen leaves no file behind
+        if not settings.privacy.store_text:
+            due &= {"dump", "solved"}
+        elif now.history and view.state == "ended" and not written.has_note:
+            due = {"unlisted note"} if view.unfinished else set()  # what ended unseen stays out of the project
         after = replace(after, has_note=written.has_note or "note" in due)
     # The project's decisions keep up with the note, except in the middle of a long run of calls.
-    mid_run = (
-        due == {"note"}
-        and view.state == "working"
-        and view.turns // settings.notes.every_turns == written.turns // settings.notes.every_turns
-    )
+    mid_run = due == {"note"} and view.state == "working" and not _passed_a_tenth_turn(view, written, settings)
     if now.revision != written.revision or ("note" in due and not mid_run):
         due.add("memory")
     standing = f"{view.state} {view.unfinished}" if view.state in (*_STOPPED, "stalled") else "live"
@@ -107,12 +94,34 @@ def due_writes(now: Situation, written: Written, settings: Settings) -> tuple[fr
     return frozenset(due), after
 
 
+def _documents_due(
+    now: Situation, written: Written, settings: Settings, reached: tuple[Step, ...], compacted: bool
+) -> set[Write]:
+    view = now.view
+    due: set[Write] = set()
+    if reached or _is_time_for_a_note(now, written, settings):
+        due.add("note")
+    if compacted or {"checkpoint", "full_save"} & set(reached):
+        due |= {"note", "checkpoint"}
+    if "danger" in reached:
+        due.add("journal")
+    if any(_name(alert) not in written.alerts for alert in view.alerts):
+        due |= {"note", "dump"}
+    elif written.alerts and not view.alerts:
+        due |= {"note", "solved"}
+    if view.state == "crashed" and not written.crashed and _has_work_to_lose(view, written.has_note):
+        due |= {"note", "checkpoint", "journal", "export"}
+    return due
+
+
+def _passed_a_tenth_turn(view: View, written: Written, settings: Settings) -> bool:
+    # A rewritten transcript can make the count fall; a note that describes lines which are gone is then due too.
+    return view.turns // settings.notes.every_turns != written.turns // settings.notes.every_turns
+
+
 def _is_time_for_a_note(now: Situation, written: Written, settings: Settings) -> bool:
     view, rules = now.view, settings.notes
-    # A rewritten transcript can make the counts fall; a note that describes lines which are gone is then due too.
-    if view.turns // rules.every_turns != written.turns // rules.every_turns:
-        return True
-    if view.tool_calls - written.tool_calls >= rules.every_calls:
+    if _passed_a_tenth_turn(view, written, settings) or view.tool_calls - written.tool_calls >= rules.every_calls:
         return True
     resting = now.silent_seconds >= rules.quiet_seconds or view.state in _STOPPED or now.closing
     return written.has_note and now.steps != written.steps and resting
@@ -150,7 +159,7 @@ def due_notice(
 
 def _is_outdated(showing: Topic | None, view: View, thresholds: Thresholds) -> bool:
     if showing in _NOTIFYING:
-        return view.percent <= float(getattr(thresholds, showing)) - thresholds.rearm and view.compactions > 0
+        return view.state == "ended" or view.percent <= float(getattr(thresholds, showing)) - thresholds.rearm
     return (showing == "stuck" and not view.alerts) or (showing == "crash" and view.state in LIVE_STATES)
 
 

@@ -22,7 +22,8 @@ _MIGRATIONS = (
     """
     CREATE TABLE transcripts (
         path BLOB PRIMARY KEY, agent TEXT NOT NULL, inode TEXT NOT NULL, modified_ns INTEGER NOT NULL,
-        size INTEGER NOT NULL, caught_up INTEGER NOT NULL, flavour TEXT NOT NULL, state BLOB NOT NULL
+        size INTEGER NOT NULL, caught_up INTEGER NOT NULL, active REAL NOT NULL,
+        flavour TEXT NOT NULL, state BLOB NOT NULL
     );
     CREATE TABLE records (
         session TEXT NOT NULL, kind TEXT NOT NULL, changed REAL NOT NULL, record BLOB NOT NULL,
@@ -42,6 +43,7 @@ class StoreError(Exception):
 class Row(NamedTuple):
     stamp: Stamp
     caught_up: bool  # the state covers the whole file as of `stamp`
+    active: float  # when the session last showed life
     state: bytes
 
 
@@ -94,11 +96,12 @@ class Store:
             stamp.modified_ns,
             stamp.size,
             row.caught_up,
+            row.active,
             self._flavour,
             row.state,
         )
         with self._guarded():
-            self._db.execute("REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
+            self._db.execute("REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
         self._written = True
 
     def paths_with_inode(self, agent: str, inode: int) -> list[str]:
@@ -204,9 +207,11 @@ def _recorded(db: sqlite3.Connection, session: str, kind: str) -> bytes | None:
 
 
 def _load(db: sqlite3.Connection, path: str, flavour: str) -> Row | None:
-    query = "SELECT modified_ns, size, inode, caught_up, state FROM transcripts WHERE path = ? AND flavour = ?"
-    for modified_ns, size, inode, caught_up, state in db.execute(query, (os.fsencode(path), flavour)).fetchall():
-        return Row(Stamp(modified_ns, size, int(inode)), bool(caught_up), state)
+    query = "SELECT modified_ns, size, inode, caught_up, active, state FROM transcripts WHERE path = ? AND flavour = ?"
+    for modified_ns, size, inode, caught_up, active, state in db.execute(
+        query, (os.fsencode(path), flavour)
+    ).fetchall():
+        return Row(Stamp(modified_ns, size, int(inode)), bool(caught_up), active, state)
     return None
 
 

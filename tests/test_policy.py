@@ -52,7 +52,14 @@ def test_a_jump_sends_only_the_highest_step(run):
 def test_high_steps_rearm_after_a_fall_of_ten_points_and_the_advice_never_does(run):
     run(percent=81)
 
-    assert [run(percent=percent)[1] for percent in (71, 81, 70, 81, 10, 65)] == [None, None, None, "danger", None, None]
+    assert [run(percent=percent)[1] for percent in (71, 81, 70, 81, 10, 65)] == [
+        None,
+        None,
+        "clear",
+        "danger",
+        "clear",
+        None,
+    ]
 
 
 def test_the_estimate_after_a_compaction_never_notifies(run):
@@ -107,6 +114,11 @@ def test_a_stuck_episode_is_dumped_and_told_once(run):
 
 def test_a_poor_score_is_told_once(run):
     assert [run(score=score)[1] for score in (60, 59, 20)] == [None, "score", None]
+
+
+def test_only_a_session_that_ended_unseen_is_kept_out_of_the_project(run):
+    assert run(state="ended", turns=10, unfinished=True, history=True)[0] == {"unlisted note", "report"}
+    assert Run()(state="ended", turns=10)[0] == {"note", "report"}
 
 
 def test_thresholds_are_settings():

@@ -1,7 +1,9 @@
 """Chat JSONL in OpenAI or Anthropic message shape: one message a line, with `role`, `content` and perhaps `usage`."""
 
+import glob
 import json
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -122,6 +124,11 @@ class Generic(Agent):
 
     def roots(self, home: Path, environment: Environment) -> list[Path]:
         return []  # the setting `watch.generic_folders` names them
+
+    def describe(self, path: Path) -> SessionInfo:
+        """Some programs give each session a folder, and every transcript the same name."""
+        twins = islice(path.parent.parent.glob(f"*/{glob.escape(path.name)}"), 2)
+        return SessionInfo(id=f"{path.parent.name}-{path.stem}" if len(list(twins)) > 1 else None)
 
     def recognises(self, path: Path, records: list[dict[str, Any]]) -> bool:
         messages = map(_message_in, records)

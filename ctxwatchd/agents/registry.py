@@ -42,6 +42,8 @@ def recognise(path: Path) -> Agent:
             return agent
     for size, lines in _SAMPLES:
         start = read_start(path, size)
+        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            break
         sample = start.split(b"\n", lines)[:lines]
         records = [record for line in sample for record in OBJECTS.parse(line)]
         for agent in _ALL:

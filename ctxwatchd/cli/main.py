@@ -1,5 +1,6 @@
 """The command group. Each module in `cli/commands` is a command, and exports it as `command`."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -62,6 +63,7 @@ def group() -> None:
 
 
 def run(arguments: Sequence[str]) -> int:
+    sys.stdout = sys.stdout or io.StringIO()  # None if the caller closed it
     try:
         status = group.main(arguments, prog_name="ctxwatchd", standalone_mode=False)
         sys.stdout.flush()

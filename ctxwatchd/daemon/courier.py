@@ -21,6 +21,7 @@ from ctxwatchd.documents.shelf import Shelf
 from ctxwatchd.history.reports import file_report
 from ctxwatchd.outputs import shelf as shelves
 from ctxwatchd.outputs.documents import Copy, deliver, reason_of
+from ctxwatchd.outputs.project.folders import GONE
 from ctxwatchd.pipeline.survey import Survey
 from ctxwatchd.policy import Situation, Told, Write, Written, due_notice, due_writes
 from ctxwatchd.recovery.snapshot import Snapshot, export_dialogue, take_snapshot
@@ -159,7 +160,7 @@ class Courier:
 
     def _copied(self, path: str, problem: str | Exception) -> None:
         if not self._failed(problem):
-            self._problems.report("project", f"not written: {problem}" if problem else "", path)
+            self._problems.report("project", "" if problem in ("", GONE) else f"not written: {problem}", path)
 
     def _published(self, project: str | None, shelf: Shelf | Exception) -> None:
         if not self._failed(shelf) and isinstance(shelf, Shelf):
@@ -197,6 +198,6 @@ class Courier:
 
 
 def project_problem(shelf: Shelf) -> str:
-    if shelf.project and is_home_or_above(shelf.project):
-        return ""  # by design, and nothing that the user should mend
+    if shelf.problem == GONE or (shelf.project and is_home_or_above(shelf.project)):
+        return ""  # a worktree that was removed, or a chat in the home folder: nothing to mend
     return shelf.problem and f"notes stay in the state directory: {shelf.problem}"

@@ -19,7 +19,7 @@ class Finder:
         self.hints = Hints(wake)
         self._problems = problems
         self._roots: list[Root] = []
-        self._at_start: set[int] | None = None  # hashes of the paths that were there before the daemon
+        self._at_start: dict[int, bool] | None = None  # by the hash of each path that was there: whether it was old
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
@@ -30,6 +30,9 @@ class Finder:
 
     def predates_daemon(self, path: str) -> bool:
         return hash(path) in (self._at_start or ())
+
+    def was_old_at_start(self, path: str) -> bool:
+        return (self._at_start or {}).get(hash(path), False)
 
     def hinted(self) -> Iterator[tuple[Agent, str]]:
         paths, lost = self.hints.take()
@@ -59,11 +62,11 @@ class Finder:
         self._roots = existing_roots(self._settings)
         trouble = self._watch()  # before the scan, or a write between the two would be missed
         first, oldest = self._at_start is None, (now - self._settings.sessions.recent_hours * 3600) * 1e9
-        recent, hashes = [], set()
+        recent, hashes = [], {}
         for agent, root in self._roots:
             for path, stamp in agent.scan(root):
                 if first:
-                    hashes.add(hash(path))
+                    hashes[hash(path)] = stamp.modified_ns < oldest
                 if stamp.modified_ns >= oldest:
                     recent.append(Found(agent, path, stamp))
         if first:

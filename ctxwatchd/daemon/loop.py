@@ -3,6 +3,7 @@
 import os
 import select
 import signal
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -143,6 +144,9 @@ class Daemon:
         if now - self._last_poll > _SUSPEND_SECONDS + self._settings.watch.poll_seconds:
             self._woke = time.monotonic()
         self._last_poll = now
+        if self._status.has_lost_its_lock():
+            log.warning("state_directory_removed", action="starting again")
+            os.execv(sys.executable, sys.orig_argv)
         self._finder.check_roots()
         self._status.heartbeat(now)
         for gone in self._schedule.poll():

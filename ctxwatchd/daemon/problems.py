@@ -31,7 +31,9 @@ class Problems:
                 del self._open[key]
                 self.changed = True
                 log.info("recovered", topic=topic, path=known.path)
-        elif (not known and len(self._open) < _MAX_PROBLEMS) or (known and known.message != message):
+        elif not known or known.message != printable(message):
+            if not known and len(self._open) >= _MAX_PROBLEMS and path:
+                return  # the few that concern the whole daemon always have room
             self._open[key] = problem = Problem(topic, printable(message), path and printable(path))
             self.changed = True
             log.warning("degraded", topic=topic, why=problem.message, path=problem.path)

@@ -99,6 +99,7 @@ class Schedule:
             if len(self._tracker.tracked) >= rules.max_tracked:
                 self._finder.hasten_scan()  # which makes room, by age
                 return
-            tracked = self._tracker.track(agent, path, stamp, predates_daemon=self._finder.predates_daemon(path))
+            predates, dormant = self._finder.predates_daemon(path), self._finder.was_old_at_start(path)
+            tracked = self._tracker.track(agent, path, stamp, predates_daemon=predates, dormant=dormant)
         if stamp != tracked.stamp and tracked not in self._backlog:
             queue[tracked] = None

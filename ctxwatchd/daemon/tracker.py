@@ -4,6 +4,7 @@ So memory does not grow with the sessions, and a round that fails to commit has 
 """
 
 import os
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,19 +17,23 @@ from ctxwatchd.agents.base import Agent, Process
 from ctxwatchd.daemon.lanes import within
 from ctxwatchd.daemon.problems import Problems
 from ctxwatchd.disk.paths import session_key
-from ctxwatchd.pipeline.evidence import remember_triggers
+from ctxwatchd.pipeline.evidence import remember
 from ctxwatchd.pipeline.place import Place, place_of
 from ctxwatchd.pipeline.reader import Reader
 from ctxwatchd.pipeline.survey import Survey, decode_process, survey
 from ctxwatchd.session.activity import LIVE_STATES, state_of
+from ctxwatchd.session.capacity import Capacity
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 from ctxwatchd.settings.sections import Settings
 from ctxwatchd.store import PROCESS, Row, Store, StoreError
 from ctxwatchd.tailing.lines import Stamp
+from ctxwatchd.text.times import epoch_of
 
 _PLACE_PATIENCE_SECONDS = 1  # a project can lie on a dead mount, or behind a macOS permission dialog
 _WAKING_SECONDS = 60
+_NEWS_SECONDS = 120  # what was written longer ago than this, while the daemon was down, raises no alarm
+_PEAK_STEP = 20_000  # tokens
 
 log = structlog.get_logger()
 
@@ -41,6 +46,7 @@ class Tracked:
     path: Path
     born: float = 0.0  # when it was seen to appear; 0 if it was there before the daemon
     history: bool = False  # what is being read happened unobserved, so it raises no alarm
+    dormant: bool = False  # it was old when the daemon started, and has changed only since
     stamp: Stamp | None = None  # as of the last complete reading
     misses: int = 0  # checks in a row that did not find the file
     process: Process = field(default_factory=Process)
@@ -53,7 +59,7 @@ class Tracked:
     steps: int = 0
     revision: int = 0
     has_subagents_at_work: bool = False
-    triggers: tuple[int, ...] = ()
+    evidence: tuple[int, ...] = ()  # about its limit, as last remembered
 
     @property
     def is_live(self) -> bool:
@@ -66,10 +72,13 @@ class Tracker:
         self._problems = problems
         self.tracked: dict[str, Tracked] = {}
 
-    def track(self, agent: Agent, path: str, stamp: Stamp, *, predates_daemon: bool) -> Tracked:
-        known = self.store.load(path) is not None or self._adopt(agent, path, stamp)
+    def track(self, agent: Agent, path: str, stamp: Stamp, *, predates_daemon: bool, dormant: bool = False) -> Tracked:
+        row = self.store.load(path)
+        known = row is not None or self._adopt(agent, path, stamp)
+        missed = row is not None and row.stamp != stamp and time.time() - stamp.modified > _NEWS_SECONDS
         born = 0.0 if predates_daemon or known else stamp.modified
-        self.tracked[path] = tracked = Tracked(agent, Path(path), born, history=predates_daemon and not known)
+        history = missed or (predates_daemon and not known)
+        self.tracked[path] = tracked = Tracked(agent, Path(path), born, history, dormant and not known)
         return tracked
 
     def forget(self, tracked: Tracked, *, deleted: bool) -> None:
@@ -88,7 +97,7 @@ class Tracker:
             tracked.stamp, tracked.modified = stamp, stamp.modified
             return False
         reader, row = self._restored(tracked)
-        more, malformed = False, reader.session.skipped.malformed
+        more, malformed, steps = False, reader.session.skipped.malformed, reader.session.steps
         stale = not (row and row.caught_up and row.stamp == stamp) or tracked.has_subagents_at_work
         try:
             more = stale and reader.advance()
@@ -101,7 +110,8 @@ class Tracker:
             self.store.forget(path)
             tracked.view = None
             return False
-        if stale and (new := Row(stamp, not more, reader.save())) != row:
+        active = self._last_activity(tracked, reader, stamp, row if steps == reader.session.steps else None)
+        if stale and (new := Row(stamp, not more, active, reader.save())) != row:
             self.store.save(path, tracked.agent.name, new)
         if reader.session.skipped.malformed and not malformed:
             log.warning("malformed_lines_skipped", transcript=path, by_line=reader.cursor.line)
@@ -109,7 +119,7 @@ class Tracker:
             log.error("line_failed", transcript=path, line=line, fault=fault)
         tracked.history |= reader.rewritten
         if not more:
-            tracked.stamp, tracked.modified = stamp, max(stamp.modified, reader.subagents_modified())
+            tracked.stamp, tracked.modified, tracked.dormant = stamp, active, False
             self._review(tracked, reader, place, now)
         return more
 
@@ -143,6 +153,15 @@ class Tracker:
         tracked.history |= row is None and tracked.view is not None
         return reader, row
 
+    def _last_activity(self, tracked: Tracked, reader: Reader, stamp: Stamp, unchanged: Row | None) -> float:
+        """The file's time, except that bookkeeping such as a new title does not wake a session that has ended."""
+        modified = max(stamp.modified, reader.subagents_modified())
+        if tracked.dormant:
+            before = epoch_of(reader.session.updated)
+        else:
+            before = unchanged.active if unchanged and unchanged.caught_up else 0.0
+        return before if before and modified - before >= self.settings.sessions.ended_minutes * 60 else modified
+
     def _locate(self, tracked: Tracked, session: Session) -> Place:
         cwd, model = session.cwd, session.model
         if tracked.place is None or tracked.cwd != cwd:
@@ -163,10 +182,12 @@ class Tracker:
         tracked.view, tracked.settings = found.view, found.settings
         tracked.steps, tracked.revision = session.steps, session.detectors.revision
         tracked.has_subagents_at_work = session.delegated and bool(session.open_calls or session.running_jobs)
-        if (triggers := tuple(session.gauge.triggers)) != tracked.triggers:
-            tracked.triggers = triggers
-            with suppress(OSError):
-                remember_triggers(session, found.view.window)
+        if session.gauge.triggers or session.gauge.overflowed or found.view.limit_source == "learned":
+            shown = (*session.gauge.triggers, session.gauge.overflowed, session.gauge.peak // _PEAK_STEP)
+            if shown != tracked.evidence:
+                tracked.evidence = shown
+                with suppress(OSError):
+                    remember(session, Capacity(found.view.window, found.view.limit, found.view.limit_source))
 
     def _is_copy(self, view: View) -> bool:
         """A fork opens with another session's history, whose alerts are no news."""

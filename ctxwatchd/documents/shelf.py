@@ -28,6 +28,7 @@ class Entry(Struct, kw_only=True):
     active: float = 0.0  # when its transcript last changed
     saved: float = 0.0
     retired: bool = False  # resumed, or acknowledged by deleting the file; new work brings it back
+    unlisted: bool = False  # kept in the state directory only
     offer_until: float = 0.0  # of a crash: until when the start hook may pass it on
     offered: bool = False
     handed_off: int = -1  # the turn in which `save` was last run; until the next, the work counts as unfinished
@@ -37,6 +38,10 @@ class Entry(Struct, kw_only=True):
     def follow(self, view: View, modified: float) -> None:
         self.task, self.state, self.active = view.task, view.state, modified
         self.unfinished = view.unfinished or self.handed_off == view.turns
+
+    @property
+    def is_listed(self) -> bool:
+        return not (self.retired or self.unlisted)
 
     @property
     def stopped_unfinished(self) -> bool:
@@ -53,20 +58,20 @@ class Shelf(Struct):
 
 def shown(shelf: Shelf) -> str | None:
     """The most recently saved, unless one stopped unfinished and no session begun since has earned a note."""
-    standing = {key: entry for key, entry in shelf.entries.items() if not entry.retired}
-    holding = [
-        key
-        for key, entry in standing.items()
-        if entry.stopped_unfinished
-        and not any(other.begun > entry.active for other in shelf.entries.values() if other is not entry)
-    ]
+    standing = {key: entry for key, entry in shelf.entries.items() if entry.is_listed}
+    holding = [key for key, entry in standing.items() if entry.stopped_unfinished and not successors(entry, shelf)]
     if holding:
         return max(holding, key=lambda key: standing[key].active)
     return max(standing, key=lambda key: standing[key].saved, default=None)
 
 
+def successors(entry: Entry, shelf: Shelf) -> list[Entry]:
+    """Sessions that began after this one stopped, and have earned a note."""
+    return [other for other in shelf.entries.values() if other.begun > entry.active and other.id != entry.id]
+
+
 def with_others(note: str, shelf: Shelf, key: str) -> str:
-    others = [entry for name, entry in shelf.entries.items() if name != key and not entry.retired]
+    others = [entry for name, entry in shelf.entries.items() if name != key and entry.is_listed]
     if not others:
         return note
     others.sort(key=lambda entry: (entry.stopped_unfinished, entry.saved), reverse=True)

@@ -40,7 +40,7 @@ class StatusWriter:
 
     def __init__(self) -> None:
         self._folder = state_folder()
-        self._lock = _take_lock()
+        self._lock, self._lock_path = _take_lock(), str(self._folder / LOCK)
         self._failing = False
         self._inscribe("")
         self._prompt = ""
@@ -60,6 +60,15 @@ class StatusWriter:
         if self._failing:
             self._inscribe("")
         self._prompt, self._live = prompt, any(view.state in LIVE_STATES for view in views)
+
+    def has_lost_its_lock(self) -> bool:
+        """As when the state directory was deleted. Nothing then keeps a second daemon out."""
+        try:
+            return os.stat(self._lock_path).st_ino != os.fstat(self._lock).st_ino
+        except FileNotFoundError:
+            return True
+        except OSError:
+            return False
 
     def heartbeat(self, now: float) -> None:
         if self._live and abs(now - self._beat) >= HEARTBEAT_SECONDS:

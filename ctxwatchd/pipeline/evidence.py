@@ -13,17 +13,27 @@ from ctxwatchd.agents.base import Agent
 from ctxwatchd.disk.files import read_stored, write_stored
 from ctxwatchd.disk.paths import state_folder
 from ctxwatchd.disk.shared import WINDOWS, session_file
-from ctxwatchd.session.capacity import Capacity, agreed_trigger, choose_limit, choose_window, has_passed
+from ctxwatchd.session.capacity import (
+    DEFAULT_WINDOW,
+    Capacity,
+    LimitSource,
+    agreed_trigger,
+    choose_limit,
+    choose_window,
+    has_passed,
+)
 from ctxwatchd.session.state import Session
 from ctxwatchd.settings.sections import Gauge, ModelSize
 
 _KEPT_SIZES = 6
 _KEPT_MODELS = 100
+_WORTH_REMEMBERING = 1.1  # times the last figure, which spares a write at every reply
 
 
 class _Learned(Struct):
     version: int = 1
     triggers: dict[str, list[int]] = field(default_factory=dict)  # sizes at automatic compactions, oldest first
+    reached: dict[str, int] = field(default_factory=dict)  # readings that disproved the table
 
 
 def capacity_of(agent: Agent, path: Path, session: Session, preferred_model: str, settings: Gauge) -> Capacity:
@@ -32,20 +42,21 @@ def capacity_of(agent: Agent, path: Path, session: Session, preferred_model: str
     row = models.model_row(agent.name, model)
     chosen = next((size for pattern, size in settings.models.items() if fnmatchcase(model, pattern)), ModelSize())
     set_limit = chosen.limit or settings.limit
-    window, source = choose_window(
-        [
-            (chosen.window or settings.window, "setting"),
-            (_told_window(session) or session.window, "transcript"),
-            (agent.configured_window(path, os.environ, model), "agent-setting"),
-            (row.window if row else None, "table"),
-        ],
-        gauge.peak,
-    )
+    stated: list[tuple[int | None, LimitSource]] = [
+        (chosen.window or settings.window, "setting"),
+        (_told_window(session) or session.window, "transcript"),
+        (agent.configured_window(path, os.environ, model), "agent-setting"),
+    ]
+    learned = _learned()
+    # What other sessions reached overrules only the table, and only until this one runs into a limit of its own.
+    on_its_own = gauge.triggers or gauge.overflowed or any(size for size, _ in stated)
+    peak = max(gauge.peak, 0 if on_its_own else learned.reached.get(_key(session), 0))
+    window, source = choose_window([*stated, (row.window if row else None, "table")], peak)
     if set_limit > window and source != "setting":
         window = set_limit
     default = models.default_trigger(agent.name, model, window, session.client_version)
     trigger = agent.configured_trigger(path, os.environ, default)
-    remembered = _learned().triggers.get(_key(session, window), [])
+    remembered = learned.triggers.get(_key(session, window), [])
     return choose_limit(
         window,
         source,
@@ -57,16 +68,28 @@ def capacity_of(agent: Agent, path: Path, session: Session, preferred_model: str
             (trigger.at(window), "table"),
             (trigger._replace(cap=None).at(window), "table"),
         ],
-        partial(has_passed, peak=gauge.peak, survived=gauge.survived),
+        partial(has_passed, peak=peak if trigger == default else gauge.peak, survived=gauge.survived),
     )
 
 
-def remember_triggers(session: Session, window: int) -> None:
-    learned, key = _learned(), _key(session, window)
-    if session.gauge.triggers:
-        learned.triggers[key] = _merged(learned.triggers.pop(key, []), session.gauge.triggers)
-        learned.triggers = dict(list(learned.triggers.items())[-_KEPT_MODELS:])
-        write_stored(state_folder() / "learned.json", learned)
+def remember(session: Session, capacity: Capacity) -> None:
+    """Keeps what this session shows about its model, for the sessions after it."""
+    gauge, learned = session.gauge, _learned()
+    if gauge.triggers:
+        key = _key(session, capacity.window)
+        learned.triggers[key] = _merged(learned.triggers.pop(key, []), gauge.triggers)
+    name, known = _key(session), learned.reached.get(_key(session), 0)
+    if gauge.overflowed or (gauge.triggers and known > gauge.triggers[-1]):
+        learned.reached.pop(name, None)
+    elif (
+        capacity.source == "learned"
+        and not gauge.triggers
+        and gauge.peak > max(known * _WORTH_REMEMBERING, DEFAULT_WINDOW)
+    ):
+        learned.reached[name] = gauge.peak
+    learned.triggers = dict(list(learned.triggers.items())[-_KEPT_MODELS:])
+    learned.reached = dict(list(learned.reached.items())[-_KEPT_MODELS:])
+    write_stored(state_folder() / "learned.json", learned)
 
 
 def _merged(remembered: list[int], own: list[int]) -> list[int]:
@@ -80,8 +103,8 @@ def _learned() -> _Learned:
     return _Learned()
 
 
-def _key(session: Session, window: int) -> str:
-    return f"{session.agent} {session.model} {window}"
+def _key(session: Session, window: int | None = None) -> str:
+    return f"{session.agent} {session.model} {window or ''}".rstrip()
 
 
 def _told_window(session: Session) -> int | None:

@@ -19,6 +19,7 @@ from ctxwatchd.store import PROCESS, stored_states
 
 _MAX_TRANSCRIPTS_OPENED = 500  # the newest; of each only the start is read unless it is wanted
 _MAX_PROJECT_SESSIONS = 12
+_CALL_SECONDS = 120  # from a call on disk to its command running, a permission prompt included
 
 
 class NoSessionError(UserError):
@@ -78,10 +79,12 @@ def recent_sessions(settings: Settings, *, hours: float) -> list[Survey]:
 
 def is_caller(survey: Survey) -> bool:
     """Whether this session's agent is the one that runs the present command."""
-    running = survey.view.state == "working" and any(
-        call.kind == "shell" and "ctxwatchd" in call.target for call in survey.session.open_calls.values()
-    )
-    return running or (survey.view.pid is not None and survey.view.pid in _ancestors())
+    if survey.view.pid and survey.view.pid in _ancestors():
+        return True
+    # An agent in a sandbox is no ancestor that we can see, but its transcript shows the call.
+    just_called = survey.view.state == "working" and time.time() - survey.modified < _CALL_SECONDS
+    calls = survey.session.open_calls.values()
+    return just_called and any(call.kind == "shell" and "ctxwatchd" in call.target for call in calls)
 
 
 def _ancestors() -> Iterator[int]:

@@ -1,5 +1,6 @@
 """Puts a session that has been read together with its circumstances: project, capacity, process and time."""
 
+import os
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -68,7 +69,7 @@ def survey_to_end(reader: Reader, settings: Settings, last: Process | None = Non
 def survey_file(given: Path, settings: Settings) -> Survey:
     """A transcript that the user named, recognised by its content."""
     try:
-        path = given.expanduser().resolve()
+        path = Path(os.path.realpath(os.path.expanduser(given)))
         agent = recognise(path)
         return survey_to_end(Reader(agent, agent.newest_session(path), settings), settings)
     except OSError as error:

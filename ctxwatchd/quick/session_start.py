@@ -68,7 +68,8 @@ def _one_line(notes: "list[dict[str, Any]]", greeting: "dict[str, Any]", now: fl
     stopped = [
         note for note in notes if note["state"] == "crashed" or (note["unfinished"] and note["state"] == "ended")
     ]
-    if any(not (note["retired"] or note["offered"]) for note in stopped):
+    latest = max((note["begun"] for note in notes), default=0)
+    if any(note["active"] >= latest and not (note["retired"] or note["offered"]) for note in stopped):
         parts.append("An earlier session here stopped unfinished; `ctxwatchd resume` prints its note.")
     if greeting.get("warning_until", 0) > now:
         parts.append(greeting["warning"])

@@ -1,10 +1,11 @@
 """Picks the note that `resume` should print, among transcripts and notes that have outlived theirs."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from ctxwatchd.disk.paths import session_key
 from ctxwatchd.documents.note import NOTE_CHARS
-from ctxwatchd.documents.shelf import Entry
+from ctxwatchd.documents.shelf import Entry, Shelf, successors
 from ctxwatchd.errors import UserError
 from ctxwatchd.outputs import shelf as shelves
 from ctxwatchd.outputs.documents import read_text
@@ -32,7 +33,9 @@ class Candidate(NamedTuple):
 def of_survey(survey: Survey) -> Candidate:
     view = survey.view
     key = session_key(view.agent, view.id)
-    entry = shelves.read_shelf(view.project).entries.get(key) or Entry(agent=view.agent, id=view.id)
+    entry = Entry(agent=view.agent, id=view.id)
+    with suppress(OSError):  # the transcript alone is enough for a note
+        entry = shelves.read_shelf(view.project).entries.get(key, entry)
     entry.retired &= entry.steps == survey.session.steps
     entry.follow(view, survey.modified)
     return Candidate(view.project, key, entry, survey)
@@ -59,20 +62,26 @@ def of_project(project: str | None, settings: Settings) -> list[Candidate]:
     """The one most in need of a successor comes first."""
     hours = settings.sessions.recent_hours
     found = {candidate.key: candidate for candidate in map(of_survey, project_sessions(project, settings, hours=hours))}
-    for key, entry in shelves.read_shelf(project).entries.items():
+    shelf = shelves.read_shelf(project)
+    for key, entry in shelf.entries.items():
         if key not in found and (not entry.retired or not found):
             if entry.state != "crashed":
                 entry.state = "ended"
             found[key] = Candidate(project, key, entry, None)
+    stopped = {candidate.entry.id for candidate in found.values() if candidate.entry.state in ("ended", "crashed")}
     newest = max((candidate.entry.active for candidate in found.values()), default=0.0)
-    return sorted(found.values(), key=lambda candidate: _need(candidate, newest - hours * 3600), reverse=True)
+    return sorted(
+        found.values(), key=lambda candidate: _need(candidate, newest - hours * 3600, shelf, stopped), reverse=True
+    )
 
 
-def _need(candidate: Candidate, recent: float) -> tuple[bool | float, ...]:
+def _need(candidate: Candidate, recent: float, shelf: Shelf, stopped: set[str]) -> tuple[bool | float, ...]:
     entry, survey = candidate.entry, candidate.survey
     # A session whose agent is known to be running still has its context.
     running = survey is not None and survey.view.pid is not None and entry.handed_off != survey.view.turns
-    open_work = (entry.unfinished or entry.state == "crashed") and entry.active >= recent
+    # Once a later session has done real work and stopped too, what this one left open is old news.
+    overtaken = any(later.id in stopped for later in successors(entry, shelf))
+    open_work = (entry.unfinished or entry.state == "crashed") and entry.active >= recent and not overtaken
     return (
         not (survey and is_caller(survey)),
         not entry.retired,

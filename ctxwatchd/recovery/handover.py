@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 from ctxwatchd.documents.reminder import render_reminder
+from ctxwatchd.documents.shelf import successors
 from ctxwatchd.outputs import shelf as shelves
 from ctxwatchd.pipeline.lookup import find_session, project_sessions
 from ctxwatchd.pipeline.survey import survey_file
@@ -25,15 +26,22 @@ def crash_note(project: str | None, own_id: str) -> str:
         return ""
     minutes = settings.notes.inject_minutes
     surveyed = [of_survey(survey) for survey in project_sessions(project, settings, hours=minutes / 60)]
+    shelf = shelves.read_shelf(project)
     outlived = [
         Candidate(project, key, entry, None)
-        for key, entry in shelves.read_shelf(project).entries.items()
+        for key, entry in shelf.entries.items()
         if all(key != other.key for other in surveyed)
     ]
     for candidate in surveyed + outlived:
         entry, age = candidate.entry, now - candidate.entry.active
         wanted = entry.state == "crashed" and (entry.unfinished or entry.saved) and not entry.retired
-        if wanted and entry.id != own_id and age <= minutes * 60 and _claim(candidate, now):
+        if (
+            wanted
+            and not successors(entry, shelf)
+            and entry.id != own_id
+            and age <= minutes * 60
+            and _claim(candidate, now)
+        ):
             return _BACKGROUND.format(age=span(age)) + candidate.note()
     return ""
 

@@ -56,9 +56,11 @@ def take_snapshot(
     session, view, settings, _ = survey
     project, moment = view.project, datetime.fromtimestamp(now).astimezone()
     fresh, copies = False, []
-    if "note" in writes or "standing" in writes:
+    if {"note", "unlisted note", "standing"} & set(writes):
         with shelves.changing(project) as shelf:
-            fresh = _shelve(shelf, survey, now, born, request) if "note" in writes else False
+            if "note" in writes or "unlisted note" in writes:
+                fresh = _shelve(shelf, survey, now, born, request)
+                shelf.entries[session_key(view.agent, view.id)].unlisted = "note" not in writes
             _update_standing(shelf, survey)
             shelves.tidy(shelf, settings, now)
     if "note" in writes:

@@ -78,7 +78,7 @@ def validate(written: dict[str, Any], path: Path, aliases: Mapping[str, tuple[st
     except SettingsError as error:
         raise UserError(f"a {_PREFIX}* variable is not valid JSON: {error}") from None
     settings = _expand_home(Settings(**{name: getattr(model, name) for name in _SECTIONS}))
-    _check(settings, f"{path}: ")
+    _check(settings, f"{origins.get(('thresholds', 'caution')) or origins.get(('thresholds', 'danger')) or path}: ")
     return replace(settings, projects=_overrides(projects, settings, path))
 
 

@@ -61,6 +61,14 @@ def test_user_md_picks_a_row_only_when_no_model_is_named(home, project, line, mo
     assert read(home, {**ASK, "cwd": str(project), "model": model}).window == window
 
 
+def test_transcripts_of_one_name_in_sibling_folders_are_different_sessions(home):
+    for name in "ab":
+        (home / name).mkdir()
+        view = read(home / name, ASK)
+
+    assert view.id == "b-chat"
+
+
 def test_a_file_of_no_known_format_names_the_formats(home):
     with pytest.raises(UserError, match=r"Claude Code.*OpenAI or Anthropic"):
         read(home, {"level": "info", "msg": "started"})

@@ -3,6 +3,7 @@ import signal
 import socket
 import stat
 import tempfile
+from datetime import timedelta
 
 import pytest
 
@@ -54,6 +55,43 @@ def test_catching_up_tells_only_the_present_level_of_live_sessions(daemon, proje
     assert ancient.id not in json.dumps(daemon.status())
     assert list((project.parent / "other").iterdir()) == []
     daemon.session(ancient.turn(tokens=30_000), turns=2)
+
+
+def test_a_new_title_does_not_wake_an_old_session(daemon, project):
+    known, unknown = (Transcript(project) for _ in range(2))
+    for session, days in ((known, 0.5), (unknown, 20)):
+        session.start -= timedelta(days=days)
+        backdate(session.turn(tokens=155_000).path, days * 86_400)
+    daemon.start().session(known, state="ended")
+    for session in (known, unknown):
+        session.raw({"type": "custom-title", "customTitle": "Renamed"}).raw({"type": "novelty"})
+        wait_for(lambda session=session: daemon.session(session)["skipped"]["unknown"])
+    daemon.stop()
+    daemon.start().settle()
+
+    assert [daemon.session(session)["state"] for session in (known, unknown)] == ["ended", "ended"]
+    assert daemon.topics(known) == daemon.topics(unknown) == []
+    assert not (project / "memory").exists()
+    daemon.session(known.turn(), state="waiting")
+
+
+def test_a_window_that_a_reading_disproved_is_remembered_until_a_compaction_contradicts_it(daemon, project):
+    daemon.start().session(Transcript(project).turn(tokens=310_000), window=1_000_000)
+    daemon.session(second := Transcript(project).turn(tokens=160_000), window=1_000_000, limit_source="learned")
+    daemon.settle()
+    assert daemon.topics(second) == []
+
+    daemon.session(second.compact(before=167_400), window=200_000)
+    daemon.session(Transcript(project).turn(), window=200_000, limit=167_000)
+
+
+def test_a_deleted_state_directory_is_made_again_by_the_one_daemon(daemon, project):
+    daemon.start().session(session := Transcript(project).turn())
+    state_folder().rename(state_folder().with_name("deleted"))
+    wait_for(lambda: daemon.log_file.read_text().count('"started"') == 2)
+
+    daemon.session(session.turn(), turns=2)
+    assert "already running" in ctxwatchd("run", status=1).stderr
 
 
 def test_sigterm_saves_unsaved_work_and_exits_0(daemon, project):

@@ -1,7 +1,7 @@
 import json
 
 from tests.support.claude import Transcript
-from tests.support.daemon import configure
+from tests.support.daemon import backdate, configure
 from tests.support.programs import ctxwatchd, git, wait_for
 from tests.support.shells import prompt_in
 
@@ -45,6 +45,17 @@ def test_an_episode_is_told_once_everywhere_and_clears_when_solved(daemon, proje
 
     assert daemon.topics(session) == ["stuck"]
     assert hook(session) == ""
+
+
+def test_an_episode_from_while_the_daemon_was_down_raises_no_alarm(daemon, project):
+    daemon.start().session(session := Transcript(project).turn())
+    daemon.stop()
+    backdate(fail_three_times(session).path, 30 * 60)
+    daemon.start()
+    wait_for(lambda: daemon.session(session)["alerts"])
+    daemon.settle()
+
+    assert daemon.topics(session) == []
 
 
 def test_an_episode_in_old_or_copied_lines_raises_no_alarm(daemon, project):

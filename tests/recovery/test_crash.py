@@ -95,6 +95,39 @@ def test_a_crashed_session_keeps_the_file_until_a_later_one_earns_a_note(daemon,
     assert "make migrate" in ctxwatchd("resume", cwd=project).stdout
 
 
+def test_open_work_is_old_news_once_a_later_session_has_worked_and_stopped(daemon, project):
+    daemon.start()
+    backdate(crash(daemon, at_work(project, "Move the orders table to Postgres.")).path, 2 * 3600)
+    later = earn_note(Transcript(project).prompt("Speed up the search."))
+    agent = AgentProcess(later)
+    wait_for(lambda: daemon.session(later, pid=agent.process.pid)["note"])
+    agent.leave()
+    daemon.session(later, state="ended")
+
+    assert "Speed up the search." in ctxwatchd("resume", "--keep", cwd=project).stdout
+    assert start_hook(project) == ""
+
+
+def test_unfinished_work_that_ended_unseen_is_kept_but_not_in_the_project(daemon, project):
+    session = earn_note(Transcript(project)).prompt("Move the orders table.").call("Bash", {"command": "make"})
+    backdate(session.path, 2 * 3600)
+    daemon.start()
+    wait_for((state_folder() / f"health-reports/{session.id}.json").exists)
+    session.path.unlink()
+
+    assert not (project / "memory").exists()
+    assert "Move the orders table." in ctxwatchd("resume", cwd=project).stdout
+
+
+def test_a_removed_worktree_is_no_problem(daemon, project):
+    daemon.start()
+    shutil.rmtree(project)
+    session = Transcript(project).turn(tokens=140_000)
+    wait_for(lambda: daemon.topics(session))
+
+    assert "project" not in [problem["topic"] for problem in daemon.status()["problems"]]
+
+
 def test_worktrees_keep_their_notes_apart(daemon, project):
     git(project, "commit", "--allow-empty", "-m", "Start")
     git(project, "worktree", "add", worktree := project.parent / "tree")

@@ -20,7 +20,7 @@ class Transcript:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.last = None  # uuid of the newest chain record
         self.lines = 0
-        self._start = datetime.now(UTC)
+        self.start = datetime.now(UTC)
 
     def raw(self, record):
         line = record if isinstance(record, bytes) else json.dumps(record, separators=(",", ":")).encode()
@@ -30,7 +30,7 @@ class Transcript:
         return self
 
     def record(self, kind, **fields):
-        time = self._start + timedelta(milliseconds=self.lines)
+        time = self.start + timedelta(milliseconds=self.lines)
         record = {
             "parentUuid": self.last,
             "isSidechain": False,

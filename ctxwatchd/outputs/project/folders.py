@@ -11,6 +11,7 @@ from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.disk.paths import state_folder
 from ctxwatchd.disk.projects import is_home_or_above
 
+GONE = "it does not exist"
 _MAX_FILE_BYTES = 8 << 20
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW | os.O_CLOEXEC
 
@@ -30,7 +31,7 @@ def unfit_reason(project: str) -> str:
     try:
         return "" if os.stat(project).st_uid == os.geteuid() else "it belongs to another user"
     except (FileNotFoundError, NotADirectoryError):
-        return "it does not exist"
+        return GONE
 
 
 @lru_cache(maxsize=1)

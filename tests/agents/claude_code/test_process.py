@@ -11,6 +11,7 @@ from ctxwatchd.agents import liveness
 from ctxwatchd.agents.base import Process
 from ctxwatchd.agents.claude_code.agent import ClaudeCode
 from tests.support.claude import Transcript
+from tests.support.daemon import backdate
 
 HERE = f"linux:{liveness.machine_id()}:{liveness.pid_namespace()}" if liveness.HAS_PROC else sys.platform
 SIGN_OFF = {"type": "cost-state"}
@@ -163,7 +164,7 @@ def test_an_old_leftover_is_no_crash_once_a_later_client_signed_off(session, lau
 def test_a_run_that_was_over_before_the_first_look_has_exited(session, launch, look):
     launch().leave()
     assert look() == "unknown"
-    session.result().reply().raw(SIGN_OFF)
+    backdate(session.result().reply().raw(SIGN_OFF).path, 2)
     assert look() == "exited"
     session.prompt("Now the tax.")
     assert look() == "unknown"
