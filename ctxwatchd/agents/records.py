@@ -14,6 +14,8 @@ _MAX_RESTARTS = 32  # places tried in a torn line, each of which can cost a pass
 _LOCATION = re.compile(r"at `\$(.+)`$")
 _STEP = re.compile(r"\.([^.\[]+)|\[(\d+)\]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_ENCODED = (msgspec.Raw, bytes)
+_MAX_COUNT = 10**12
 _LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 
@@ -95,8 +97,9 @@ def as_object(value: object) -> dict[str, Any]:
     """The value as a dict, decoding it first if it is JSON; empty if it is anything else."""
     if isinstance(value, str):
         value = value.encode("utf-8", "replace")
-    if isinstance(value, bytes | msgspec.Raw):
-        return next(iter(OBJECTS.parse(value)), {}) if len(value) else {}
+    if isinstance(value, _ENCODED):
+        found = OBJECTS.parse(value) if len(value) else None
+        return found[0] if found else {}
     return value if isinstance(value, dict) else {}
 
 
@@ -110,7 +113,9 @@ def as_text(value: object) -> str:
 
 def as_count(value: object) -> int:
     """A token count or the like; 0 for anything that cannot be one."""
-    return int(value) if type(value) in (int, float) and 0 < value < 1e12 else 0  # type: ignore[operator, call-overload]
+    if type(value) is int:
+        return value if 0 < value < _MAX_COUNT else 0
+    return int(value) if type(value) is float and 0 < value < _MAX_COUNT else 0
 
 
 def text_of(content: object) -> str:

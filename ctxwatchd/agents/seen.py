@@ -7,6 +7,7 @@ from msgspec import Struct, field
 _WIDTH = 6  # bytes per id: a false match is less likely than one in a billion lookups
 _CAPACITY = 16_384  # ids; several context windows' worth
 _RECENT = 256
+_BLANK = blake2b(digest_size=_WIDTH)  # quicker to copy than to set up
 
 
 class SeenIds(Struct):
@@ -31,4 +32,6 @@ class SeenIds(Struct):
 
 
 def _mark(record_id: str) -> bytes:
-    return blake2b(record_id.encode(), digest_size=_WIDTH).digest()
+    hashed = _BLANK.copy()
+    hashed.update(record_id.encode())
+    return hashed.digest()

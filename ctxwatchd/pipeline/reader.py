@@ -21,8 +21,10 @@ from ctxwatchd.tokens.estimate import Profile
 from ctxwatchd.tokens.vocabulary import Vocabulary
 
 _MAX_SUBAGENT_FILES = 64  # the newest are followed
+_STAGE_LINES = 512  # decoded before any is folded: each stage runs faster while the processor's caches hold only it
 
 Listener = Callable[[Sequence[Event], int, str], None]
+_Decoded = tuple[Sequence[Event], int, str]  # a record's events, line and time
 
 
 class _Companion(Struct):
@@ -104,9 +106,12 @@ class Reader:
         self._use(Session(self.agent.name))
 
     def _use(self, session: Session) -> None:
-        name, vocabulary = self.agent.name, _vocabulary(vocabulary_file())
+        name = self.agent.name
+        vocabulary: Vocabulary | None = None
 
         def count(text: str, model: str) -> int | None:
+            nonlocal vocabulary
+            vocabulary = vocabulary or _vocabulary(vocabulary_file())  # few rounds need it, and its path takes finding
             tokens = vocabulary.count(text)
             return None if tokens is None else round(tokens * models.scale(name, model))
 
@@ -157,12 +162,25 @@ class Reader:
     def _consume(self, batch: Batch, decoder: Decoder, apply: Listener, skipped: Skipped | None = None) -> None:
         listener = None if skipped else self._listener
         skipped = skipped or self.session.skipped
+        first = batch.cursor.line - len(batch.lines) + 1
+        for start in range(0, len(batch.lines), _STAGE_LINES):
+            lines = batch.lines[start : start + _STAGE_LINES]
+            for events, number, time in self._decode(lines, first + start, decoder, skipped):
+                try:
+                    apply(events, number, time)
+                    if listener:
+                        listener(events, number, time)
+                except Exception as error:
+                    self._note_fault(number, error, skipped)
+
+    def _decode(self, lines: list[bytes], first: int, decoder: Decoder, skipped: Skipped) -> list[_Decoded]:
+        decoded: list[_Decoded] = []
         parse, feed = decoder.shape.parse, decoder.feed
-        for number, line in enumerate(batch.lines, batch.cursor.line - len(batch.lines) + 1):
+        for number, line in enumerate(lines, first):
             try:
                 if type(line) is Oversized:
                     skipped.oversized += 1
-                    apply(decoder.oversized(line), number, decoder.time)
+                    decoded.append((decoder.oversized(line), number, decoder.time))
                     continue
                 records = parse(line)
                 if not records and line.strip():
@@ -170,14 +188,17 @@ class Reader:
                 for record in records:
                     events = feed(record)
                     if events:
-                        apply(events, number, decoder.time)
-                        if listener:
-                            listener(events, number, decoder.time)
+                        decoded.append((events, number, decoder.time))
                     elif events is None:
                         skipped.unknown += 1
-            except Exception as error:  # no line may stop the reading, or put the daemon in a restart loop
-                skipped.faulty += 1
-                self.faults = [*self.faults[-9:], (number, type(error).__name__)]
+            except Exception as error:
+                self._note_fault(number, error, skipped)
+        return decoded
+
+    def _note_fault(self, line: int, error: Exception, skipped: Skipped) -> None:
+        """No line may stop the reading, or put the daemon in a restart loop."""
+        skipped.faulty += 1
+        self.faults = [*self.faults[-9:], (line, type(error).__name__)]
 
 
 def _as_subagent(events: Sequence[Event]) -> Iterator[Event]:

@@ -1,6 +1,7 @@
 """Applies events to a session: redacts their text, sizes them, joins results to calls, and tells the observers."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from msgspec.structs import replace
@@ -25,6 +26,7 @@ _MAX_JOBS = 16
 _MAX_PULL_REQUESTS = 5
 _MAX_ID_CHARS = 120
 _MAX_PATH_CHARS = 4_096
+_CACHED_TOOL_NAMES = 64  # a session uses a dozen
 
 
 class Fold:
@@ -137,14 +139,11 @@ class Fold:
         session, at = self.session, self._at
         if event.subagent and event.kind != "edit":
             return
-        edits = tuple(
-            Edit(self._target(change.path), change.old and digest(change.old), digest(change.new), change.deletes)
-            for change in event.changes[:_MAX_EDITS_PER_CALL]
-        )
+        edits = tuple(map(self._edit, event.changes[:_MAX_EDITS_PER_CALL])) if event.changes else ()
         job = session.jobs.get(event.target) if event.kind == "poll" else None
         call = Call(
             id=event.id[:_MAX_ID_CHARS],
-            name=one_line(printable(event.name[:_MAX_ID_CHARS])),
+            name=_tool_name(event.name[:_MAX_ID_CHARS]),
             kind=event.kind,
             target=edits[0].path if edits else self._target(event.target),
             digest=digest(event.target if event.kind == "shell" else event.name + (event.arguments or event.target)),
@@ -165,6 +164,9 @@ class Fold:
         for observer in self._observers:
             observer.on_call(call, at)
 
+    def _edit(self, change: ev.Change) -> Edit:
+        return Edit(self._target(change.path), change.old and digest(change.old), digest(change.new), change.deletes)
+
     def _result(self, result: ev.ToolResult) -> None:
         session, at = self.session, self._at
         call = session.open_calls.pop(result.call_id[:_MAX_ID_CHARS], None)
@@ -176,7 +178,9 @@ class Fold:
         self._gauge.appended += self._size(result.text, result.images)
         if session.phase in ("asking", "replied"):
             session.phase = "working"
-        if (call := self._with_jobs(call, result)) is None:
+        if call is None or result.outcome == "running" or session.running_jobs:
+            call = self._with_jobs(call, result)
+        if call is None:
             return
         if result.user_text:
             result = replace(result, user_text=self._prose(result.user_text))
@@ -273,6 +277,11 @@ class Fold:
         ev.Overflow: _overflow,
         ev.SessionEnd: _end,
     }
+
+
+@lru_cache(_CACHED_TOOL_NAMES)
+def _tool_name(raw: str) -> str:
+    return one_line(printable(raw))
 
 
 def _keep(calls: dict[str, Call], key: str, call: Call, limit: int) -> None:

@@ -46,7 +46,7 @@ class Gauge(Struct):
     @property
     def total(self) -> int:
         base = self.assumed_overhead if self.base is None else self.base
-        return base + self.appended + max(self.replied, self.output)
+        return base + self.appended + (self.replied if self.replied > self.output else self.output)
 
     @property
     def tokens(self) -> int:
@@ -80,8 +80,8 @@ class Gauge(Struct):
         if not usage.repeat:
             self.requests += 1
             self.just_compacted = self.overflowed = False
-            if self.reported and self.base:
-                self.survived = max(self.survived, self.base)
+            if self.reported and self.base and self.base > self.survived:
+                self.survived = self.base
         if usage.tokens is None:
             self.blind_requests += not usage.repeat
             return
@@ -95,7 +95,8 @@ class Gauge(Struct):
         self.output = 0 if usage.includes_output else usage.output
         self.blind_requests = 0
         self.first = self.first or usage.tokens
-        self.peak = max(self.peak, usage.tokens)
+        if usage.tokens > self.peak:
+            self.peak = usage.tokens
 
     def on_compaction(self, compaction: Compaction) -> None:
         if compaction.automatic is not False:

@@ -106,8 +106,7 @@ def _next_round(descriptor: int, cursor: Cursor, size: int, inode: int, final: b
     if final and not more and scanned > offset and not chunk.endswith(b"\n"):
         chunk += b"\n"
 
-    lines = chunk.split(b"\n")
-    rest = lines.pop()
+    lines, rest = _split(chunk)
     if lines:
         if fragment + len(lines[0]) > MAX_LINE_BYTES:
             lines[0] = Oversized(os.pread(descriptor, OVERSIZED_HEAD_BYTES, offset))
@@ -115,7 +114,7 @@ def _next_round(descriptor: int, cursor: Cursor, size: int, inode: int, final: b
             lines[0] = os.pread(descriptor, fragment, offset) + lines[0]
         if offset == 0 and lines[0].startswith(codecs.BOM_UTF8):
             lines[0] = type(lines[0])(lines[0].removeprefix(codecs.BOM_UTF8))
-        offset = scanned - len(rest)
+        offset = scanned - rest
 
     partial = cursor.partial
     if cursor.offset == 0 and size > HUGE_FILE_BYTES and not partial:
@@ -132,6 +131,15 @@ def _next_round(descriptor: int, cursor: Cursor, size: int, inode: int, final: b
         partial=partial,
     )
     return Batch(lines, moved, more)
+
+
+def _split(chunk: bytes) -> tuple[list[bytes], int]:
+    """The whole lines, and the length of what follows them. `find` is vectorised, and `split` is not."""
+    lines, start = [], 0
+    while (end := chunk.find(b"\n", start)) >= 0:
+        lines.append(chunk[start:end])
+        start = end + 1
+    return lines, len(chunk) - start
 
 
 def _check(descriptor: int, offset: int) -> int:

@@ -7,6 +7,9 @@ from ctxwatchd.text.secrets import redact
 
 # Characters read past a cut, so that a secret which straddles it is still seen whole.
 _REDACTION_MARGIN = 1_000
+# Paths, commands and tasks come again and again.
+_MAX_HARMLESS = 512
+_MAX_HARMLESS_CHARS = 200
 
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}+(?:\x07|\x1b\\)?|[ -/]{0,2}[0-~])")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
@@ -16,11 +19,14 @@ _UNWANTED = re.compile(
     "\ud800-\udfff\U000e0000-\U000e007f]"
 )
 _MARKER = re.compile(r"<!--(?=\s{0,20}/?ctxwatchd)")
+_BLANK_DIGEST = blake2b(digest_size=8)  # quicker to copy than to set up
+
+_harmless: set[str] = set()  # short texts that cleaning left as they were; what it blanks is never held
 
 
 def printable(text: str) -> str:
     """The text without escapes, controls or our own block markers. Newlines and tabs stay."""
-    if _UNWANTED.search(text):
+    if not text.replace("\n", "").isprintable() and _UNWANTED.search(text):  # the first test is the quicker
         text = _UNWANTED.sub("", _LINE_BREAK.sub("\n", _ESCAPE.sub("", text)))
     return _MARKER.sub("<! --", text) if "<!--" in text else text
 
@@ -38,11 +44,24 @@ def safe(text: str, limit: int) -> str:
     """The start of raw text, fit to store and show."""
     window = limit + _REDACTION_MARGIN
     if len(text) <= window:
-        return clip(redact(printable(text)), limit)
+        return clip(_cleaned(text), limit)
     # Redaction shortens text, which could pull the window's last, halved word into view.
-    head = redact(printable(text[:window]))
+    head = _cleaned(text[:window])
     words = head.rsplit(None, 1)
     return clip((words[0] if len(words) > 1 else head) + "…", limit)
+
+
+def _cleaned(text: str) -> str:
+    if len(text) > _MAX_HARMLESS_CHARS:
+        return redact(printable(text))
+    if text in _harmless:
+        return text
+    cleaned = redact(printable(text))
+    if cleaned == text:
+        if len(_harmless) >= _MAX_HARMLESS:
+            _harmless.clear()
+        _harmless.add(text)
+    return cleaned
 
 
 def label(text: str, limit: int = 80) -> str:
@@ -52,4 +71,6 @@ def label(text: str, limit: int = 80) -> str:
 
 def digest(text: str) -> str:
     """A short stable stand-in for text that is compared but not kept."""
-    return blake2b(text.encode("utf-8", "replace"), digest_size=8).hexdigest()
+    hashed = _BLANK_DIGEST.copy()
+    hashed.update(text.encode("utf-8", "replace"))
+    return hashed.hexdigest()

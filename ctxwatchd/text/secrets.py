@@ -23,7 +23,8 @@ SHAPES = {
     "SendGrid": r"SG\.[\w-]{16,}+\.[\w-]{16,}+",
     "JWT": r"eyJ[\w-]{6,}+\.[\w-]{6,}+(?:\.[\w-]*+)?",
 }
-_SHAPED = re.compile(rf"(?:(?<![\w-])|(?<=\\n))(?:{'|'.join(SHAPES.values())})", re.ASCII)
+# Matched against a word. A key opens it, or follows a dot or an escaped newline.
+_SHAPED = re.compile(rf"(?:(?<![\w-])|(?<=\\)n|(?:[\w-]*+\.)+?)(?P<secret>{'|'.join(SHAPES.values())})", re.ASCII)
 _SHORTEST_SHAPE = "w" * 15
 _WORDS = bytes(ord("w" if chr(code).isalnum() or chr(code) in "_.-" else " ") for code in range(256))
 
@@ -128,24 +129,27 @@ _BY_ANCHOR = {anchor: [rule for rule in RULES if anchor in rule.anchors] for rul
 def redact(text: str) -> str:
     plain = text.encode("ascii", "replace")  # a byte for each character, so positions carry over
     lowered, words = plain.lower().decode(), plain.translate(_WORDS).decode()
-    spans = list(_shaped(text, words)) if _SHORTEST_SHAPE in words else []
+    spans = _shaped(text, words) if _SHORTEST_SHAPE in words else []
     for anchor in _BY_ANCHOR:
         if anchor in lowered:
             spans += _anchored(text, lowered, anchor)
     return _blanked(text, spans) if spans else text
 
 
-def _shaped(text: str, words: str) -> Iterator[tuple[int, int]]:
-    end = 0
+def _shaped(text: str, words: str) -> list[tuple[int, int]]:
+    spans, end = [], 0
     while (start := words.find(_SHORTEST_SHAPE, end)) >= 0:
         end = words.find(" ", start) % (len(words) + 1)
-        for match in _SHAPED.finditer(text, start, end):
-            yield match.span()
+        while match := _SHAPED.match(text, start, end):
+            spans.append(match.span("secret"))
+            start = match.end()
+    return spans
 
 
 def _anchored(text: str, lowered: str, anchor: str) -> Iterator[tuple[int, int]]:
+    first = lowered.find(anchor)
     for rule in _BY_ANCHOR[anchor]:
-        position = lowered.find(anchor)
+        position = first
         while position >= 0:
             match = rule.pattern.match(text, position)
             if match and rule.applies(match["secret"]):

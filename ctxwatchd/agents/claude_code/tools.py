@@ -64,7 +64,7 @@ _ANSWER = re.compile(r'"([^"\n]{1,500})"="([^\n]{0,2000}?)"(?=[,.] |$)')
 
 
 def call_events(block: Block, subagent: bool) -> list[Event]:
-    name, raw = block.name, bytes(block.input).decode("utf-8", "replace")
+    name, raw = block.name, str(block.input, "utf-8", "replace")
     if name not in _TOOLS:
         return [ToolCall(block.id, name, "other", "", raw, subagent=subagent)]
     kind, key = _TOOLS[name]
@@ -114,7 +114,8 @@ def _task(task_id: object, task: dict[str, Any]) -> Task:
 
 def result_events(block: Block, record: Record, tool: str) -> list[Event]:
     """`tool` is the name of the call if it is one of `FOLLOWED`."""
-    text = text_in(block.content)
+    content = block.content
+    text, images = (content, 0) if isinstance(content, str) else (text_in(content), images_in(content))
     if "<system-reminder>" in text:
         text = without(text, "system-reminder")
     if block.is_error or record.tool_denial_kind:
@@ -123,7 +124,7 @@ def result_events(block: Block, record: Record, tool: str) -> list[Event]:
         return _followed(block.tool_use_id, text, record, tool)
     if text.startswith("Command ") and (job := _BACKGROUND.match(text)):
         return [ToolResult(block.tool_use_id, text, "running", job=job[1])]
-    return [ToolResult(block.tool_use_id, text, images=images_in(block.content), subagent=record.is_sidechain)]
+    return [ToolResult(block.tool_use_id, text, images=images, subagent=record.is_sidechain)]
 
 
 def _error(call_id: str, text: str, record: Record) -> ToolResult:

@@ -10,18 +10,8 @@ _ALTERNATIVE_CHARS = 100
 _MAX_ALTERNATIVES = 4
 
 _DOUBT_HINTS = (
-    *(
-        "t sure",
-        "ly sure",
-        "% sure",
-        "te sure",
-        "unsure",
-        "t certain",
-        "ly certain",
-        "uncertain",
-        "unclear",
-        "not clear",
-    ),
+    *("t sure", "ly sure", "% sure", "te sure", "unsure"),
+    *("t certain", "ly certain", "uncertain", "unclear", "not clear"),
     *("guess", "was wrong", "mistaken", "be either", "second thought", "different approach", "step back", "reconsider"),
     *("t know ", "cratch that"),
 )
@@ -50,7 +40,7 @@ _OTHERWISE = re.compile(r"(?:Alternatively|Or|Otherwise|Instead|Another option i
 
 def doubt_in(text: str) -> tuple[str, tuple[str, ...]] | None:
     """The sentence in which the agent is unsure, and the alternatives that it names."""
-    if not any(map(text[:_READ_CHARS].__contains__, _DOUBT_HINTS)):
+    if not _mentions(text, _DOUBT_HINTS):
         return None
     sentences = _sentences(text)
     for position, sentence in enumerate(sentences):
@@ -87,12 +77,17 @@ def intent_in(text: str) -> str:
 
 def sets_aside(text: str) -> bool:
     """Whether the agent says that a failure is not its own. Checking whether it is does not count."""
-    if not any(map(text[:_READ_CHARS].__contains__, _SET_ASIDE)):
+    if not _mentions(text, _SET_ASIDE):
         return False
     return any(
         any(phrase in one for phrase in _SET_ASIDE) and not (" if " in one or "whether" in one)
         for one in _sentences(text)
     )
+
+
+def _mentions(text: str, hints: tuple[str, ...]) -> bool:
+    start = text[:_READ_CHARS]
+    return any([hint for hint in hints if hint in start])  # nearly always none, which a list tells soonest
 
 
 def _sentences(text: str) -> list[str]:

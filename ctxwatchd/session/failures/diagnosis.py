@@ -105,9 +105,10 @@ def _unflagged(command: Command, result: ToolResult, at: Moment) -> Diagnosis | 
     hidden = command.masked or bool(command.log) or result.outcome == "running"
     text = window(result.text, *(_MASKED_WINDOW if hidden else _CLEAN_EXIT_WINDOW))
     # Compilers and linters may say no word such as "error", only `file:line: message`.
-    found = scan(text, failed=hidden and command.checks and not (command.tests and not text.startswith("# ")))
+    terse = hidden and command.checks and not (command.tests and not text.startswith("# "))
+    found = scan(text, failed=terse)
     if found.tests or found.verdicts:
-        found = scan(text, failed=True)
+        found = found if terse else scan(text, failed=True)
         if found.tests or found.errors:
             return _of_findings(found, result.text, text, at)
         return _of_last_lines(command, found, text, 0, at)

@@ -174,7 +174,7 @@ def _candidates(text: str, failed: bool) -> list[int]:
     """Where the lines start that may matter."""
     starts: dict[int, None] = {}
     closing = text if failed else text[-_CLOSING_CHARS:]
-    hints = [*filter(text.__contains__, _HINTS), *filter(closing.__contains__, _CLOSING_HINTS)]
+    hints = [hint for hint in _HINTS if hint in text] + [hint for hint in _CLOSING_HINTS if hint in closing]
     if failed:
         hints += _PLACE_HINTS
     if not text.isascii():

@@ -72,7 +72,8 @@ class Spend(Struct, gc=False):
         else:
             self.prefix = self.last_input
         self.last_input, self.last_output = usage.input, usage.output
-        self.last_cached = min(usage.cache_read or 0, usage.input)
+        cached = usage.cache_read or 0
+        self.last_cached = cached if cached < usage.input else usage.input
         self.cache_known |= usage.cache_read is not None
         self._count(1)
 
@@ -86,7 +87,8 @@ class Spend(Struct, gc=False):
         self.cached += sign * self.last_cached
         if self.prefix and self.last_input:
             self.follow_ups += sign
-            self.kept_prefix += sign * (self.last_cached >= _KEPT_PREFIX * min(self.prefix, self.last_input))
+            if self.last_cached >= _KEPT_PREFIX * self.prefix or self.last_cached >= _KEPT_PREFIX * self.last_input:
+                self.kept_prefix += sign
 
 
 class Compacted(Struct, array_like=True, gc=False):
