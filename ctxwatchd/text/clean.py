@@ -18,6 +18,7 @@ _UNWANTED = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
     "\ud800-\udfff\U000e0000-\U000e007f]"
 )
+_PLAIN = b"\t\n" + bytes(range(0x20, 0x7F))
 _MARKER = re.compile(r"<!--(?=\s{0,20}/?ctxwatchd)")
 _BLANK_DIGEST = blake2b(digest_size=8)  # quicker to copy than to set up
 
@@ -26,7 +27,9 @@ _harmless: set[str] = set()  # short texts that cleaning left as they were; what
 
 def printable(text: str) -> str:
     """The text without escapes, controls or our own block markers. Newlines and tabs stay."""
-    if not text.replace("\n", "").isprintable() and _UNWANTED.search(text):  # the first test is the quicker
+    # Sifting out plain characters is several times quicker than searching them.
+    unusual = text.encode("utf-8", "surrogatepass").translate(None, _PLAIN)
+    if unusual and _UNWANTED.search(unusual.decode("utf-8", "surrogatepass")):
         text = _UNWANTED.sub("", _LINE_BREAK.sub("\n", _ESCAPE.sub("", text)))
     return _MARKER.sub("<! --", text) if "<!--" in text else text
 

@@ -147,14 +147,16 @@ def _shaped(text: str, words: str) -> list[tuple[int, int]]:
 
 
 def _anchored(text: str, lowered: str, anchor: str) -> Iterator[tuple[int, int]]:
-    first = lowered.find(anchor)
+    positions, found = [], -1
+    while (found := lowered.find(anchor, found + 1)) >= 0:
+        positions.append(found)
     for rule in _BY_ANCHOR[anchor]:
-        position = first
-        while position >= 0:
-            match = rule.pattern.match(text, position)
-            if match and rule.applies(match["secret"]):
-                yield match.span("secret")
-            position = lowered.find(anchor, match.end() if match else position + 1)
+        done = 0
+        for position in positions:
+            if position >= done and (match := rule.pattern.match(text, position)):
+                done = match.end()
+                if rule.applies(match["secret"]):
+                    yield match.span("secret")
 
 
 def _blanked(text: str, spans: list[tuple[int, int]]) -> str:

@@ -50,6 +50,8 @@ def tagged(text: str, tag: str) -> str:
 
 def without(text: str, tag: str) -> str:
     """The text less each closed `<tag>` element."""
+    if "<" not in text:  # one character is found many times faster than a word
+        return text
     first, *rest = text.split(f"<{tag}>")
     closing = f"</{tag}>"
-    return first + "".join(part.partition(closing)[2] if closing in part else f"<{tag}>{part}" for part in rest)
+    return first + "".join([part.partition(closing)[2] if closing in part else f"<{tag}>{part}" for part in rest])

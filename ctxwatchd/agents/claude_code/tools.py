@@ -116,8 +116,7 @@ def result_events(block: Block, record: Record, tool: str) -> list[Event]:
     """`tool` is the name of the call if it is one of `FOLLOWED`."""
     content = block.content
     text, images = (content, 0) if isinstance(content, str) else (text_in(content), images_in(content))
-    if "<system-reminder>" in text:
-        text = without(text, "system-reminder")
+    text = without(text, "system-reminder")
     if block.is_error or record.tool_denial_kind:
         return [_error(block.tool_use_id, text, record)]
     if tool:

@@ -87,7 +87,7 @@ def sets_aside(text: str) -> bool:
 
 def _mentions(text: str, hints: tuple[str, ...]) -> bool:
     start = text[:_READ_CHARS]
-    return any([hint for hint in hints if hint in start])  # nearly always none, which a list tells soonest
+    return bool([hint for hint in hints if hint in start])  # nearly always none, which a list tells soonest
 
 
 def _sentences(text: str) -> list[str]:

@@ -160,6 +160,7 @@ def read_command(text: str, depth: int = 0) -> Command:
     return command
 
 
+@lru_cache(_CACHED_COMMANDS)
 def is_test(action: str) -> bool:
     return _TEST.search(action) is not None
 

@@ -79,6 +79,7 @@ _COUNT = re.compile(
     r"(?<![\w.])(\d{1,6}) (?:tests? )?(?:failed|failures?|failing|fail|errors?)(?=$|[,.;)|]| +(?:in|[|(\d=]|gen|and))"
     r"|(?:Total errors|Failures|Failed|failures|# fail)[:= ] {0,6}(\d{1,6})\b"
 )
+_PASSED_HINTS = ("pass", "ok", "OK", "PASS", "0 failures", "0 errors", "SUCCESS", "successfully", "uilt in", " issues")
 _PASSED = re.compile(
     r"\b\d{1,6} pass(?:ed|ing)?\b|\b0 (?:failures|errors)|^(?:ok\s|OK\b|PASS\b)|BUILD SUCCESS|[Bb]uilt in \d"
     r"|[Cc]ompiled successfully|All checks passed|passed successfully|[Tt]ests passed"
@@ -209,7 +210,8 @@ def _continuation(text: str, line: str, end: int) -> str:
 
 def shows_success(text: str) -> bool:
     """Whether the output closes with a tool's word that all went well."""
-    return _PASSED.search(window(text, 0, 400)) is not None
+    end = window(text, 0, 400)
+    return any(hint in end for hint in _PASSED_HINTS) and _PASSED.search(end) is not None
 
 
 def lead_error(found: Findings, text: str) -> str:

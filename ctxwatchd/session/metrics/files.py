@@ -1,9 +1,11 @@
 """Which file a call reads, whether through a read tool or through the shell."""
 
 import re
+from functools import lru_cache
 
 from ctxwatchd.session.observer import Call
 
+_CACHED_PATHS = 64  # work stays on a few files at a time
 _PRINTERS = ("cat ", "sed -n ", "head ", "tail ", "nl ")
 # One file and nothing else, though a pipe may cut a range from it.
 _PRINTS_FILE = re.compile(
@@ -21,6 +23,7 @@ def file_read_by(call: Call) -> str:
     return ""
 
 
+@lru_cache(_CACHED_PATHS)
 def file_key(path: str) -> str:
     """The folder and name, so that a relative and an absolute path to one file agree."""
     return "/".join(path.replace("\\", "/").rsplit("/", 2)[-2:])[-80:]
