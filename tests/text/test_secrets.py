@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ctxwatchd.text import clean
 from ctxwatchd.text.clean import printable, safe
 from ctxwatchd.text.secrets import RULES, SHAPES, redact
 
@@ -115,3 +116,18 @@ def test_escapes_controls_and_our_markers_are_stripped():
 @given(st.text(st.characters()), st.integers(2, 50))
 def test_safe_text_fits_its_limit_and_can_be_encoded(text, limit):
     assert len(safe(text, limit).encode().decode()) <= limit
+
+
+@pytest.mark.parametrize("word", ["config.prod.{}", "{0}.{0}", "a\\n{}", "a\\nfile.{}", "é{}"])
+def test_a_key_is_found_wherever_in_a_word_it_can_start(word):
+    assert BODY not in redact(word.format(f"ghp_{BODY}"))
+
+
+def test_only_text_without_a_secret_is_remembered_and_only_so_much():
+    for number in range(2 * clean._MAX_HARMLESS):
+        assert safe(f"src/file{number}.py", 80) == f"src/file{number}.py"
+    assert [safe(f"ghp_{BODY}", 80) for _ in range(2)] == ["[redacted]"] * 2
+    assert (safe("src/cart.py", 80), safe("src/cart.py", 5)) == ("src/cart.py", "src/…")
+
+    assert 0 < len(clean._harmless) <= clean._MAX_HARMLESS
+    assert BODY not in "".join(clean._harmless)
