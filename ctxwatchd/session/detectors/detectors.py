@@ -96,7 +96,7 @@ class Detectors(Observer):
                 self._on_success(call, command, result.text, job, at)
             if call.kind != "poll" and (command.changes or call.kind == "edit"):
                 trail.record(call, command)
-            if call.edits and (again := self.reapplied.on_edit(call, trail, at)):
+            if call.edits and (again := self.reapplied.on_edit(call, trail, at, confirmed=result.outcome != "unknown")):
                 self._on_round(again, at)
         if command.waits:
             trail.waited = trail.calls

@@ -9,7 +9,7 @@ from ctxwatchd.events import ToolResult
 from ctxwatchd.session.detectors.episodes import Attempt
 from ctxwatchd.session.detectors.trail import Trail, name_of, short_path
 from ctxwatchd.session.failures.commands import Command, command_of
-from ctxwatchd.session.observer import Call, Failure, Moment
+from ctxwatchd.session.observer import Call, Edit, Failure, Moment
 from ctxwatchd.text.clean import clip, digest
 
 _MAX_CYCLE = 6  # calls; longer rounds are work, and their failures still count as strikes
@@ -94,14 +94,15 @@ class Reapplied(Struct):
 
     edits: dict[str, _Applied] = field(default_factory=dict)  # the newest is last
 
-    def on_edit(self, call: Call, trail: Trail, at: Moment) -> Round | None:
+    def on_edit(self, call: Call, trail: Trail, at: Moment, *, confirmed: bool) -> Round | None:
+        """`confirmed` says that the agent recorded the edit as made."""
         found = None
         for edit in call.edits:
             key, path = digest(edit.path + edit.old + edit.new), digest(edit.path)
             last = self.edits.get(key)
             if edit.deletes or edit.old == edit.new:
                 continue
-            if last and not self._was_undone(key, last, bool(edit.old), trail):
+            if last and not self._was_undone(edit, last, trail, confirmed):
                 last.call = trail.calls
                 continue
             self.edits.pop(key, None)
@@ -116,11 +117,14 @@ class Reapplied(Struct):
                 found = _round_of(key, applied, call.name, edit.path if at.settings.privacy.store_text else "")
         return found
 
-    def _was_undone(self, key: str, last: _Applied, replaces: bool, trail: Trail) -> bool:
-        if replaces:  # the same hunk twice in a row is meant for two places
+    def _was_undone(self, edit: Edit, last: _Applied, trail: Trail, confirmed: bool) -> bool:
+        if not edit.old:
+            return last is not next(other for other in reversed(self.edits.values()) if other.path == last.path)
+        if confirmed:  # the same hunk twice in a row is meant for two places
             return trail.calls - last.call > 1
-        newest = next(other for other, applied in reversed(self.edits.items()) if applied.path == last.path)
-        return newest != key
+        # It may be the retry of an edit that failed, so the undoing itself must have been seen.
+        undoing = self.edits.get(digest(edit.path + edit.new + edit.old))
+        return undoing is not None and undoing.call > last.call
 
 
 def _round_of(key: str, applied: _Applied, tool: str, path: str) -> Round:

@@ -121,3 +121,37 @@ def test_a_repeated_command_raises_no_alert_since_its_results_are_unknown(home):
     reading = Reading(append(home / "s1.jsonl", said("user", "Go"), *[call] * 12))
 
     assert (reading.view.tool_calls, reading.view.alerts) == (12, ())
+
+
+def used(name, **given):
+    return {"role": "assistant", "message": {"content": [{"type": "tool_use", "name": name, "input": given}]}}
+
+
+EDIT = used("StrReplace", path="/shop/cart.py", old_string="a", new_string="b")
+UNDO = used("StrReplace", path="/shop/cart.py", old_string="b", new_string="a")
+WRITE_A, WRITE_B = (used("Write", path="/shop/cart.py", contents=text) for text in "ab")
+READ, TEST = used("Read", path="/shop/cart.py"), used("Shell", command="pytest")
+
+
+def alerts_after(calls, home):
+    path = append(home / "s1.jsonl", said("user", "Go"), *calls, ENDED)
+    return [alert.summary for alert in Reading(path).session.detectors.alerts()]
+
+
+@pytest.mark.parametrize("calls", [[EDIT, TEST, UNDO] * 2 + [EDIT], [WRITE_A, WRITE_B] * 2 + [WRITE_A]])
+def test_an_edit_applied_a_third_time_after_being_undone_alerts(calls, home):
+    assert alerts_after(calls, home) == ["The same edit to `cart.py` was applied 3 times"]
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        [EDIT, TEST, UNDO, EDIT],
+        [EDIT, READ] * 5,
+        [EDIT, UNDO] + [EDIT, READ] * 4,
+        [WRITE_A, TEST] * 5,
+        [READ, TEST] * 9,
+    ],
+)
+def test_calls_that_may_be_retries_do_not_alert(calls, home):
+    assert alerts_after(calls, home) == []
