@@ -134,10 +134,12 @@ def due_notice(
     view = now.view
     crashed, live = view.state == "crashed", view.state in LIVE_STATES
     recent = now.silent_seconds < settings.sessions.ended_minutes * 60
-    if crashed != told.crashed:
+    if crashed != told.crashed and (crashed or view.percent < 100):  # retrying an overflow is no new crash
         told = replace(told, crashed=crashed)
         if crashed and recent and not now.history and _has_work_to_lose(view, has_note):
-            return Notice("crash"), replace(told, showing="crash")
+            # After an overflow the ladder has nothing to add.
+            ladder = _climb(view, told.ladder, settings.thresholds)[0] if view.percent >= 100 else told.ladder
+            return Notice("crash"), replace(told, showing="crash", ladder=ladder)
 
     if new := [alert for alert in view.alerts if _name(alert) not in told.alerts]:
         told = replace(told, alerts=(*told.alerts, *map(_name, new))[-_REMEMBERED_ALERTS:])
@@ -160,7 +162,9 @@ def due_notice(
 def _is_outdated(showing: Topic | None, view: View, thresholds: Thresholds) -> bool:
     if showing in _NOTIFYING:
         return view.state == "ended" or view.percent <= float(getattr(thresholds, showing)) - thresholds.rearm
-    return (showing == "stuck" and not view.alerts) or (showing == "crash" and view.state in LIVE_STATES)
+    return (showing == "stuck" and not view.alerts) or (
+        showing == "crash" and view.state in LIVE_STATES and view.percent < 100
+    )
 
 
 def _climb(view: View, fired: tuple[Step, ...], thresholds: Thresholds) -> tuple[tuple[Step, ...], tuple[Step, ...]]:

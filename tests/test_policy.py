@@ -97,6 +97,13 @@ def test_a_crash_is_told_once_and_again_only_after_the_session_came_back(run):
     assert run(state="crashed")[1] == "crash"
 
 
+def test_retries_after_an_overflow_are_one_crash(run):
+    states = ["crashed", "working", "crashed", "working", "crashed"]
+    topics = [run(state=state, percent=100, unfinished=True)[1] for state in states]
+
+    assert [topic for topic in topics if topic not in (None, "clear")] == ["crash"]
+
+
 def test_a_crash_in_old_lines_gets_its_note_and_no_alarm(run):
     writes, topic = run(state="crashed", unfinished=True, history=True)
 

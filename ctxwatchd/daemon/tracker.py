@@ -128,7 +128,9 @@ class Tracker:
         view = tracked.view
         if view is None:
             return False
-        if not tracked.misses and (tracked.is_live or tracked.process.state == "running"):
+        # It may be resumed, and show that by its process before it writes a line.
+        just_crashed = view.state == "crashed" and now - tracked.modified < self.settings.sessions.ended_minutes * 60
+        if not tracked.misses and (tracked.is_live or tracked.process.state == "running" or just_crashed):
             self._ask_after_process(tracked, view.id, now)
         state = state_of(view.phase, tracked.process.state, now - tracked.modified, self.settings.sessions)
         pid = tracked.process.running_pid

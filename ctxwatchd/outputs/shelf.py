@@ -49,8 +49,8 @@ def changing(project: str | None) -> Iterator[Shelf]:
         write_stored(project_folder(project) / SHELF, shelf)
 
 
-def publish(project: str | None, settings: Settings, fresh: str | None = None) -> Shelf:
-    """Brings the project's file into line with the shelf. `fresh` names a note that was saved just now.
+def publish(project: str | None, settings: Settings, fresh: str | None = None, *, asked: bool = False) -> Shelf:
+    """Brings the project's file into line with the shelf. `fresh` names a note with unseen work.
 
     This can block on the project, so it holds the shelf's lock only briefly, and another for the whole time.
     """
@@ -60,8 +60,11 @@ def publish(project: str | None, settings: Settings, fresh: str | None = None) -
         shelf = read_shelf(project)
         if shelf.published and not os.path.lexists(os.path.join(project, shelf.published)) and os.path.isdir(project):
             with changing(project) as shelf:  # deleting the file acknowledges all that it held
+                deleted = _last_change(Path(project, shelf.published))
                 for key, entry in shelf.entries.items():
-                    entry.retired |= key != fresh
+                    entry.retired |= not (
+                        key == fresh and (asked or entry.state == "crashed" or entry.active >= deleted)
+                    )
                 shelf.published = ""
         published, problem = shelf.published, ""
         try:
@@ -71,6 +74,11 @@ def publish(project: str | None, settings: Settings, fresh: str | None = None) -
         with changing(project) as shelf:
             shelf.published, shelf.problem = published, problem
         return shelf
+
+
+def _last_change(missing: Path) -> float:
+    """When a file was deleted, at the latest: the time of the nearest folder above it."""
+    return next(folder.stat().st_mtime for folder in missing.parents if folder.exists())
 
 
 def _write(project: str, shelf: Shelf, relative: str) -> str:

@@ -118,6 +118,31 @@ def test_a_file_that_is_added_to_git_later_is_then_left_alone(project, linked):
         put(str(project), NOTE, "two")
 
 
+def test_without_git_only_a_file_that_we_made_is_written(project, monkeypatch):
+    (project / "memory").mkdir()
+    (project / "memory/theirs.md").write_text("perhaps committed")
+    monkeypatch.setenv("PATH", "/nonexistent")
+    put(str(project), NOTE, "one")
+    put(str(project), NOTE, "two")
+
+    with pytest.raises(RefusedError, match="cannot say"):
+        put(str(project), "memory/theirs.md", "text")
+
+
+def test_a_home_folder_that_is_a_repository_stays_clean(home):
+    git(home, "init")
+    (home / "notes/memory").mkdir(parents=True)
+    for name in (".gitignore", "kept.md"):
+        (home / "notes/memory" / name).write_text("# mine\n")
+    git(home, "add", ".")
+    git(home, "commit", "-m", "Dotfiles")
+    put(str(home / "notes"), NOTE, "text")
+
+    with pytest.raises(RefusedError, match="git tracks"):
+        put(str(home / "notes"), "memory/kept.md", "text")
+    assert git(home, "status", "--porcelain") == ""
+
+
 def test_a_repository_s_fsmonitor_is_not_run(project, home):
     git(project, "commit", "--allow-empty", "-m", "Start")
     git(project, "config", "core.fsmonitor", f"touch {home}/ran")

@@ -51,7 +51,7 @@ def command(session: str | None, quick: bool, full: bool, text: str | None) -> N
     snapshot = take_snapshot(survey, writes, now, request=Request(depth, _account(text, now)))
 
     key = session_key(view.agent, view.id)
-    shelf = shelves.publish(view.project, survey.settings, key)
+    shelf = shelves.publish(view.project, survey.settings, key, asked=True)
     for problem in dict.fromkeys(filter(None, [shelf.problem, *map(deliver, snapshot.copies)])):
         click.echo(f"Not written into the project: {problem}", err=True)
     click.echo(shelves.whereabouts(shelf, key))

@@ -17,11 +17,22 @@ _TIMEOUT_SECONDS = 10
 _REMEMBERED_ANSWERS = 128
 
 
-def tracked(project: str, path: PurePosixPath) -> frozenset[str]:
-    """Which of the file and the .gitignore beside it are in git's index, by name."""
-    if not os.path.lexists(os.path.join(project, ".git")):
-        return frozenset()
-    return _listed(project, path, _index_stamp(project))
+def tracked(project: str, path: PurePosixPath) -> frozenset[str] | None:
+    """Which of the file and the .gitignore beside it are in git's index, by name. None if git cannot say."""
+    top = _worktree_around(project)
+    try:
+        return _listed(project, path, _index_stamp(top)) if top else frozenset()
+    except LookupError:
+        return None
+
+
+def _worktree_around(project: str) -> str | None:
+    """Usually the project itself; but the home folder can be a repository, and is never a project."""
+    while not os.path.lexists(os.path.join(project, ".git")):
+        if project == "/":
+            return None
+        project = os.path.dirname(project)
+    return project
 
 
 def _index_stamp(project: str) -> Stamp | None:
@@ -36,7 +47,9 @@ def _index_stamp(project: str) -> Stamp | None:
 def _listed(project: str, path: PurePosixPath, index: Stamp | None) -> frozenset[str]:
     """Starting git costs more than the rest of a write, so an answer stands for as long as the index does."""
     listed = _git(project, "--literal-pathspecs", "ls-files", "-z", "--", str(path), str(path.with_name(".gitignore")))
-    return frozenset(os.path.basename(name) for name in (listed or "").split("\0") if name)
+    if listed is None:
+        raise LookupError  # which is not remembered
+    return frozenset(os.path.basename(name) for name in listed.split("\0") if name)
 
 
 def ignore(project: str, folder: int, path: PurePosixPath, *, own_gitignore: bool) -> None:
@@ -49,15 +62,26 @@ def ignore(project: str, folder: int, path: PurePosixPath, *, own_gitignore: boo
         if existing is None or existing.startswith(_HEADER):
             _add_lines(folder, ".gitignore", existing, ["/.gitignore", f"/{_TEMPORARIES}", f"/{_literal(path.name)}"])
             return
-    if not os.path.lexists(os.path.join(project, ".git")) or _is_ignored(project, path):
+    top = _worktree_around(project)
+    if top is None or _is_ignored(project, path):
         return
     repository = _git(project, "rev-parse", "--git-common-dir")
     if repository is None:
         raise RefusedError("git cannot say where to ignore the file")
     with opened(os.path.realpath(os.path.join(project, repository.rstrip("\n"))), ["info"], create=True) as info:
-        _add_lines(info, "exclude", read_in(info, "exclude"), [_TEMPORARIES, f"/{_literal(str(path))}"])
+        _add_lines(
+            info,
+            "exclude",
+            read_in(info, "exclude"),
+            [_TEMPORARIES, f"/{_literal(os.path.relpath(os.path.join(project, path), top))}"],
+        )
     if not _is_ignored(project, path):
         raise RefusedError("a .gitignore rule keeps git from ignoring the file")
+
+
+def is_in_our_gitignore(folder: int, name: str) -> bool:
+    lines = (read_in(folder, ".gitignore") or b"").splitlines()
+    return _HEADER in lines[:1] and os.fsencode(f"/{_literal(name)}") in lines
 
 
 def is_only_our_gitignore(folder: int) -> bool:

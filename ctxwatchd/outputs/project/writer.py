@@ -25,6 +25,10 @@ def put(project: str, relative: str, text: str, *, replaces: str | None = None) 
         raise RefusedError(reason)
     path = placed(project, PurePosixPath(relative))
     in_git = git.tracked(project, path)
+    if in_git is None:
+        in_git = frozenset()
+        if os.path.lexists(os.path.join(project, path)) and not _is_ignored_by_us(project, path):
+            raise RefusedError(f"git cannot say whether it tracks {path}")
     if path.name in in_git:
         raise RefusedError(f"git tracks {path}")
     with opened(project, path.parts[:-1], create=True) as folder:
@@ -37,7 +41,7 @@ def put(project: str, relative: str, text: str, *, replaces: str | None = None) 
 def take_out(project: str, relative: str) -> None:
     """Removes our block, and the file and its folder too if nothing else is in them."""
     path = PurePosixPath(relative)
-    if unfit_reason(project) or path.name in git.tracked(project, path):
+    if unfit_reason(project) or path.name in (git.tracked(project, path) or ()):
         return
     with suppress(FileNotFoundError), opened(project, path.parts[:-1], create=False) as folder:
         _rewrite(project, folder, path.name, None, None)
@@ -45,6 +49,11 @@ def take_out(project: str, relative: str) -> None:
             os.unlink(".gitignore", dir_fd=folder)
             with suppress(OSError), opened(project, path.parts[:-2], create=False) as parent:
                 os.rmdir(path.parts[-2], dir_fd=parent)
+
+
+def _is_ignored_by_us(project: str, path: PurePosixPath) -> bool:
+    with opened(project, path.parts[:-1], create=False) as folder:
+        return git.is_in_our_gitignore(folder, path.name)
 
 
 def _rewrite(project: str, folder: int, name: str, text: str | None, replaces: str | None) -> None:
