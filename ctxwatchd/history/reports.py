@@ -10,6 +10,7 @@ from msgspec import Raw, Struct
 
 from ctxwatchd.disk.files import locked, read_stored, write_private
 from ctxwatchd.disk.paths import file_name, state_folder
+from ctxwatchd.disk.projects import repository_of
 from ctxwatchd.documents.health.alerts import alerts_of
 from ctxwatchd.documents.health.model import Report
 from ctxwatchd.documents.health.report import build_report
@@ -18,6 +19,7 @@ from ctxwatchd.errors import UserError
 from ctxwatchd.history.alert_log import log_alerts
 from ctxwatchd.pipeline.survey import Survey
 from ctxwatchd.settings.health import Health
+from ctxwatchd.text.clean import one_line, printable
 
 MAX_SESSIONS = 50_000  # years of heavy use, at about 200 bytes each in the trends and 3 KB as a report
 
@@ -101,7 +103,15 @@ def _editing(rules: Health) -> Iterator[dict[str, Raw]]:
 
 def _store(report: Report, sessions: dict[str, Raw], logged: tuple[str, ...]) -> None:
     write_private(report_file(report.session_id), msgspec.json.encode(report) + b"\n")
-    sessions[report.session_id] = _encoded(entry_of(report, logged))
+    earlier = _decoded(sessions.get(report.session_id))
+    # The worktree may be gone by now.
+    known = earlier.repository if earlier and earlier.project == report.project else None
+    sessions[report.session_id] = _encoded(entry_of(report, logged, _repository(report) or known))
+
+
+def _repository(report: Report) -> str | None:
+    main = report.project and one_line(printable(repository_of(report.project)))
+    return None if main == report.project else main
 
 
 def _read_trends(rules: Health) -> dict[str, Raw]:
@@ -109,7 +119,9 @@ def _read_trends(rules: Health) -> dict[str, Raw]:
         return stored.sessions
     # The file only indexes the reports, so losing it loses nothing.
     return {
-        report.session_id: _encoded(entry_of(report, tuple(alert.key for alert in alerts_of(report, rules))))
+        report.session_id: _encoded(
+            entry_of(report, tuple(alert.key for alert in alerts_of(report, rules)), _repository(report))
+        )
         for report in _all_reports()
     }
 

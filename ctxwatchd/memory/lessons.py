@@ -6,6 +6,7 @@ from ctxwatchd.errors import UserError
 from ctxwatchd.memory.documents.patterns import render_patterns
 from ctxwatchd.memory.history import key_of, stamp
 from ctxwatchd.memory.records import Category, Lesson, Memory
+from ctxwatchd.session.corrections import repeated_corrections
 from ctxwatchd.session.detectors.episodes import Fix
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
@@ -32,11 +33,12 @@ def learn(memory: Memory, session: Session, view: View, now: datetime) -> None:
         place = place if len(place) <= MAX_PLACE_CHARS else ""
         lesson = Lesson(id_of(fix.signature), _text_of(fix), "gotchas", "fix", False, time, place=place)
         _count(memory, lesson, key_of(view.id, "lesson", fix.signature, fix.line, fix.time))
-    for correction in session.ledger.repeated_corrections():
+    for correction in repeated_corrections(session):
         text = clip(one_line(correction.text), MAX_TEXT_CHARS)
         # A scripted run's prompts may come from anywhere, so they do not count as the user's word.
-        lesson = Lesson(id_of(text), text, "conventions", "correction", not view.headless, time)
-        _count(memory, lesson, digest(f"{view.id} {lesson.id}"))
+        approved = correction.insisted and correction.lasting and not view.headless
+        lesson = Lesson(id_of(text), text, "conventions", "correction", approved, time)
+        _count(memory, lesson, digest(f"{view.id} {lesson.id} {approved}"))
 
 
 def _text_of(fix: Fix) -> str:

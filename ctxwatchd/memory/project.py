@@ -1,14 +1,19 @@
-"""Reads and rewrites a project's stored memory. The daemon and commands both write, so each change holds a lock."""
+"""Reads and rewrites a project's stored memory. The daemon and commands both write, so each change holds a lock.
+
+The worktrees of one repository share it: agents that run side by side each have their own, and often throw it away.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
 from ctxwatchd.disk.files import locked, read_stored, write_private, write_stored
 from ctxwatchd.disk.paths import project_folder
+from ctxwatchd.disk.projects import repository_of
 from ctxwatchd.memory import history, lessons
 from ctxwatchd.memory.documents.decisions import render_decisions
 from ctxwatchd.memory.documents.events import render_events
@@ -17,6 +22,7 @@ from ctxwatchd.memory.records import Greeting, Lesson, Memory
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 
+DOCUMENTS = ("events", "decisions", "patterns")
 _FILE = "memory/memory.json"
 
 
@@ -24,6 +30,15 @@ class Changed(NamedTuple):
     documents: dict[str, str]
     lesson: Lesson | None  # the one that the change was about
     archived: list[Lesson]
+
+
+def shared_folder(project: str | None) -> Path:
+    return project_folder(project and repository_of(project))
+
+
+def document_path(project: str | None, name: str) -> Path:
+    """Up to date whichever worktree made the last change, unlike each worktree's own copy."""
+    return shared_folder(project) / "memory" / f"{name}.md"
 
 
 def record_session(
@@ -41,7 +56,7 @@ def record_session(
 
 def change(project: str | None, apply: Callable[[Memory], Lesson | None], *, now: datetime) -> Changed:
     """Applies a change under the lock. The lesson that it returns is safe from the archive this time."""
-    folder = project_folder(project)
+    folder = shared_folder(project)
     with locked((folder / _FILE).parent):
         memory = read_stored(folder / _FILE, Memory) or Memory()
         lesson = apply(memory)
@@ -52,7 +67,10 @@ def change(project: str | None, apply: Callable[[Memory], Lesson | None], *, now
         text, until = history.warning_in(memory, now)
         approved = [lesson_text(lesson) for lesson in memory.lessons if lesson.approved]
         write_stored(folder / "greeting.json", Greeting(1, text, int(until.timestamp()) if text else 0, approved))
-    return Changed(documents_of(memory), lesson, archived)
+        documents = documents_of(memory)
+        for name, document in documents.items():
+            write_private(document_path(project, name), document)
+    return Changed(documents, lesson, archived)
 
 
 def documents_of(memory: Memory) -> dict[str, str]:
@@ -66,7 +84,7 @@ def documents_of(memory: Memory) -> dict[str, str]:
 def peek(project: str | None) -> Memory:
     """The memory as it stands. Takes no lock and touches nothing, not even a damaged file."""
     try:
-        return msgspec.json.decode((project_folder(project) / _FILE).read_bytes(), type=Memory)
+        return msgspec.json.decode((shared_folder(project) / _FILE).read_bytes(), type=Memory)
     except (OSError, ValueError, RecursionError):
         return Memory()
 
@@ -82,7 +100,7 @@ def warning(project: str | None, *, now: datetime) -> str:
 
 
 def _archive(project: str | None, archived: list[Lesson], now: datetime) -> None:
-    path = project_folder(project) / "archive" / f"patterns-{now:%Y-%m}.md"
+    path = shared_folder(project) / "archive" / f"patterns-{now:%Y-%m}.md"
     text = f"# Archived patterns — {now:%Y-%m}\n\n"
     with suppress(FileNotFoundError):
         text = path.read_text("utf-8", "replace")

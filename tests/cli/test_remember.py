@@ -5,6 +5,7 @@ import pytest
 
 from ctxwatchd.cli.main import run
 from ctxwatchd.disk.paths import config_file, project_folder, state_folder
+from tests.support.worktrees import add_worktree
 
 
 @pytest.fixture
@@ -83,3 +84,14 @@ def test_bad_input_names_its_cause(remember, arguments, status, cause):
 
     assert got == status
     assert cause in error
+
+
+def test_a_lesson_from_one_worktree_shows_in_all(remember, project, monkeypatch, capsys):
+    remember("Use cents.")
+    monkeypatch.chdir(add_worktree(project))
+    remember("Close the pool.")
+    monkeypatch.chdir(project)
+
+    assert injected(project) == ["Use cents.", "Close the pool."]
+    assert run(["show", "patterns"]) == 0
+    assert "Close the pool." in capsys.readouterr().out

@@ -3,6 +3,7 @@ import json
 from ctxwatchd.history.reports import file_report
 from tests.support.claude import Transcript
 from tests.support.health import NOW, run
+from tests.support.worktrees import add_worktree, git
 
 
 def test_an_empty_history_points_to_import():
@@ -25,3 +26,18 @@ def test_trends_outlive_the_transcripts(project):
     assert max(map(len, screen.splitlines())) <= 80
     assert json.loads(run("trends", "--json", "--project", ".", cwd=project).stdout)["total"]["sessions"] == 2
     assert "<svg" in run("trends", "--html", "-").stdout
+
+
+def test_a_project_holds_its_worktrees_and_is_found_by_name_or_folder(project, home):
+    linked = add_worktree(project)
+    for folder in (project, linked, "/home/dev/blog"):
+        file_report(Transcript(folder).turn().survey(), now=NOW)
+
+    def projects(given, cwd):
+        found = json.loads(run("trends", "--json", "--project", given, cwd=cwd).stdout)["projects"]
+        return [(group["name"], group["sessions"]) for group in found]
+
+    assert projects(".", linked) == [(str(project), 2)]
+    git(project, "worktree", "remove", linked)
+    assert projects("shop", home.parent) == [(str(project), 2)]
+    assert projects("shpo", project) == []

@@ -10,6 +10,7 @@ from ctxwatchd.memory import lessons
 from ctxwatchd.memory.project import change, peek, record_session, recurrence, warning
 from ctxwatchd.settings.sections import Privacy, Settings
 from tests.support.work import GREEN, PROJECT, Work
+from tests.support.worktrees import add_worktree
 
 NOW = datetime(2026, 3, 10, 12, tzinfo=UTC)
 CORRECTION = "No, never use floats for money, always use integer cents."
@@ -233,3 +234,28 @@ def test_no_text_is_stored_when_none_may_be():
     assert "**Strikes**: `Shell` failed 3 times" in record(work)["events"]
     stored = "".join(path.read_text() for path in state_folder().rglob("*.json"))
     assert not any(word in stored for word in ("pytest", "cart", "tax", "assert"))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "proposed"),
+    [
+        ("Run the tests. Don't commit yet.", "Run the tests. Don't commit yet.", 0),
+        ("Don't commit these changes yet.", "I said don't commit these changes yet.", 1),
+        ("Don't use floats for money.", "Don't use floats for money.", 1),
+    ],
+)
+def test_a_passing_or_doubtful_repeat_never_becomes_a_standing_order(first, second, proposed):
+    record(Work().say("Done.").prompt(first).edit().say("Done.").prompt(second))
+
+    assert (len(peek(PROJECT).lessons), greeting()["lessons"]) == (proposed, [])
+
+
+def test_the_worktrees_of_a_repository_share_recurrences_and_the_warning(project):
+    one, two = (str(add_worktree(project, name)) for name in ("one", "two"))
+    first, second = solved(stuck("first", 1)), stuck("second")
+    record_session(one, first.session, first.view, now=NOW)
+    record_session(two, second.session, second.view, now=NOW)
+
+    assert "went away" in recurrence(two, "second", second.detectors.alerts()[0].signature)
+    assert "2 times" in warning(one, now=NOW)
+    assert "2 times" in json.loads((project_folder(str(project)) / "greeting.json").read_text())["warning"]

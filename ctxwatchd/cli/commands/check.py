@@ -39,7 +39,7 @@ def command(session: str | None, as_json: bool, exit_code: bool, quiet: bool, to
     found = find_session(session, load_settings()) if tokens is None else _sized(session, tokens, load_settings())
     if not quiet:
         _print(found, as_json=as_json, given=tokens is not None)
-    return exit_status(found.view.percent, found.settings.thresholds) if exit_code else 0
+    return exit_status(found.view, found.settings) if exit_code else 0
 
 
 def _print(found: Survey, *, as_json: bool, given: bool) -> None:

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import click
 
-from ctxwatchd.disk.paths import project_folder
 from ctxwatchd.disk.projects import project_of
 from ctxwatchd.errors import UserError
 from ctxwatchd.memory import lessons
 from ctxwatchd.memory.documents.patterns import render_patterns
-from ctxwatchd.memory.project import change, peek
+from ctxwatchd.memory.project import change, peek, shared_folder
 from ctxwatchd.memory.records import CATEGORIES, Category, Lesson, Memory
 from ctxwatchd.outputs.documents import store_document
 from ctxwatchd.settings.load import load_settings
@@ -72,6 +71,6 @@ def _apply(project: str | None, verb: str, action: Callable[[Memory], Lesson], n
     if changed.lesson:
         click.echo(f"{verb} [{changed.lesson.id}] {changed.lesson.text}", err=True)
     for lesson in changed.archived:
-        click.echo(f"To make room, moved to {project_folder(project) / 'archive'}: {lesson.text}", err=True)
+        click.echo(f"To make room, moved to {shared_folder(project) / 'archive'}: {lesson.text}", err=True)
     if problem := store_document(project, "patterns", changed.documents["patterns"], settings):
         click.echo(f"{settings.files.patterns} in the project was not updated: {problem}", err=True)

@@ -8,6 +8,7 @@ import click
 from ctxwatchd.disk.paths import project_folder
 from ctxwatchd.documents.shelf import Shelf
 from ctxwatchd.errors import UserError
+from ctxwatchd.memory import project as memory
 from ctxwatchd.outputs import shelf as shelves
 from ctxwatchd.outputs.documents import document_name, read_text
 from ctxwatchd.pipeline.lookup import this_project
@@ -42,6 +43,8 @@ def command(document: str, session: str | None, as_path: bool) -> None:
 
 
 def _newest(document: str, project: str | None) -> Path | None:
+    if document in memory.DOCUMENTS:
+        return memory.document_path(project, document)
     folder = project_folder(project)
     pattern = {"note": "sessions/*/note.md", "journal": "journal/*.md", "export": "export/*/*.md"}.get(document)
     return (

@@ -7,8 +7,9 @@ import click
 import msgspec
 
 from ctxwatchd.cli.health_output import check_formats, html_option, show, write_page
-from ctxwatchd.disk.projects import project_of
-from ctxwatchd.documents.health.trends import trends_of
+from ctxwatchd.disk.projects import project_of, repository_of
+from ctxwatchd.documents.health.trends import Entry, trends_of
+from ctxwatchd.documents.health.wording import project_name
 from ctxwatchd.history.reports import read_entries
 from ctxwatchd.settings.load import load_settings
 
@@ -26,18 +27,17 @@ Examples:
     metavar="N",
     help="Weeks to show, up to the newest session; 12 by default.",
 )
-@click.option(
-    "--project", type=click.Path(file_okay=False, path_type=Path), metavar="FOLDER", help="Only this project."
-)
+@click.option("--project", metavar="FOLDER|NAME", help="Only this project, with all its worktrees.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @html_option
-def command(weeks: int, project: Path | None, as_json: bool, page: Path | None) -> None:
+def command(weeks: int, project: str | None, as_json: bool, page: Path | None) -> None:
     """Show health by week, project and agent, and what is getting worse."""
     check_formats(as_json, page)
     settings = load_settings()
-    wanted = project and project_of(str(project.absolute()))
     history = read_entries(settings.health).values()
-    entries = [entry for entry in history if not settings.excludes(entry.project) and wanted in (None, entry.project)]
+    entries = [entry for entry in history if not settings.excludes(entry.project)]
+    if project:
+        entries = _of_project(entries, project)
     trends = trends_of(entries, settings.health, weeks=weeks, now=datetime.now().astimezone())
     if not entries:
         whose = "of this project " if project else ""
@@ -54,3 +54,14 @@ def command(weeks: int, project: Path | None, as_json: bool, page: Path | None) 
         show(lambda width: trends_screen(trends, width))
         if older := len(entries) - trends.total.sessions:
             click.echo(f"\nOlder sessions left out: {older:,}. Raise --weeks to see them.", err=True)
+
+
+def _of_project(entries: list[Entry], given: str) -> list[Entry]:
+    """By the name that the table shows, or else by folder."""
+    if named := [entry for entry in entries if project_name(entry.filed_under) == given]:
+        return named
+    path = Path(given).absolute()
+    # A mistyped name is no folder of the project that we stand in.
+    project = project_of(str(path)) if "/" in given or path.is_dir() else None
+    wanted = project and repository_of(project)
+    return [entry for entry in entries if wanted and wanted in (entry.filed_under, entry.project)]

@@ -10,9 +10,11 @@ from ctxwatchd.documents.health.breakdown import basis_of, break_down
 from ctxwatchd.documents.health.signs import forgetting, unobservable
 from ctxwatchd.documents.health.wording import counted
 from ctxwatchd.session.detectors.wear import is_worn_out
+from ctxwatchd.session.ledger.messages import is_rule
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import Level, View, level_of
-from ctxwatchd.settings.sections import Settings, Thresholds
+from ctxwatchd.settings.sections import Settings
+from ctxwatchd.text.sentences import pieces
 
 Action: TypeAlias = Literal["continue", "finish", "compact", "hand-off", "step-in"]
 
@@ -74,7 +76,10 @@ def with_tokens(session: Session, view: View, settings: Settings, tokens: int) -
     )
 
 
-def exit_status(percent: float, thresholds: Thresholds) -> int:
+def exit_status(view: View, settings: Settings) -> int:
+    """By the exact share: 49.96% is below 50%, though it is shown as that."""
+    percent = view.percent if view.percent >= 100 else 100 * view.total / basis_of(view, settings)
+    thresholds = settings.thresholds
     return 2 if percent < thresholds.caution else 3 if percent <= thresholds.full_save else 4
 
 
@@ -92,10 +97,20 @@ def build_check(
         remaining=remaining,
         large_reads_left=remaining // max(large_read, _TYPICAL_LARGE_READ),
         advice=_trouble(session, view, settings) or _by_fill(session, view, settings),
-        dropped_facts=tuple(session.ledger.dropped_facts()),
+        dropped_facts=tuple(_dropped(session)),
         caveats=tuple(_caveats(view, sees_results=given or not unobservable(session))),
         project_warning=project_warning or None,
     )
+
+
+def _dropped(session: Session) -> Iterator[str]:
+    """Of a message with several sentences, only the rules that the summary lost."""
+    summary = session.ledger.summary
+    kept = " ".join(part.text for part in summary.parts).lower() if summary else ""
+    for fact in session.ledger.still_dropped():
+        rules = [replace(fact, text=piece) for piece in pieces(fact.text) if is_rule(piece)]
+        lost = [rule for rule in rules if not rule.is_in(kept)] if fact.kind == "instruction" else []
+        yield from (one.name for one in lost or [fact])
 
 
 def _parts(session: Session, total: int) -> tuple[Parts, tuple[FileRead, ...]]:
@@ -125,7 +140,7 @@ def _trouble(session: Session, view: View, settings: Settings) -> Advice | None:
         if worn_out or view.level == "danger":
             return Advice("danger", "hand-off", f"{stuck} Hand off: {_HAND_OFF}")
         return Advice("danger", "step-in", f"{stuck} Stop the retries, and choose another approach.")
-    if sign := forgetting(session, settings.health):
+    if sign := forgetting(session, settings.health, roomy=view.level == "healthy"):
         if worn_out or view.level == "healthy":  # there is little to compact
             return Advice("danger", "hand-off", f"{sign} Hand off: {_HAND_OFF}")
         return Advice("danger", "compact", f"{sign} Compact now, and restate your instructions.")

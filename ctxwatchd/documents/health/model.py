@@ -105,12 +105,18 @@ class Optimizations(Struct, frozen=True):
 
 
 class Stuck(Struct, frozen=True):
-    """An episode in which the agent was stuck."""
+    """An episode in which the agent was stuck. ending is null while it is open."""
 
     kind: str
     line: Whole
     step: Whole
     open: bool
+    ending: Literal["solved", "changed", "moved on", "rewound"] | None = None
+
+    @property
+    def unsolved(self) -> bool:
+        """It is open, or was given up. A failure that shrank or gave way to another was overcome."""
+        return self.open or self.ending in ("moved on", "rewound")
 
 
 class Penalty(Struct, frozen=True):

@@ -159,4 +159,7 @@ def _stuck(session: Session) -> tuple[Stuck, ...]:
         return points[min(bisect_left(lines, line), len(points) - 1)].step if points else 0
 
     episodes = (episode for episode in session.detectors.episodes if episode.kind != "uncertainty")
-    return tuple(Stuck(episode.kind, episode.line, step_at(episode.line), episode.open) for episode in episodes)
+    return tuple(
+        Stuck(episode.kind, episode.line, step_at(episode.line), episode.open, episode.ending or None)
+        for episode in episodes
+    )

@@ -111,7 +111,7 @@ def _optimizations(report: Report) -> Iterator[tuple[str, Row]]:
         detail = f"clearing it would save {short_tokens(masking.stale_tokens)} tokens"
         yield "", Row("Stale tool output", percent(masking.potential_savings), detail)
     if episodes := report.stuck_episodes:
-        unsolved = sum(episode.open for episode in episodes)
+        unsolved = sum(episode.unsolved for episode in episodes)
         where = _lines(tuple(episode.line for episode in episodes[-5:]))
         yield "stuck", Row("Stuck episodes", str(len(episodes)), f"{unsolved or 'none'} unsolved; {where}")
 

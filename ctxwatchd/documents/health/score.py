@@ -15,7 +15,7 @@ _LOST_FACT_POINTS = 3  # at most; losing the only open fact is 0%, and still a s
 _MAX_CACHE_POINTS = 10
 _SIGN_POINTS = {"low": 2, "medium": 6, "high": 12}
 _SOLVED_EPISODE_POINTS = 3
-_OPEN_EPISODE_POINTS = 15
+_UNSOLVED_EPISODE_POINTS = 15
 _MAX_STUCK_POINTS = 25
 
 
@@ -84,7 +84,7 @@ def _optimizations(report: Report, rules: Health) -> Iterator[Finding]:
 
 def _stuck(report: Report) -> Iterator[Finding]:
     if episodes := report.stuck_episodes:
-        points = sum(_OPEN_EPISODE_POINTS if episode.open else _SOLVED_EPISODE_POINTS for episode in episodes)
+        points = sum(_UNSOLVED_EPISODE_POINTS if episode.unsolved else _SOLVED_EPISODE_POINTS for episode in episodes)
         times = "once" if len(episodes) == 1 else f"{len(episodes)} times"
         advice = f"The agent was stuck {times}. After the third failure, step in or start afresh from the note."
         yield Finding("stuck", min(points, _MAX_STUCK_POINTS), advice)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ctxwatchd.documents.health.model import Pattern, Severity, Sign, share
+from ctxwatchd.session.corrections import repeated_corrections
 from ctxwatchd.session.metrics.contents import MAX_LINES, Stale
 from ctxwatchd.session.state import Session
 from ctxwatchd.settings.health import Health
@@ -22,6 +23,7 @@ _FORGETTING: dict[Sign, str] = {
 # The multiples of its threshold from which a sign is of medium and of high severity.
 _SHARE_STEPS = (1.5, 2.5)
 _COUNT_STEPS = (3, 6)
+_MANY_REREADS = 2  # times the least that is reported
 
 
 def stalest(session: Session, rules: Health) -> Stale:
@@ -61,7 +63,7 @@ def _shares(session: Session, rules: Health) -> Iterator[Pattern]:
 
 
 def _counts(session: Session, rules: Health) -> Iterator[Pattern]:
-    seen, corrections = session.metrics.missteps, session.ledger.repeated_corrections()
+    seen, corrections = session.metrics.missteps, list(repeated_corrections(session))
     clashes = seen.clash.count + sum(len(correction.lines) - 1 for correction in corrections)
     clash_lines = [*seen.clash.lines, *(line for correction in corrections for line in correction.lines)]
     found: tuple[tuple[Sign, int, int, list[int]], ...] = (
@@ -92,16 +94,20 @@ def _shown(lines: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(sorted({line for line in lines if line})[-MAX_LINES:])
 
 
-def forgetting(session: Session, rules: Health) -> str:
+def forgetting(session: Session, rules: Health, *, roomy: bool) -> str:
     """A sentence on a clear and recent sign that the agent has lost track of its context; empty if there is none."""
     curve = session.metrics.requests.curve
     since = max((point.line for point in curve.points if point.step <= curve.steps - rules.recent_requests), default=0)
-    if any(correction.lines[-1] > since for correction in session.ledger.repeated_corrections()):
+    if any(correction.insisted and correction.lines[-1] > since for correction in repeated_corrections(session)):
         return "The agent is forgetting: a correction had to be repeated."
     # What a compaction has since removed can mislead no more.
     since = max([since, *(done.line for done in session.metrics.requests.compactions[-1:])])
     for pattern in patterns_of(session, rules):
-        clear = pattern.type == "lost_in_middle" or pattern.severity != "low"
+        clear = pattern.severity != "low"
+        if pattern.type == "lost_in_middle":
+            # A few files read again are a habit. With room to spare, they are no reason to give up a session.
+            many = session.metrics.contents.reread >= _MANY_REREADS * rules.lost_in_middle_min_reads
+            clear = many or (clear and not roomy)
         if clear and pattern.type in _FORGETTING and pattern.lines and pattern.lines[-1] > since:
             return f"The agent is forgetting: {_FORGETTING[pattern.type]}."
     return ""

@@ -25,6 +25,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     updated: str
     agent: str
     project: str | None = None
+    repository: str | None = None  # the main worktree, if the project is a linked one
     score: int
     peak: float
     requests: int = 0
@@ -33,12 +34,17 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     stuck: int = 0
     logged: tuple[str, ...] = ()  # keys of the alerts that need no entry in the log any more
 
+    @property
+    def filed_under(self) -> str:
+        return self.repository or self.project or ""
 
-def entry_of(report: Report, logged: tuple[str, ...] = ()) -> Entry:
+
+def entry_of(report: Report, logged: tuple[str, ...] = (), repository: str | None = None) -> Entry:
     return Entry(
         updated=report.updated,
         agent=report.agent,
         project=report.project,
+        repository=repository,
         score=report.health_score,
         peak=report.usage.peak_utilization,
         requests=report.requests,
@@ -108,7 +114,7 @@ def trends_of(entries: Iterable[Entry], rules: Health, *, weeks: int, now: datet
     first = _monday(min((day for day, _ in dated), default=last))
     mondays = [first + timedelta(weeks=week) for week in range((last - first).days // 7 + 1)]
     by_week = _split(dated, lambda day, _: _monday(day).isoformat())
-    by_project = _split(dated, lambda _, entry: entry.project or "")
+    by_project = _split(dated, lambda _, entry: entry.filed_under)
     by_agent = _split(dated, lambda _, entry: entry.agent)
     recent = sum((last - day).days < rules.trend_days for day, _ in dated)
     return Trends(

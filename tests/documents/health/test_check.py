@@ -1,6 +1,6 @@
 import pytest
 
-from ctxwatchd.documents.health.check import build_check
+from ctxwatchd.documents.health.check import build_check, exit_status, with_tokens
 from ctxwatchd.settings.sections import Gauge, Privacy, Settings
 from tests.support.claude import Transcript
 from tests.support.health import source, stuck
@@ -100,3 +100,35 @@ def test_an_estimate_and_skipped_lines_are_owned_up_to():
     assert "estimate, counted from the length" in estimate
     assert "since it compacted" in estimate
     assert skipped == "Lines skipped: 1 malformed."
+
+
+def test_a_routine_prompt_typed_twice_is_no_danger():
+    routine = "Run the tests. Don't commit yet."
+
+    assert check(Transcript().turn().prompt(routine).shell("pytest").reply().turn(routine)).advice.level == "healthy"
+
+
+@pytest.mark.parametrize(
+    ("again", "start", "level"), [(3, 20_000, "healthy"), (3, 40_000, "danger"), (6, 10_000, "danger")]
+)
+def test_reading_again_is_a_danger_only_if_it_is_much_or_room_is_short(again, start, level):
+    transcript = Transcript(tokens=start).prompt("Go.")
+    for number in (*range(9), *range(1, 1 + again)):
+        transcript.read(f"/shop/{number}.py", source(f"file{number}", 150), tokens=transcript.tokens + 1_600)
+
+    assert check(transcript.reply()).advice.level == level
+
+
+@pytest.mark.parametrize(("tokens", "status"), [(49_960, 2), (50_000, 3), (75_000, 3), (75_030, 4)])
+def test_the_exit_status_goes_by_the_exact_share(tokens, status):
+    found = Transcript().turn().survey(SETTINGS)
+
+    assert exit_status(with_tokens(found.session, found.view, SETTINGS, tokens), SETTINGS) == status
+
+
+def test_only_the_rule_that_a_summary_lost_is_named():
+    transcript = Transcript().turn("Add VAT. Never edit the generated client. Always use Decimal for money.")
+
+    made = check(transcript.compact("The user wants VAT, and always Decimal for money."))
+
+    assert made.dropped_facts == ("instruction: Never edit the generated client.",)

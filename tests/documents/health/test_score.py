@@ -53,3 +53,14 @@ def test_it_takes_several_troubles_to_be_critical():
     assert made.health_score == 100 - sum(penalty.points for penalty in made.penalties) < 60
     assert len(made.recommendations) == len(made.penalties)
     assert report(transcript, Settings(health=Health(notify_below_score=20))).status == "warning"
+
+
+def test_an_episode_that_was_given_up_costs_as_much_as_an_open_one():
+    solved = stuck(Transcript().prompt("Fix it.")).shell("pytest", "1 passed")
+    given_up = stuck(Transcript().prompt("Fix it.")).reply()
+    for number in range(6):
+        given_up.turn(f"Something else, number {number}.")
+
+    (episode,) = report(given_up).stuck_episodes
+    assert (episode.open, episode.ending) == (False, "moved on")
+    assert [costs(one)["stuck"] for one in (solved, given_up)] == [3, 15]
