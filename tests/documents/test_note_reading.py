@@ -73,6 +73,31 @@ def test_a_long_report_on_an_earlier_request_shrinks_to_its_verdict_and_what_it_
     assert "leak_" not in progress
 
 
+def test_a_report_that_the_next_request_takes_up_keeps_its_details():
+    areas = [
+        "cart",
+        "tax",
+        "coupon",
+        "refund",
+        "invoice",
+        "stock",
+        "search",
+        "login",
+        "export",
+        "audit",
+        "email",
+        "price",
+    ]
+    findings = "".join(
+        f"- `{area}_view` in `{area}_api.py` trusts `{area}_id` as the client sends it\n" for area in areas
+    )
+    transcript = started().reply(f"I reviewed the checkout. {'It is mostly sound. ' * 12}\n\nFindings:\n{findings}")
+
+    note = note_of(transcript.prompt("Please work through everything that you listed, most urgent first").read("/a.py"))
+
+    assert [area for area in areas if f"{area}_view" not in note] == []
+
+
 def test_only_the_latest_finished_tasks_are_listed():
     note = note_of(started().todos(**{f"Finish_part_{number}": "completed" for number in range(17)}))
 
@@ -143,7 +168,7 @@ def test_a_new_request_is_no_answer_to_the_question_before_it():
 
 
 def test_a_long_last_message_is_quoted_in_full_only_once():
-    said = "Move the checkout to the new payment provider. " + "Its sandbox_account is described in our wiki page. " * 3
+    said = "Move the checkout to the new payment provider. " + "Its sandbox_account is described in our wiki page. " * 5
     said += "Refunds go through `refund_queue`."
 
     note = note_of(Transcript().prompt(said))

@@ -9,14 +9,20 @@ from ctxwatchd.documents.facts.wording import counted
 from ctxwatchd.session.ledger import cues
 from ctxwatchd.session.ledger.handover import Section
 from ctxwatchd.session.ledger.ledger import Ledger
+from ctxwatchd.session.ledger.messages import Message
 from ctxwatchd.session.ledger.replies import Reply
-from ctxwatchd.text.sentences import Sentence, leans_back
+from ctxwatchd.text.sentences import Sentence, leans_back, length
+from ctxwatchd.text.terms import share_in, terms
 
 _HALF_LIFE_REPLIES = 6
 _SUPERSEDED = 0.7  # for commentary, once a closing reply or a summary has told the outcome
 _OLD_WORTH = 0.35  # of a reply from long ago, against 1 more for the newest
 _SHORT_REMARK_CHARS = 240
-_SHORT_REPLY_CHARS = 1_000  # a longer one from before the request does not say what the present work is about
+_LEANING_LENGTH = 50  # a request this short can hardly stand alone
+_TAKEN_UP = 0.6  # of a request's terms
+_REPORT_CHARS = 1_000  # a longer one from before the request does not say what the present work is about
+_WHOLE_CHARS = 400
+_PAST_WORTH = 1.3  # at most, for a long report on an earlier request, however recent
 _OFFERED = 0.4  # for the items of a list of options or suppositions
 _ADRIFT = 0.5  # for a sentence that points back at something which cannot be quoted with it
 _CAUSE_WORTH = 0.8  # at least, however old: a cause stays true
@@ -46,24 +52,45 @@ def reply_facts(ledger: Ledger) -> Iterator[Fact]:
         elif closings or reply.step <= summarised:
             weight *= _SUPERSEDED
         weight *= 0.75 if reply.step <= summarised else 1
-        present = closings < 2 and (not request or reply.step > request.step)
-        kind = "closing" if reply.closing else "before an edit" if reply.before_edit else "commentary"
-        kind += ", new" * (age < 2) + ", past" * (not present)
-        lines = gist(reply.text, _score, kind, _PRESENT_LINES if present else _PAST_LINES)
-        if not present and len(lines) > _MIN_LINES:
-            allowed = max(_MIN_LINES, _PAST_LINES / math.sqrt(max(closings, 1)))
-            lines = [line for line in lines if line.rank < allowed]
-        facts = passage(lines, weight, Section.PROGRESS, "Agent: ", reply.step)
-        if not present and closings > 1:
+        present = closings < 2 and (not request or reply.step > request.step or _taken_up(reply, request))
+        long_ago = not present and len(reply.text) > _REPORT_CHARS
+        lines = _lines(reply, age, closings, present)
+        facts = passage(
+            lines, min(weight, _PAST_WORTH) if long_ago else weight, Section.PROGRESS, "Agent: ", reply.step
+        )
+        if closings > 1:
             for line, fact in zip(lines, facts, strict=True):
                 fact.worth *= 1 if line.names or line.marks & _LASTING else _VAGUE
         _find_decisions(reply, lines, facts, present)
         if not age and reply.step > max(ledger.prompt_steps, default=0):
             _point_ahead(reply, lines, facts, ledger.step - reply.step)
         for fact in facts:
-            fact.fresh = age < _FRESH_REPLIES and (present or len(reply.text) <= _SHORT_REPLY_CHARS)
+            fact.fresh = age < _FRESH_REPLIES and not long_ago
             if fact.worth >= _MIN_WORTH or fact.essential or fact.fresh:
                 yield fact
+
+
+def _taken_up(reply: Reply, request: Message) -> bool:
+    """Whether the request builds on the reply just before it, as in "now fix the findings that you listed"."""
+    if reply.step != request.step - 1:
+        return False
+    text = request.text[:_WHOLE_CHARS]
+    if length(text) <= _LEANING_LENGTH or cues.marks(text) & cues.POINTER:
+        return True
+    return share_in(terms(text), reply.text.lower()) >= _TAKEN_UP
+
+
+def _lines(reply: Reply, age: int, closings: int, present: bool) -> list[Line]:
+    kind = "closing" if reply.closing else "before an edit" if reply.before_edit else "commentary"
+    # A short reply is asked for in the same way at any age, so that it is found in the memo.
+    if present or len(reply.text) <= _WHOLE_CHARS:
+        lines = gist(reply.text, _score, f"{kind}, new" if age < 2 else kind, _PRESENT_LINES)
+    else:
+        lines = gist(reply.text, _score, f"{kind}, past", _PAST_LINES)
+    if present or len(lines) <= _MIN_LINES:
+        return lines
+    allowed = max(_MIN_LINES, _PAST_LINES / math.sqrt(max(closings, 1)))
+    return [line for line in lines if line.rank < allowed]
 
 
 def _score(parts: Sequence[Sentence], marks: Sequence[int], kind: str) -> list[float]:
@@ -95,7 +122,8 @@ def _score(parts: Sequence[Sentence], marks: Sequence[int], kind: str) -> list[f
             worth *= _OFFERED
         if past and is_report and index > 1 and not found & _LASTING:
             worth *= _DETAIL
-        worths.append(worth * (_DETAIL if part.listed and " | " in part.text else 1))
+        worth *= _DETAIL if part.listed and " | " in part.text else 1
+        worths.append(worth if worth >= _MIN_WORTH else 0)
     return worths
 
 

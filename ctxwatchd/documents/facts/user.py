@@ -17,7 +17,7 @@ from ctxwatchd.text.terms import share_in, terms
 _TASK_CHARS = 600
 _FIRST_CHARS = 300
 _BRIEF_CHARS = 160
-_OPENING_CHARS = 120  # of a message that is quoted in full further down
+_TWICE_CHARS = 260  # a last message up to this long also stands whole as the task
 _REQUEST_LINES = 24
 _PAST_LINES = 5
 _RULE_WORTH = 3.5
@@ -159,7 +159,7 @@ def _score(parts: Sequence[Sentence], marks: Sequence[int], kind: str) -> list[f
 def _opening(message: Message) -> str:
     """Enough of the last message to name the task. All of it stands under its own heading."""
     text = _text(message, _LAST_CHARS)
-    return text if len(text) <= _BRIEF_CHARS else shorten(text, _OPENING_CHARS)
+    return text if len(text) <= _TWICE_CHARS else shorten(text, _BRIEF_CHARS)
 
 
 def _is_prose(sentence: Sentence) -> bool:

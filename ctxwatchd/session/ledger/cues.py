@@ -69,6 +69,9 @@ NEXT = _cue(
     "left to do",
     "下一步, 次は",
 )
+POINTER = _cue(
+    "them, these, those, above, the rest, your, you listed, you found, you suggested, you proposed, findings"
+)
 AT_PRESENT = _cue("current, currently, in progress, unresolved, not yet")
 OFFER = _cue("option, options, alternative, alternatives, want me to, like me to, should i, pros, cons")
 SETBACK = _cue(
