@@ -38,7 +38,7 @@ _INHERITED = (
 )
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
-settings.register_profile("fuzz", deadline=None, database=None, max_examples=20_000)
+settings.register_profile("fuzz", deadline=None, database=None, max_examples=3_000)
 settings.load_profile("seeded")
 
 

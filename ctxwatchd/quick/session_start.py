@@ -6,7 +6,7 @@ import time
 
 from ctxwatchd.agents.hook_io import HookCall
 from ctxwatchd.agents.liveness import is_running
-from ctxwatchd.disk.projects import folder_name, project_of
+from ctxwatchd.disk.projects import folder_name, project_of, repository_of
 from ctxwatchd.disk.shared import GREETING, PROJECTS, SHELF, STATUS, state_folder
 
 TYPE_CHECKING = False  # importing typing is slow
@@ -32,7 +32,8 @@ def greet(call: HookCall) -> str:
 
         if note := crash_note(project, call.session_id):
             return note
-    return _one_line(notes, _load(folder, GREETING), now)
+    shared = os.path.join(state_folder(), PROJECTS, folder_name(repository_of(project)))
+    return _one_line(notes, _load(shared, GREETING), now)
 
 
 def _may_have_crashed(call: HookCall, project: str, notes: "list[dict[str, Any]]", now: float) -> bool:

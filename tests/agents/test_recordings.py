@@ -164,7 +164,7 @@ def test_an_unknown_record_is_counted_and_changes_nothing(name):
 
 
 @pytest.mark.parametrize("agent", sorted(AGENTS.keys() - {"generic", "opencode"}))
-@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(seed=st.integers(), junk=st.lists(JUNK, min_size=3, max_size=8))
 def test_no_damaged_record_makes_an_adapter_raise(agent, seed, junk, home):
     chance = random.Random(seed)

@@ -247,7 +247,7 @@ def test_the_state_is_the_same_whole_and_row_by_row_across_restarts(name):
     assert session == whole.session
 
 
-@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(seed=st.integers(), junk=st.lists(JUNK, min_size=3, max_size=8))
 def test_no_damaged_row_makes_the_adapter_raise(seed, junk, tmp_path_factory):
     chance = random.Random(seed)
