@@ -46,6 +46,7 @@ class Written(Struct, frozen=True):
     alerts: tuple[str, ...] = ()  # open, and dumped
     crashed: bool = False
     revision: int = 0
+    remembered_steps: int = 0
     reported_steps: int = 0
 
 
@@ -80,10 +81,12 @@ def due_writes(now: Situation, written: Written, settings: Settings) -> tuple[fr
         elif now.history and view.state == "ended" and not written.has_note:
             due = {"unlisted note"} if view.unfinished else set()  # what ended unseen stays out of the project
         after = replace(after, has_note=written.has_note or "note" in due)
-    # The project's decisions keep up with the note, except in the middle of a long run of calls.
-    mid_run = due == {"note"} and view.state == "working" and not _passed_a_tenth_turn(view, written, settings)
-    if now.revision != written.revision or ("note" in due and not mid_run):
+    # The project's decisions keep up with the note, but not with each run of calls: those wait for a rest.
+    by_calls = due == {"note"} and not reached and not _passed_a_tenth_turn(view, written, settings)
+    catching_up = after.has_note and written.remembered_steps != now.steps and _is_resting(now, settings)
+    if now.revision != written.revision or ("note" in due and not by_calls) or catching_up:
         due.add("memory")
+        after = replace(after, remembered_steps=now.steps)
     standing = f"{view.state} {view.unfinished}" if view.state in (*_STOPPED, "stalled") else "live"
     if after.has_note and standing != written.standing:
         due.add("standing")
@@ -123,8 +126,11 @@ def _is_time_for_a_note(now: Situation, written: Written, settings: Settings) ->
     view, rules = now.view, settings.notes
     if _passed_a_tenth_turn(view, written, settings) or view.tool_calls - written.tool_calls >= rules.every_calls:
         return True
-    resting = now.silent_seconds >= rules.quiet_seconds or view.state in _STOPPED or now.closing
-    return written.has_note and now.steps != written.steps and resting
+    return written.has_note and now.steps != written.steps and _is_resting(now, settings)
+
+
+def _is_resting(now: Situation, settings: Settings) -> bool:
+    return now.silent_seconds >= settings.notes.quiet_seconds or now.view.state in _STOPPED or now.closing
 
 
 def due_notice(

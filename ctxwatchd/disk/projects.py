@@ -70,6 +70,7 @@ def _resolved(home: str) -> str:
     return os.path.join(os.path.realpath(home), "")
 
 
+@lru_cache(maxsize=64)
 def folder_name(project: str | None) -> str:
     if not project:
         return "no-project"
