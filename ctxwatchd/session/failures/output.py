@@ -40,7 +40,7 @@ _PREFIX = re.compile(
 )
 _TEST = re.compile(
     r"(?:FAILED|ERROR) (\S+::\S+|\S+\.py|test\w+)"  # pytest
-    r"|(\S+::\S+) (?:FAILED|ERROR)"
+    r"|((?=\S+?::\S)\S++) (?:FAILED|ERROR)"
     r"|--- FAIL: (\S+)"  # go
     r"|(?:FAIL|ERROR): (test\w*)"  # unittest
     r"|test (\S+) \.\.\. FAILED"  # cargo
