@@ -191,7 +191,7 @@ def _climb(view: View, fired: tuple[Step, ...], thresholds: Thresholds) -> tuple
 
 def _has_work_to_lose(view: View, has_note: bool) -> bool:
     """Killing the terminal of a short, finished chat is no event."""
-    return has_note or view.unfinished or view.tool_calls > 0
+    return has_note or view.unfinished or view.has_edited
 
 
 def _name(alert: Alert) -> str:

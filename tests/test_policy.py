@@ -87,7 +87,7 @@ def test_quiet_saves_only_unsaved_work_of_a_session_with_a_note(run):
 
 
 def test_killing_a_short_finished_chat_is_no_event(run):
-    assert run(state="crashed") == ({"report"}, None)
+    assert run(state="crashed", tool_calls=2) == ({"report"}, None)
 
 
 def test_a_crash_is_told_once_and_again_only_after_the_session_came_back(run):

@@ -39,7 +39,7 @@ def urgency(view: View) -> tuple[int, float]:
         view.state == "crashed",
         bool(view.alerts),
         view.level == "danger",
-        view.state == "stalled" or view.phase == "asking",
+        view.state == "stalled" or view.phase == "asking" or view.cut_short,
         True,
     )
     return needs.index(True), -view.percent
@@ -121,6 +121,8 @@ def _details(view: View, short_id: str, muted: bool, width: int) -> Iterator[Tex
         yield from (Text(f"{'':9}{line}") for line in rest)
     if view.phase == "asking" and view.state == "waiting":
         yield Text("  has a question for you", style="cyan")
+    if view.cut_short and view.state == "waiting":
+        yield Text("  stopped on an API error or a usage limit", style="yellow")
     if view.usage_missing:
         yield Text("  its replies carry no token figure, so this is an estimate", style="yellow")
     if view.note and view.project and view.note.startswith(f"{view.project}/.memory/"):

@@ -78,7 +78,8 @@ def of_project(project: str | None, settings: Settings) -> list[Candidate]:
 def _need(candidate: Candidate, recent: float, shelf: Shelf, stopped: set[str]) -> tuple[bool | float, ...]:
     entry, survey = candidate.entry, candidate.survey
     # A session whose agent is known to be running still has its context.
-    running = survey is not None and survey.view.pid is not None and entry.handed_off != survey.view.turns
+    view = survey.view if survey else None
+    running = view is not None and view.pid is not None and not view.cut_short and entry.handed_off != view.turns
     # Once a later session has done real work and stopped too, what this one left open is old news.
     overtaken = any(later.id in stopped for later in successors(entry, shelf))
     open_work = (entry.unfinished or entry.state == "crashed") and entry.active >= recent and not overtaken

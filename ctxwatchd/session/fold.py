@@ -101,7 +101,7 @@ class Fold:
 
     def _prompt(self, prompt: ev.Prompt) -> None:
         self._at.turn = self.session.turns = self.session.turns + 1
-        self.session.phase = "working"
+        self.session.phase, self.session.cut_short = "working", False
         self.session.steps += 1
         self._gauge.on_prompt()
         self._gauge.appended += self._size(prompt.text, prompt.images)
@@ -131,6 +131,8 @@ class Fold:
     def _usage(self, usage: ev.Usage) -> None:
         self._at.context, self._at.size = self._gauge.total, 0
         self._gauge.on_usage(usage)
+        if usage.tokens and not usage.repeat:
+            self.session.cut_short = False
         self._at.request = self._gauge.requests
         for observer in self._observers:
             observer.on_usage(usage, self._at)
@@ -140,6 +142,8 @@ class Fold:
         if event.subagent and event.kind != "edit":
             return
         edits = tuple(map(self._edit, event.changes[:_MAX_EDITS_PER_CALL])) if event.changes else ()
+        if edits:
+            session.has_edited = True
         job = session.jobs.get(event.target) if event.kind == "poll" else None
         call = Call(
             id=event.id[:_MAX_ID_CHARS],
@@ -220,6 +224,7 @@ class Fold:
         if not (end.interrupted or end.error):
             self.session.open_calls = {key: call for key, call in self.session.open_calls.items() if call.subagent}
         if end.error:
+            self.session.cut_short = True
             end = replace(end, error=one_line(self._at.quote(end.error, _MAX_TASK_CHARS)) or "error")
         for observer in self._observers:
             observer.on_turn_end(end, self._at)

@@ -41,6 +41,8 @@ class Session(Struct):
     turns: int = 0
     tool_calls: int = 0
     steps: int = 0  # prompts, replies, calls and results: grows with work, and not with bookkeeping
+    has_edited: bool = False
+    cut_short: bool = False  # the last turn ended on an API error, such as a usage limit
     delegated: bool = False
     open_calls: dict[str, Call] = field(default_factory=dict)  # made, and not yet answered
     jobs: dict[str, Call] = field(default_factory=dict)  # sent to the background, by job id; finished ones too

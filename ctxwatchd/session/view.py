@@ -46,7 +46,9 @@ class View(Struct, frozen=True, kw_only=True):
     task: str
     open_tasks: int
     finished_tasks: int
-    unfinished: bool  # a turn is open, or tasks are
+    unfinished: bool  # a turn is open or was cut short, or tasks are open
+    cut_short: bool
+    has_edited: bool
     phase: Phase
     headless: bool
     just_compacted: bool
@@ -112,7 +114,9 @@ def view_of(session: Session, around: Circumstances, settings: Settings) -> View
         task=session.ledger.headline() or session.title,
         open_tasks=open_tasks,
         finished_tasks=len(session.ledger.finished_tasks()),
-        unfinished=session.phase in ("working", "asking", "overflowed") or open_tasks > 0,
+        unfinished=session.phase in ("working", "asking", "overflowed") or session.cut_short or open_tasks > 0,
+        cut_short=session.cut_short,
+        has_edited=session.has_edited,
         phase=session.phase,
         pid=around.pid,
         headless=session.headless,

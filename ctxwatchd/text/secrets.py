@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from ctxwatchd.text.randomness import random_words_near_cues
+
 REDACTED = "[redacted]"
 
 # Keys that their issuers mark with a prefix.
@@ -28,24 +30,31 @@ _SHAPED = re.compile(rf"(?:(?<![\w-])|(?<=\\)n|(?:[\w-]*+\.)+?)(?P<secret>{'|'.j
 _SHORTEST_SHAPE = "w" * 15
 _WORDS = bytes(ord("w" if chr(code).isalnum() or chr(code) in "_.-" else " ") for code in range(256))
 
-_VALUE = r"""(?P<secret>"[^"\n]{1,400}+"|'[^'\n]{1,400}+'|["']?[^\s"'`]++)"""
-_ASSIGNED = rf"""[\w-]{{0,30}}+\\?["']?[ \t]{{0,4}}+(?:=>|:=|=|:(?!:))[ \t]{{0,4}}+\\?{_VALUE}"""
+_VALUE = r"""(?P<secret>[bfr]?"[^"\n]{1,400}+"|[bfr]?'[^'\n]{1,400}+'|`[^`\s]{1,400}+`|["']?[^\s"'`]++)"""
+# The rest of a name, what closes it in JSON, code or Markdown, perhaps a type, and the operator.
+_ASSIGNED = (
+    r"""[\w-]{0,30}+\\?["'`]?\]?\*{0,2}(?:: ?(?:str|string|bytes)(?= ?=))?"""
+    rf"[ \t]{{0,24}}+(?:=>|:=|=|:(?!:))(?:\*\*(?= ))?[ \t]{{0,24}}+\\?{_VALUE}"
+)
 _KEY_KINDS = ("api", "access", "private", "account", "auth", "signing", "encryption", "master", "license")
 _AFTER_KEY_KIND = "|".join(f"(?<={kind}key)|(?<={kind}[_-]key)" for kind in _KEY_KINDS)
 
 # What stands where a secret would, in code and in docs.
 _PLACEHOLDER = re.compile(
-    r"""\$[{(]|\$[A-Z_]+$|[<{\[(*%=\s,]|[A-Za-z_][\w.]{0,80}[(\[]|[A-Z][a-z]{1,20}<\w{1,40}>
+    r"""\$[{(]|\$[A-Z_]+$|[<{\[(=\s,]|\*+$|%(?:\w{1,40}%|[sd(])
+      | [A-Za-z_][\w.]{0,80}(?:[(\[]|::)|[A-Z][a-z]{1,20}<\w{1,40}>
       | (?:process\.env|os\.environ|self|this|config|settings|args)\.
       | (?i:str|string|bytes|int|bool|true|false|null|nil|none|undefined|required|optional|password)[,;)|]?$
       | (?:Uint8Array|[ui](?:8|32|64)|Bytes32)[,;)|]?$""",
     re.VERBOSE,
 )
+_MIXED = re.compile(r"(?=\S{8})(?=[^\s\d]{0,200}+\d)(?=[^\sA-Za-z]{0,200}+[A-Za-z])(?![./~]|\d?>|\w{1,8}://)")
+_FILE_NAME = re.compile(r"\.[a-z]{1,5}(?::\d{1,5})?[\"'`,.)]{0,2}$")
 _PLAIN_NAME = re.compile(r"[A-Za-z_.]{1,60}[,;:)]?|\d{1,12}[,;)]?")
 
 
 def _is_literal(value: str) -> bool:
-    bare = value.strip("\"'\\")
+    bare = value.strip("\"'`\\")
     return bool(bare) and not _PLACEHOLDER.match(bare)
 
 
@@ -56,6 +65,11 @@ def _is_key_like(value: str) -> bool:
 
 def _is_not_prose(value: str) -> bool:
     return _is_literal(value) and not value.rstrip(".,;:!?)*").replace("-", "").isalpha()
+
+
+def _is_mixed(value: str) -> bool:
+    """With no operator to go by, a value must hold letters and digits, and be no file's name."""
+    return _is_literal(value) and bool(_MIXED.match(value)) and not _FILE_NAME.search(value[-12:])
 
 
 class Rule(NamedTuple):
@@ -89,7 +103,8 @@ RULES = (
     _rule(
         "assigned password",
         "pass|pwd",
-        rf"(?:(?<!no)pass(?:word|wd|phrase)|(?<=\w[_.-])(?:pass(?![a-z])|pwd)){_ASSIGNED}",
+        rf"(?:(?<!no)pass(?:word|wd|phrase)|(?<=\w[_.-])(?:pass(?![a-z])|pwd)"
+        rf"|(?<=;)pwd|(?<![a-z])pass(?==)){_ASSIGNED}",
     ),
     _rule(
         "assigned key",
@@ -106,8 +121,9 @@ RULES = (
     _rule("curl user", "curl ", r"""(?s)curl.{0,300}?\s(?:-u|--user) ?["']?[^\s:]{1,80}+:(?P<secret>[^\s"']++)"""),
     _rule(
         "short password flag",
-        "mysql|mariadb|pass|docker login",
-        rf"(?-i:(?:mysql|mariadb)[^\n|;&]{{0,120}}? -p|(?<=ssh)pass -p ?|docker login[^\n|;&]{{0,120}}? -p ){_VALUE}",
+        "mysql|mariadb|pass| login |redis-cli|mongosh",
+        rf"(?-i:(?:mysql|mariadb)[^\n|;&]{{0,120}}? -p|(?<=ssh)pass -p ?"
+        rf"|(?: login|mongosh)[^\n|;&]{{0,120}}? -p |redis-cli[^\n|;&]{{0,120}}? -a ){_VALUE}",
     ),
     _rule(
         "said in prose",
@@ -115,6 +131,26 @@ RULES = (
         r"(?:password|passphrase|secret|token|(?<=api )key)(?: for [\w@.-]{1,40}+)?"
         rf" (?:is:?|to) `?(?=\S{{6}}){_VALUE}",
         _is_not_prose,
+    ),
+    _rule(
+        "argument",
+        "pass|secret|token|key",
+        # setPassword("x"), <password>x, SQL's PASSWORD 'x', and `config set name x`.
+        r"(?:password|secret|(?-i:Token|TOKEN)|(?<=_)(?:key|token))(?:\((?=[\"'])|>| (?!-))"
+        + _VALUE.replace("`]++", "`<]++"),
+        _is_mixed,
+    ),
+    _rule("SQL", "identified by", rf"identified by {_VALUE}"),
+    _rule(
+        "piped",
+        "echo ",
+        rf"echo (?:-n )?{_VALUE} ?\|[^\n|]{{0,80}}?"
+        r"(?:-stdin|with-token|(?-i:sudo -S)|secrets? (?:set|put|create)|env add)",
+    ),
+    _rule(
+        "secret store",
+        "secret",
+        rf"secrets? (?:set|put) [^\n|;&]{{0,80}}?(?:--body|-b|<<<) ?{_VALUE}",
     ),
     _rule(
         "key with a space",
@@ -129,7 +165,9 @@ _BY_ANCHOR = {anchor: [rule for rule in RULES if anchor in rule.anchors] for rul
 def redact(text: str) -> str:
     plain = text.encode("ascii", "replace")  # a byte for each character, so positions carry over
     lowered, words = plain.lower().decode(), plain.translate(_WORDS).decode()
-    spans = _shaped(text, words) if _SHORTEST_SHAPE in words else []
+    spans = []
+    if _SHORTEST_SHAPE in words:
+        spans = _shaped(text, words) + random_words_near_cues(text, lowered, words)
     for anchor in _BY_ANCHOR:
         if anchor in lowered:
             spans += _anchored(text, lowered, anchor)

@@ -130,6 +130,19 @@ def test_a_prompt_with_an_earlier_parent_is_a_rewind(session, through_progress):
     assert (view.turns, view.tokens_source, view.tokens // 1_000) == (4, "estimated", 40)
 
 
+def test_a_rewind_to_the_very_first_prompt_withdraws_it(session):
+    session.prompt("Something else.", parentUuid=None, turnPosition={"promptIndex": 1})
+
+    assert events_of(session, Rewind) == [Rewind(1)]
+
+
+def test_only_what_a_hook_says_to_the_model_is_pending(session):
+    for event in ("PostToolUse", "SessionStart"):
+        session.record("attachment", attachment={"type": "hook_success", "hookEvent": event, "content": "x" * 30_000})
+
+    assert session.survey().view.pending_tokens // 1_000 == 10
+
+
 def test_an_unknown_parent_falls_back_to_file_order(session):
     assert events_of(session.prompt("Next.", parentUuid="lost").prompt("Next.", parentUuid=None), Rewind) == []
 
@@ -143,6 +156,7 @@ def test_an_unknown_parent_falls_back_to_file_order(session):
         ("Exit code 143\nCommand timed out after 2m", {}, "timeout"),
         ("The user doesn't want to proceed with this tool use.", {}, "refused"),
         ("[Tool call stopped]", {"toolDenialKind": "interrupted"}, "refused"),
+        ("PreToolUse:Bash hook error: blocked", {}, "refused"),
         ("This command requires approval", {}, "refused"),
         ("<tool_use_error>Sibling tool call errored</tool_use_error>", {}, "refused"),
     ],

@@ -197,6 +197,21 @@ def test_resume_needs_no_daemon_and_prefers_the_unfinished_session_to_the_caller
     assert not (project / "memory").exists()
 
 
+def test_a_session_that_a_usage_limit_stopped_is_the_one_to_resume(project):
+    limited = at_work(project, "Move the orders table.").result("ok")
+    limited.record(
+        "assistant", message={"model": "<synthetic>", "content": "You've hit your limit"}, isApiErrorMessage=True
+    )
+    backdate(limited.record("system", subtype="turn_duration").path, 60)
+    agent = AgentProcess(limited)
+    Transcript(project).turn("What time is it?")
+    note = ctxwatchd("resume", "--keep", cwd=project).stdout
+    agent.leave()
+
+    assert "Move the orders table." in note
+    assert not limited.turn().survey().view.unfinished
+
+
 def test_given_a_path_resume_and_check_write_nothing(project, home):
     session = at_work(project, "Move the orders table.")
     before = sorted(home.rglob("*"))

@@ -52,6 +52,17 @@ EXAMPLES = [
     ("flag", "login --password {}", WORD),
     ("curl user", "curl -u admin:{} localhost", WORD),
     ("short password flag", "mysql -u root -p{} shop", WORD),
+    ("assigned password", "**Password:** `{}`", WORD),
+    ("assigned password", 'env["DB_PASSWORD"]       = "{}"', "swordfish"),
+    ("argument", 'setPassword("{}")', WORD),
+    ("argument", "ALTER USER app WITH PASSWORD '{}'", WORD),
+    ("argument", "aws configure set aws_secret_access_key {}", "wJalrXUtnF/K7MDENG/" + "bPxRfiCYEXAMPLE"),
+    ("SQL", "CREATE USER a IDENTIFIED BY '{}'", "swordfish"),
+    ("piped", "echo {} | docker login -u me --password-stdin", "swordfish"),
+    ("piped", 'echo "{}" | sudo -S true', "swordfish"),
+    ("secret store", "gh secret set DEPLOY --body {}", "swordfish"),
+    ("short password flag", "redis-cli -h cache -a {}", "swordfish"),
+    ("short password flag", "az login -u me -p {}", "swordfish"),
     ("said in prose", "the password is {}", WORD),
     ("key with a space", "Incorrect API key provided: {}", BODY),
 ]
@@ -68,6 +79,27 @@ def test_a_secret_is_blanked_alone_and_inside_other_text(rule, around, secret):
     assert redact(redact(text)) == redact(text)
 
 
+@pytest.mark.parametrize(
+    "around",
+    [
+        *(
+            "password: `{}`",
+            "**Password:** {}",
+            "API_KEY=`{}`",
+            "DB_PASSWORD=*{}",
+            "API_KEY=${{API_KEY:-{}}}",
+            "PASS={}",
+        ),
+        *('OPENAI_KEY = "{}"', "AZURE_OPENAI_KEY: {}", "stripe_key={}", 'os.environ["API_KEY"] = "{}"', "密码：{}"),
+        *("password: str = '{}'", 'api_key = b"{}"', "<password>{}</password>", '"auth": "{}"', "ENV API_TOKEN {}"),
+        *("here is my api key {}", "the key is {}.", "tool --key {}", "vault login {}", "Server=x;Pwd={};"),
+    ],
+)
+@pytest.mark.parametrize("secret", ["q7Zp2LxV9mKd4RtB8wNc3YfHs", "3f9a1c7e5b2d8046f1a9c3e7b5d20864"])
+def test_a_random_word_near_a_cue_is_blanked_whatever_the_syntax(around, secret):
+    assert secret[3:-3] not in redact(around.format(secret))
+
+
 def test_every_rule_has_an_example():
     assert {rule for rule, _, _ in EXAMPLES} == PATTERNS.keys()
 
@@ -78,6 +110,9 @@ def test_every_rule_has_an_example():
         "Set max_tokens=4096 and input_tokens: 120000.",
         "token = lexer.next_token()",
         "password: str",
+        "Fix the token refresh in 9fceb02d0ae598e95dc970b74767f19372d61af8, see src/auth/OAuth2TokenProviderFactory.ts",
+        "The auth tests pass with getS3PresignedUrlForUpload since 2026-01-05T10:00:09Z.",
+        "echo hello | sudo -s tee file",
         "private_key: Option<String>",
         "**1Password is locked** and ALL=(ALL) NOPASSWD: ALL",
         "print('idToken:', found['idToken'])",

@@ -63,7 +63,6 @@ class ClaudeCodeDecoder(Decoder):
     seen: SeenIds = field(default_factory=SeenIds)
     newest_time: str = ""
     prompt_positions: list[int] = field(default_factory=list)  # in `seen`, of the prompts on the live branch
-    answered: bool = False  # whether any reply was seen
     followed: dict[str, str] = field(default_factory=dict)  # call id -> tool
     message_id: str = ""
     counts: tuple[int, int] = (0, 0)  # input and output last reported for that message
@@ -134,7 +133,6 @@ class ClaudeCodeDecoder(Decoder):
     def _assistant(self, record: Record, message: Message) -> list[Event]:
         if record.is_api_error_message or message.model == "<synthetic>":
             return _synthetic(record, text_in(message.content))
-        self.answered = True
         events: list[Event] = []
         if message.model and message.model != self.model:
             self.model = message.model[:80]
@@ -193,7 +191,7 @@ class ClaudeCodeDecoder(Decoder):
         event = prompts.classify(text, images_in(message.content), record.origin)
         if not isinstance(event, Prompt):
             return [event]
-        events += self._rewind(record.parent_uuid)
+        events += self._rewind(record)
         self._note_prompt()
         if record.permission_mode:
             events.append(SessionInfo(mode=record.permission_mode))
@@ -202,10 +200,11 @@ class ClaudeCodeDecoder(Decoder):
             events.append(Plan(text=record.plan_content, approved=True))
         return events
 
-    def _rewind(self, parent: str | None) -> list[Event]:
+    def _rewind(self, record: Record) -> list[Event]:
         """A rewind writes nothing; the next prompt just names an earlier parent. An unknown parent means file order."""
-        # Headless runs can append unrelated chains to one file, so a new root counts only before any reply.
-        position = self.seen.position(parent) if parent else None if self.answered else 0
+        # Unrelated chains can share a file, so a new root is a rewind only if the client counts from 1 again.
+        from_the_top = as_object(record.turn_position).get("promptIndex") == 1
+        position = self.seen.position(record.parent_uuid) if record.parent_uuid else 0 if from_the_top else None
         if position is None:
             return []
         standing = [prompt for prompt in self.prompt_positions if prompt <= position]
@@ -230,7 +229,12 @@ class ClaudeCodeDecoder(Decoder):
         if attachment.type == "model":
             events += self._asked_for(as_text(as_object(attachment.identity).get("modelId")))
         rendered = "".join(as_text(part.get("content")) for part in as_objects(record.rendered))
-        if text := rendered or as_text(attachment.content):
+        # What a hook prints reaches the model only from these events.
+        unheard = attachment.type == "hook_success" and attachment.hook_event not in (
+            "SessionStart",
+            "UserPromptSubmit",
+        )
+        if text := rendered or ("" if unheard else as_text(attachment.content)):
             events.append(Injected(text))
         return events
 

@@ -41,6 +41,7 @@ class Attachment(Struct, gc=False, rename="camel"):
     origin: Any = None
     is_meta: bool | None = None
     identity: Any = None
+    hook_event: str = ""
     content: Any = None
 
 
@@ -69,6 +70,7 @@ class Record(Struct, gc=False, rename="camel"):
     api_error: Any = None
     error_details: Any = None
     origin: Any = None
+    turn_position: Any = None
     plan_content: str = ""
     tool_use_result: Raw = Raw()
     tool_denial_kind: str | None = None

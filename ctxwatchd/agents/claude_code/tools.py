@@ -50,7 +50,7 @@ _REFUSAL = re.compile(
     r"The user doesn't want to|\[Request interrupted|\[Tool call interrupted|Interrupted by user"
     r"|Sibling tool call errored|Cancelled: parallel"
     r"|.{0,300}?(?:requires? (?:explicit )?approval|haven't granted it yet|(?:has been|was) denied)"
-    r"|Permission for this"
+    r"|Permission for this|PreToolUse:\S{1,80} hook"
 )
 _REASON = re.compile(r"(?:the user said|reason for the rejection):\s*")
 _EXIT = re.compile(r"Exit code (\d{1,3})\b\n?")
