@@ -123,7 +123,8 @@ def _parts(session: Session, total: int) -> tuple[Parts, tuple[FileRead, ...]]:
     for read in contents.large_reads:
         key = read.path or read.line
         known = files.get(key) or FileRead(read.path or None, 0, None, 0)
-        lines = (known.lines or 0) + read.lines
+        ranges = {other.digest: other.lines for other in contents.large_reads if (other.path or other.line) == key}
+        lines = sum(ranges.values())
         files[key] = FileRead(known.path, known.tokens + int(read.size * scale), lines or None, known.reads + 1)
     large = sum(file.tokens for file in files.values())
     parts = Parts(split.overhead, split.messages, large, split.calls + split.documents + split.outputs - large)

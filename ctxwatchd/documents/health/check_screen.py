@@ -84,7 +84,7 @@ def _described(file: FileRead, project: str | None, width: int) -> str:
     details = [counted(file.lines, "line")] if file.lines else []
     if file.reads > 1:
         details.append(f"{file.reads} reads")
-    after = f" ({' in '.join(details)})" if details else ""
+    after = f" ({', '.join(details)})" if details else ""
     return clip(tail(name, max(_MIN_PATH_WIDTH, min(_PATH_WIDTH, width - len(after)))) + after, max(1, width))
 
 

@@ -10,7 +10,7 @@ from ctxwatchd.session.detectors.loops import Cycles, Reapplied, Round
 from ctxwatchd.session.detectors.problems import STRIKE, Problem
 from ctxwatchd.session.detectors.strikes import Strikes, try_of
 from ctxwatchd.session.detectors.summaries import remedy_of, update_episode, usual_call
-from ctxwatchd.session.detectors.trail import Trail
+from ctxwatchd.session.detectors.trail import Trail, may_edit
 from ctxwatchd.session.failures import Diagnosis
 from ctxwatchd.session.failures.commands import Command, command_of
 from ctxwatchd.session.failures.diagnosis import hang_of
@@ -55,6 +55,7 @@ class Detectors(Observer):
     def on_prompt(self, text: str, at: Moment) -> None:
         self.cycles = Cycles()
         self._drop_stale(at)
+        self.strikes.on_prompt(text)
 
     def on_reply(self, text: str, at: Moment) -> None:
         if not (text and at.settings.stuck.enabled):
@@ -68,7 +69,8 @@ class Detectors(Observer):
             return
         self.trail.hear(text)
         for problem in problems:
-            problem.dismissed |= remarks.sets_aside(text)
+            if (aside := remarks.sets_aside(text)) is not None:
+                problem.dismissed = aside
         for alert in alerts:
             alert.hypothesis = remarks.theory_in(text) or alert.hypothesis
 
@@ -94,7 +96,7 @@ class Detectors(Observer):
         elif result.outcome != "failed":
             if result.outcome == "ok" and self.strikes.problems:
                 self._on_success(call, command, result.text, job, at)
-            if call.kind != "poll" and (command.changes or call.kind == "edit"):
+            if call.kind != "poll" and (command.changes or call.kind == "edit" or may_edit(call)):
                 trail.record(call, command)
             if call.edits and (again := self.reapplied.on_edit(call, trail, at, confirmed=result.outcome != "unknown")):
                 self._on_round(again, at)
@@ -117,6 +119,10 @@ class Detectors(Observer):
             if (command.masked or not command.runs) and not shows_success(output):
                 return
             command = command_of(job.call, at)
+        elif command.log and not command.runs and (writer := self.trail.writer_of(command.log)):
+            if not shows_success(output):
+                return
+            command = command_of(writer, at)
         for problem in self.strikes.on_success(call, command, output, self.trail):
             self._on_solved(problem, call, at)
 

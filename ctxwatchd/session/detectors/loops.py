@@ -1,5 +1,6 @@
 """Notices an approach that comes round again: a short cycle of calls, or an edit that keeps being undone."""
 
+import re
 from itertools import zip_longest
 from zlib import crc32
 
@@ -15,6 +16,11 @@ from ctxwatchd.text.clean import clip, digest
 _MAX_CYCLE = 6  # calls; longer rounds are work, and their failures still count as strikes
 _MAX_EDITS = 48
 _COMPARED_CHARS = 150  # from each end of a result, beside its length
+_STATE_CHARS = 400  # a longer result is a document, whatever words it holds
+
+_UNDER_WAY = re.compile(r"(?i)pending|running|in.progress|starting|queued|waiting|creating|building|provisioning")
+_WATCHES = re.compile(r"\b(?:ps|pgrep|lsof|netstat|nvidia-smi)\b")
+_RESTORES = ("git restore", "git checkout", "git reset")
 
 
 class Round(Struct, frozen=True):
@@ -86,7 +92,12 @@ class Cycles(Struct):
 def _polls(call: Call, command: Command, result: ToolResult) -> bool:
     if call.kind in ("poll", "ask") or result.outcome == "running" or result.images:
         return True
-    return command.waits or bool(command.log) or (call.kind == "shell" and command.asks_status)
+    if call.kind == "shell" and (command.asks_status or _WATCHES.search(call.target)):
+        return True
+    is_state = result.outcome == "ok" and call.kind not in ("edit", "search") and len(result.text) <= _STATE_CHARS
+    return (
+        command.waits or bool(command.log) or (is_state and not command.checks and bool(_UNDER_WAY.search(result.text)))
+    )
 
 
 class Reapplied(Struct):
@@ -109,7 +120,7 @@ class Reapplied(Struct):
             if last is None or trail.calls - last.call > at.settings.stuck.moved_on_calls:
                 last = _Applied(path, 0, 0, at.turn, ())
             # Going back and forth at the user's word is no loop, so only a round within one turn can alert.
-            count = last.count + 1 if last.turn == at.turn else 2
+            count = last.count + 1 if last.turn == at.turn and not self._is_switch(edit, last) else 2
             self.edits[key] = applied = _Applied(path, count, trail.calls, at.turn, (*last.lines[-4:], at.line))
             if len(self.edits) > _MAX_EDITS:
                 del self.edits[next(iter(self.edits))]
@@ -117,8 +128,17 @@ class Reapplied(Struct):
                 found = _round_of(key, applied, call.name, edit.path if at.settings.privacy.store_text else "")
         return found
 
+    def _is_switch(self, edit: Edit, last: _Applied) -> bool:
+        """The agent took it back itself, and has made new edits since: a debug flag, say."""
+        undoing = self.edits.get(digest(edit.path + edit.new + edit.old)) if last.count else None
+        return undoing is not None and any(
+            other.count == 1 and other.call > last.call and other is not undoing for other in self.edits.values()
+        )
+
     def _was_undone(self, edit: Edit, last: _Applied, trail: Trail, confirmed: bool) -> bool:
         if not edit.old:
+            if any(step.number > last.call and step.action in _RESTORES for step in trail.steps):
+                return True
             return last is not next(other for other in reversed(self.edits.values()) if other.path == last.path)
         if confirmed:  # the same hunk twice in a row is meant for two places
             return trail.calls - last.call > 1

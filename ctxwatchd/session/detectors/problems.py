@@ -4,8 +4,9 @@ import re
 
 from msgspec import Struct, field
 
+from ctxwatchd.session.detectors.bystanders import are_other_files, is_backlog, is_next_item, touches
 from ctxwatchd.session.detectors.episodes import Attempt
-from ctxwatchd.session.detectors.trail import Step, short_path
+from ctxwatchd.session.detectors.trail import Step
 from ctxwatchd.session.failures import Diagnosis
 from ctxwatchd.session.failures.commands import Command, Run, is_test
 from ctxwatchd.session.failures.output import shows_success
@@ -18,15 +19,22 @@ ADJUSTED = 3  # the same error for other arguments, or a linter's about another 
 LOOSE = 2  # a few old errors among new ones: the seventh
 
 _FULL_PAGE = 8  # errors behind `head` or `tail`; there are probably more, and those may be shrinking
-_LINTER = re.compile(r"lint|credo|clippy|ruff|flake8|rubocop|vet$|mypy|pyright|tsc|type-?check")
 _SPECIAL_SUITE = re.compile(r"(?i)integration|e2e|playwright|cypress|-tags|:unit")  # may be left out of "all" tests
 _TEST_FILE = re.compile(r"(?:^|[/_.])(?:tests?|spec|__tests__)[/_.]|Tests?\.")
 _SELECTION = re.compile(
-    r"-(?:[kgmtpen]$|-$|run|count|-(?:lf|last|failed|grep|filter|test|only|seed|max|exact|run|bail))"
+    r"-(?:[kgmtpen]$|-$|run|count|-(?:lf|last|failed|grep|filter|test|only|seed|max|exact|run|bail)"
+    r"|[vqsxl]{1,5}$|W$|-disable-warnings|-durations)"
 )
 # These do whatever their arguments say, so one success says little about another use.
 _ADDRESSED = frozenset(("curl", "wget", "http", "gh api", "psql", "sqlite3", "ping"))
 _REVERTS = ("git stash", "git bisect")
+_GOES_BACK = re.compile(
+    r"git (?:bisect|stash(?! pop| apply| drop)"
+    r"|(?:checkout|switch) (?:-q |--detach )?(?:HEAD[~^]\S*+|[0-9a-f]{7,40}|(?:origin/)?(?:main|master))(?: 2>\S++)?$)"
+)
+_LISTING = frozenset(("--collect-only", "--co", "--list", "-list", "--listTests", "--no-run", "--dry-run"))
+_EXCEPTION = re.compile(r"\b[A-Z][A-Za-z]{1,40}(?:Error|Exception)\b")
+_CRASH = re.compile(r"(?:Key|Type|Name|Attribute|Index|Syntax|Import|ModuleNotFound|Reference)Error\b")
 
 
 class Try(Struct, frozen=True, gc=False):
@@ -58,6 +66,9 @@ class Problem(Struct):
     size: int = 0
     smallest: int = 0  # the fewest things that have failed at once
     passed: int = 0
+    figures: tuple[float, ...] = ()
+    drift: int = 0  # the way that they last moved
+    exceptions: list[str] = field(default_factory=list)  # the classes that its tests have failed with
 
     runs: tuple[Run, ...] = ()  # of the command that last showed it
     earlier: list[Run] = field(default_factory=list)  # other forms of that command that showed it
@@ -69,6 +80,7 @@ class Problem(Struct):
     last_turn: int = 0
     displaced: int = 0  # times in a row that its command has failed on something else
     dismissed: bool = False  # the agent said that it was there before its work
+    tolerated: bool = False  # work went on past it: a commit, or a prompt about something else
 
     alert: int = 0  # the line of its episode
     error: str = ""
@@ -89,14 +101,19 @@ def likeness(problem: Problem, new: Try) -> int:
     if failure.hang and problem.hang:
         return max(errors, SIMILAR) if errors else 0
     if failure.vague or problem.vague:
-        if errors and failure.size:
+        if errors and (failure.size or not new.command.masked):
             return STRIKE
         same_count = not (failure.size and problem.size) or failure.size == problem.size
         return SIMILAR if same_count and new.action == problem.action and problem.hang == failure.hang else 0
     if not (problem.test_marks and failure.test_marks):
+        if failure.signature == problem.signature and are_other_files(problem.place, failure.place):
+            return 0
         return min(errors, LOOSE) if new.command.masked and len(failure.error_marks) >= _FULL_PAGE else errors
     tests = _overlap(problem.test_marks, failure.test_marks)
-    return min(tests, SIMILAR) if problem.error_marks and failure.error_marks and not errors else tests
+    if errors or not (tests and problem.error_marks and failure.error_marks):
+        return tests
+    raised = exception_in(failure.excerpt)
+    return min(tests, LOOSE if raised and problem.exceptions and raised not in problem.exceptions else SIMILAR)
 
 
 def _overlap(old: tuple[str, ...], new: tuple[str, ...]) -> int:
@@ -110,21 +127,28 @@ def _overlap(old: tuple[str, ...], new: tuple[str, ...]) -> int:
 
 def worth(problem: Problem, new: Try, changes: list[Step], waited: bool) -> int:
     """In points; 0 for another look at a failure that is already counted."""
-    call, command = new.call, new.command
+    call = new.call
     if new.source in problem.sources or (call.request and call.request == problem.request and not changes):
         return 0
-    if problem.dismissed and not (new.action.startswith("git ") or any(name in call.target for name in problem.tests)):
-        return 0
+    if (problem.dismissed or problem.tolerated) and not _is_worked_on(problem, new, changes):
+        return 0 if problem.dismissed else min(LOOSE, _worth_as_a_try(problem, new, changes, waited))
+    return _worth_as_a_try(problem, new, changes, waited)
+
+
+def _worth_as_a_try(problem: Problem, new: Try, changes: list[Step], waited: bool) -> int:
+    call, command = new.call, new.command
     if problem.subject:
-        return STRIKE if call.digest in problem.digests else 0 if call.kind in ("read", "search") else ADJUSTED
-    if any(revert in call.target or (changes and changes[-1].text.strip() == revert) for revert in _REVERTS):
+        explores = call.kind in ("read", "search") or (call.kind == "other" and "404" in new.failure.excerpt)
+        return STRIKE if call.digest in problem.digests else 0 if explores else ADJUSTED
+    if any(revert in call.target for revert in _REVERTS) or (changes and _GOES_BACK.match(changes[-1].text.strip())):
         return 0  # a look at how things stood before
     if changes or (command.setup and command.setup != problem.setup and not _is_next_item(problem, new)):
         if _makes_headway(problem, new, changes):
             return 0
         elsewhere = new.action in _ADDRESSED and not any(_same_address(new.runs[-1], old) for old in problem.runs)
-        return ADJUSTED if elsewhere or _is_backlog(new, changes) else STRIKE
-    polls = command.waits or command.asks_status
+        backlog = is_backlog(new.action, new.failure.place, new.failure.excerpt, changes)
+        return ADJUSTED if elsewhere or backlog else STRIKE
+    polls = command.waits or (command.asks_status and not _CRASH.match(new.failure.excerpt))
     if new.failure.hang:
         return 0 if polls else STRIKE
     if waited or polls or not command.runs:
@@ -143,10 +167,19 @@ def _makes_headway(problem: Problem, new: Try, changes: list[Step]) -> bool:
     return grew and bool(changes) and all(not step.action and _TEST_FILE.search(step.text) for step in changes)
 
 
-def _is_backlog(new: Try, changes: list[Step]) -> bool:
-    """A linter's complaint about a file that was not touched is probably an old one, and not being worked on."""
-    file = short_path(new.failure.place.rpartition(":")[0])
-    return bool(file and _LINTER.search(new.action)) and not any(file in step.text for step in changes)
+def drift_of(problem: Problem, new: Try) -> int:
+    """1 or -1 if a measure in the output has risen or fallen since the last try, else 0."""
+    old, now = problem.figures, new.failure.figures
+    if old == now or len(old) != len(now) or new.action != problem.action:
+        return 0
+    return 1 if now > old else -1
+
+
+def _is_worked_on(problem: Problem, new: Try, changes: list[Step]) -> bool:
+    """Whatever was said of it: it bars a commit, its test is run by name, or that test's file is edited."""
+    if new.action.startswith("git ") or any(name in new.call.target for name in problem.tests):
+        return True
+    return any("::" in name and touches(changes, name.partition("::")[0]) for name in problem.tests)
 
 
 def _rereads(problem: Problem, new: Try) -> bool:
@@ -161,11 +194,12 @@ def _rereads(problem: Problem, new: Try) -> bool:
 
 
 def _is_next_item(problem: Problem, new: Try) -> bool:
-    """A retry keeps its operands; the same command on others is batch work."""
-    if not (new.runs and problem.runs) or new.action != problem.action:
-        return False
-    words, last = new.runs[-1].words, problem.runs[-1].words
-    return any(old[0] != "-" and " " not in old and old not in words for old in last)
+    return bool(new.runs and problem.runs) and is_next_item(problem.runs[-1], new.runs[-1])
+
+
+def exception_in(error: str) -> str:
+    found = _EXCEPTION.search(error)
+    return found[0] if found else ""
 
 
 def kept(run: Run) -> Run:
@@ -204,7 +238,11 @@ def _covers(problem: Problem, good: Run, bad: Run) -> bool:
     program = good.action.partition(" ")[0]
     if program == "ssh" and problem.error.startswith("ssh: "):  # no connection, whatever was to be run there
         return bad.action.startswith("ssh")
+    if any(word in _LISTING and word not in bad.words for word in good.words):
+        return False
     if good.action != bad.action:
+        if problem.vague:  # which tests failed is not known, so any that pass may be they
+            return is_test(good.action) and is_test(bad.action) and not _SPECIAL_SUITE.search(f"{good} {bad}")
         return (
             bool(problem.test_marks) and _is_whole_suite(good) and not _SPECIAL_SUITE.search(f"{bad} {problem.tests}")
         )

@@ -14,14 +14,16 @@ _DOUBT_HINTS = (
     *("t certain", "ly certain", "uncertain", "unclear", "not clear"),
     *("guess", "was wrong", "mistaken", "be either", "second thought", "different approach", "step back", "reconsider"),
     *("t know ", "cratch that"),
+    *("ly, wait", "e revert", "o back to", "ll assume", "t verify"),
 )
 _DOUBT = re.compile(
     r"\b(?:(?:i'm|i am|am still|i'm still) (?:not (?:\w{1,12} |100% )?(?:sure|certain)|unsure|uncertain)"
-    r"|not (?:\w{1,12} )?sure (?:if|whether|which|why|what|how)|(?:it's|it is) (?:still )?(?:unclear|not clear) "
+    r"|not (?:\w{1,12} )?sure (?:if|whether|which|why|what|how|about)|(?:it's|it is) (?:still )?(?:unclear|not clear) "
     r"|i don't know (?:if|whether|which|why|what|how)|my (?:best )?guess|i(?:'m| am) guessing|i(?:'ll| will|'d)? guess"
     r"|i was (?:wrong|mistaken)|my (?:\w{1,12} )?(?:assumption|approach|theory|diagnosis) was wrong|on second thought"
     r"|scratch that|let me (?:reconsider|(?:take a )?step back)|(?:try|take|need) a (?:\w{1,12} )?different approach"
-    r"|(?:could|might|may) be either)"
+    r"|(?:could|might|may) be either|(?:just|only|is) a guess|actually, wait|i'll assume|i (?:can't|cannot) verify"
+    r"|let me (?:revert|go back to (?:the|my) (?:original|previous|first|earlier)))"
 )
 _THEORY = re.compile(
     r"\b(?:(?:issue|problem|cause|culprit|reason|bug|error) (?:here )?(?:is|was|might|may|must|could)|root cause"
@@ -29,7 +31,23 @@ _THEORY = re.compile(
     r"|seems|looks like|appears)\b"
 )
 # Without their first letters, which may be capitals.
-_SET_ASIDE = ("re-existing", "reexisting", "nrelated to", "not related to", "already failing", "not caused by")
+_SET_ASIDE_HINTS = (
+    *("existing", "related", "already", "by my", "by our", "to my", "from my", "efore my", "nown f", "nown issue"),
+    *("on ma", "of scope", "purpose", "ly break", "utation test", "y change"),
+)
+_OWN_WORK = (
+    r"(?:my|our|what (?:i|we)|(?:this|these|the) (?:\w{1,20} )?"
+    r"(?:changes?|work|edits?|pr|task|fix|refactor\w*+|feature))\b"
+)
+_SET_ASIDE = re.compile(
+    rf"pre-?existing|existing failure|already (?:failing|broken|failed)|(?:unrelated to|not related to) {_OWN_WORK}"
+    rf"|not (?:caused by|due to|from) {_OWN_WORK}|(?:fail\w*+|broken) before my|out of scope"
+    r"|(?:failures|errors|tests|warnings) (?:\w{1,20} ){0,4}(?:unrelated|not related)|unrelated (?:test|failure|error)"
+    r"|known (?:flak|failure|issue)|fail(?:s|ing)? on (?:main|master)"
+    r"|break .{0,40}on purpose|(?:deliberately|intentionally|temporarily) break|mutation test"
+)
+_OWNED = re.compile(r"(?:not|n't) (?:an? )?pre-?existing|(?<!not )\bmy changes? (?:caused|broke|introduced)")
+_UNDECIDED = re.compile(r"\b(?:if|whether|might|maybe|perhaps)\b")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _LIST_ITEM = re.compile(r"\s{0,8}(?:[-*]|\d{1,2}[.)]|Option \w:)\s+(.+)")
 _CHOICE = re.compile(
@@ -75,14 +93,14 @@ def intent_in(text: str) -> str:
     return clip(one_line(sentences[-1]).rstrip(":"), 140) if sentences else ""
 
 
-def sets_aside(text: str) -> bool:
-    """Whether the agent says that a failure is not its own. Checking whether it is does not count."""
-    if not _mentions(text, _SET_ASIDE):
+def sets_aside(text: str) -> bool | None:
+    """Whether the agent says that a failure is not one to mend, or that it is; None if neither. Checking is neither."""
+    if not _mentions(text, _SET_ASIDE_HINTS):
+        return None
+    stated = [one for one in _sentences(text.lower().replace("’", "'")) if not _UNDECIDED.search(one)]
+    if any(map(_OWNED.search, stated)):
         return False
-    return any(
-        any(phrase in one for phrase in _SET_ASIDE) and not (" if " in one or "whether" in one)
-        for one in _sentences(text)
-    )
+    return any(map(_SET_ASIDE.search, stated)) or None
 
 
 def _mentions(text: str, hints: tuple[str, ...]) -> bool:

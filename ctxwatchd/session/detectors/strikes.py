@@ -3,13 +3,25 @@
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from ctxwatchd.session.detectors.bystanders import commits_over, is_new_task, is_next_file, is_optional_check
 from ctxwatchd.session.detectors.episodes import Attempt
 from ctxwatchd.session.detectors.jobs import Job
-from ctxwatchd.session.detectors.problems import STRIKE, Problem, Try, is_solved_by, kept, likeness, went_well, worth
+from ctxwatchd.session.detectors.problems import (
+    STRIKE,
+    Problem,
+    Try,
+    drift_of,
+    exception_in,
+    is_solved_by,
+    kept,
+    likeness,
+    went_well,
+    worth,
+)
 from ctxwatchd.session.detectors.remarks import intent_in, theory_in
 from ctxwatchd.session.detectors.trail import Trail, edited_in, name_of, ran_in
 from ctxwatchd.session.failures import Diagnosis
-from ctxwatchd.session.failures.commands import LOG_ENDINGS, Command, command_of
+from ctxwatchd.session.failures.commands import Command, command_of, is_log
 from ctxwatchd.session.observer import Call, Moment
 from ctxwatchd.text.clean import clip, digest
 
@@ -27,6 +39,9 @@ class Strikes(Struct):
         """The problem that this failure belongs to, brought up to date."""
         ranked = ((likeness(problem, new), problem) for problem in reversed(self.problems))
         alike, problem = max(ranked, key=lambda pair: pair[0], default=(0, None))
+        if problem and alike and _has_gone_on(problem, new, trail):
+            self.problems.remove(problem)
+            problem = None
         if problem is None or not alike:
             failure = new.failure
             problem = Problem(failure.signature, _subject_of(new.call), failure.hang, failure.vague, trail.calls)
@@ -42,6 +57,13 @@ class Strikes(Struct):
             self.problems.remove(min(self.problems, key=lambda old: (old.count > 1, old.last_call)))
         self.problems.append(problem)
         return problem
+
+    def on_prompt(self, text: str) -> None:
+        for problem in self.problems:
+            if _can_be_lived_with(problem):
+                turns_away = is_new_task(text, " ".join((*problem.tests, problem.error)))
+                if turns_away is not None:
+                    _tolerate(problem, turns_away)
 
     def on_success(self, call: Call, command: Command, output: str, trail: Trail) -> list[Problem]:
         """Removes and returns the problems that this call shows to be solved."""
@@ -64,7 +86,7 @@ def try_of(call: Call, command: Command, failure: Diagnosis, job: Job | None, tr
     origin, source = job.call if job else call, job.id if job else call.target if call.kind == "poll" else ""
     if not job and command.log and not command.runs:
         last = trail.started
-        rewritten = last is not None and command.log in last.target and ">" in last.target
+        rewritten = trail.writer_of(command.log) is not None
         # An old error stays in a log, and is no news when it is read again.
         source = digest(command.log + failure.instance + (last.id if last and rewritten else ""))
         origin = last if last and (rewritten or command.log.endswith(".output")) else call
@@ -73,17 +95,42 @@ def try_of(call: Call, command: Command, failure: Diagnosis, job: Job | None, tr
 
 
 def _subject_of(call: Call) -> str:
-    if call.kind in ("shell", "poll") or (call.kind == "read" and call.target.endswith(LOG_ENDINGS)):
+    if call.kind in ("shell", "poll") or (call.kind == "read" and is_log(call.target)):
         return ""
     return call.name if call.kind == "other" else f"{call.kind} {call.target[-200:]}"
 
 
+def _has_gone_on(problem: Problem, new: Try, trail: Trail) -> bool:
+    if problem.alert or problem.test_marks or not (problem.runs and new.runs) or problem.runs[-1] == new.runs[-1]:
+        return False
+    return is_next_file(problem.runs[-1], new.runs[-1], trail.since(problem.last_call, new.action))
+
+
+def _can_be_lived_with(problem: Problem) -> bool:
+    """A red test or a linter's complaint stops no other work, unlike a broken build or a dead connection."""
+    return not (problem.alert or problem.hang) and (bool(problem.test_marks) or is_optional_check(problem.action))
+
+
+def _tolerate(problem: Problem, tolerated: bool) -> None:
+    problem.tolerated = tolerated
+    if tolerated:
+        problem.points, problem.owed = STRIKE, 0
+
+
 def _count(problem: Problem, alike: int, new: Try, trail: Trail, at: Moment) -> None:
     changes = trail.since(problem.last_call, new.action)
+    if changes and commits_over(changes) and _can_be_lived_with(problem):
+        _tolerate(problem, True)
     points = worth(problem, new, changes, trail.waited > problem.last_call)
+    # A measure that has moved may be headway. Twice the same way, it is; back again, it is not.
+    drift = drift_of(problem, new)
+    gains = bool(drift) and drift == problem.drift
+    if drift and not problem.drift:
+        points = 0
+    problem.drift = drift or problem.drift
     if changes:
         problem.digests, problem.owed = [], 0
-    if 0 < new.failure.size < problem.smallest and (points or changes):
+    if gains or (0 < new.failure.size < problem.smallest and (points or changes)):
         problem.points, problem.owed = STRIKE, 0
     elif points:
         problem.points += min(points, alike)
@@ -121,7 +168,9 @@ def _remember_failure(problem: Problem, new: Try) -> None:
     failure = new.failure
     if failure.size:
         problem.size, problem.smallest = failure.size, min(problem.smallest or failure.size, failure.size)
-    problem.passed, problem.displaced = failure.passed, 0
+    problem.passed, problem.figures, problem.displaced = failure.passed, failure.figures, 0
+    if failure.test_marks and (raised := exception_in(failure.excerpt)) and raised not in problem.exceptions:
+        problem.exceptions = [*problem.exceptions, raised][-_MAX_REMEMBERED:]
     if failure.vague and not problem.vague:
         return
     problem.vague = failure.vague

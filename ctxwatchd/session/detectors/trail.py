@@ -14,6 +14,7 @@ _MAX_REPLIES = 4
 _REPLY_CHARS = 600
 _SAID_CHARS = 200
 _CALL_CHARS = 120
+_EDITING_TOOL = re.compile(r"edit|write|replace|insert|patch")
 _CHANGE_OF_FOLDER = re.compile(r"^cd \S++ && ")
 
 
@@ -48,12 +49,24 @@ class Trail(Struct):
         if call.kind == "edit":
             for path in dict.fromkeys(edit.path for edit in call.edits[:_MAX_PER_ATTEMPT]) or (call.target,):
                 self._add("", path)
-        else:
+        elif call.kind == "shell":
             self._add(command.action, call.target)
+        else:
+            self._add(call.name, f"{call.name} {call.target}")
+
+    def writer_of(self, log: str) -> Call | None:
+        """The last command, if it sent its output to this file."""
+        last = self.started
+        return last if last and log in last.target and ">" in last.target else None
 
     def since(self, number: int, but: str) -> list[Step]:
         """Changes after a call, other than runs of the action `but`."""
         return [step for step in self.steps if step.number > number and not (step.action and step.action == but)]
+
+
+def may_edit(call: Call) -> bool:
+    """A subagent, or a tool that we know by its name alone."""
+    return call.kind == "delegate" or (call.kind == "other" and _EDITING_TOOL.search(call.name.lower()) is not None)
 
 
 def edited_in(steps: list[Step]) -> tuple[str, ...]:

@@ -39,6 +39,7 @@ _LOOKING_ACTIONS = frozenset(
     + [f"git {word}" for word in _set("ls-files ls-tree rev-parse rev-list cat-file merge-base check-ignore")]
     + ["gh pr view", "gh pr diff", "gh pr list", "gh issue view", "gh issue list", "go doc", "pip show", "pip list"]
     + ["git config", "defaults read", "docker ps", "docker images", "npm ls", "npm view", "brew list", "brew info"]
+    + ["npm outdated", "pnpm outdated", "yarn outdated"]
 )
 _ASKING = _set("ssh list ls show get status info describe view logs inspect logread journalctl dig nslookup ping")
 _SEARCHES = _set("grep egrep rg awk wc findstr select-string")
@@ -51,6 +52,10 @@ _VERBOSITY = re.compile(
     r"-(?:[vqsx]{1,4}|r[aAfEx]{1,2})$|--(?:no-?)?(?:verbos|quiet|silent|debug|info|stacktrace|trace|tb|colou?r|reporter"
     r"|format|output-format|message-format|pretty|capture|show-?|log-?level|progress|full-trace|header|json)"
 )
+_VERBOSITY_VARIABLE = re.compile(
+    r"(?:\w{0,30}?(?:BACKTRACE|DEBUG|VERBOS|TRACE|COLOR|UNBUFFERED|FAULTHANDLER)\w*+"
+    r"|(?:\w{1,30}_)?LOG(?:_\w++|LEVEL)?|V|COLUMNS|TERM|(?:GIT_)?PAGER)="
+)
 _CHECK = re.compile(
     r"test|spec|lint|check|build|compile|verify|\b(?:jest|mocha|tox|nox|tsc|vet|clippy|mypy|pyright|flake8|credo"
     r"|dialyzer|rubocop|phpunit|phpstan|cypress|e2e|make$|ninja|gcc|clang|rustc|javac)"
@@ -58,10 +63,14 @@ _CHECK = re.compile(
 _TEST = re.compile(r"test|spec\b|\b(?:jest|mocha|tox|phpunit|cypress|e2e)")
 _STATUS = re.compile(
     r"\b(?:status|health[a-z]{0,5}|read(?:y|yz|iness)|pg_isready|logs?|logread|journalctl|ps|pr checks"
+    r"|^nc|^ping|squeue|sacct|qstat|describe|inspect"
     r"|run (?:view|list|watch)|kubectl (?:get|describe|wait|rollout))\b"
 )
 _ENDLESS = re.compile(r"\b(?:dev|serve|server|runserver|start|watch|up|tcpdump|logs|monitor|uvicorn|tail|kill|pkill)\b")
-LOG_ENDINGS = (".output", ".log", ".out", ".err")
+_LOG_ENDINGS = (".output", ".log", ".out", ".err")
+_CAPTURED = re.compile(
+    r"^/(?:private/)?tmp/|(?:\b|_)(?:out(?:put)?|log|results?|err(?:ors?)?)(?:[-_\d]\w{0,30})?\.txt$"
+)
 
 
 class Run(Struct, frozen=True, gc=False, array_like=True):
@@ -125,7 +134,7 @@ def command_of(call: Call, at: Moment) -> Command:
         if text and at.settings.privacy.store_text:
             return read_command(text)
         return Command((Run(text or call.name),), changes=kind == "shell", opaque=True)
-    if kind == "read" and call.target.endswith(LOG_ENDINGS):
+    if kind == "read" and is_log(call.target):
         return Command(log=call.target)
     if kind == "other":
         return Command((Run(call.name),))
@@ -163,6 +172,11 @@ def read_command(text: str, depth: int = 0) -> Command:
 @lru_cache(_CACHED_COMMANDS)
 def is_test(action: str) -> bool:
     return _TEST.search(action) is not None
+
+
+def is_log(path: str) -> bool:
+    """Whether the name is one that agents give to a command's output."""
+    return path.endswith(_LOG_ENDINGS) or (path.endswith(".txt") and _CAPTURED.search(path) is not None)
 
 
 def _only_asks(run: Run) -> bool:
@@ -225,9 +239,12 @@ def _looking(program: str, rest: list[str], piped: bool, command: Command) -> Ru
     for position, word in enumerate(rest):
         if word[0] == ">" and not piped and "/dev/null" not in "".join(rest[position : position + 2]):
             return Run("write")
-        if not piped and word.rstrip("\"'").endswith(LOG_ENDINGS) and program not in ("ls", "wc", "find"):
+        if not piped and is_log(word.strip("\"'")) and program not in ("ls", "wc", "find"):
             command.log = word.strip("\"'")
-    return Run("write") if program == "sed" and rest and rest[0].startswith("-i") else None
+    if program == "sed" and rest and rest[0].startswith("-i"):
+        command.ends_looking = False
+        return Run("write")
+    return None
 
 
 def _unwrapped(words: list[str], command: Command) -> tuple[str, list[str]]:
@@ -238,7 +255,7 @@ def _unwrapped(words: list[str], command: Command) -> tuple[str, list[str]]:
         position += 1
         if not word or word in _WRAPPERS or "=" in word or word[0] == "-" or word[0].isdigit():
             command.limited |= word.endswith("timeout")
-            command.setup += word if "=" in word else ""
+            command.setup += word if "=" in word and not _VERBOSITY_VARIABLE.match(word) else ""
             continue
         program = word.rpartition("/")[2].strip("\"')").lower().removesuffix(".exe")
         if program.startswith(("python", "pip3")):
@@ -269,6 +286,8 @@ def _run(program: str, rest: list[str], command: Command) -> Run:
         elif word[0] == "-":
             if not _VERBOSITY.match(word):
                 words.append(word)
+        elif program == "make" and "=" in word:
+            command.setup += "" if _VERBOSITY_VARIABLE.match(word) else word
         elif wanted and previous not in _TAKES_VALUE:
             if word != "run" or program not in _RUNNERS:
                 named.append(word.rpartition("/")[2][:40])

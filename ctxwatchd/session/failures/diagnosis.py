@@ -14,6 +14,7 @@ from ctxwatchd.session.failures.output import (
     telling_line,
     window,
 )
+from ctxwatchd.session.failures.progress import carried_on, figures_in, finished, is_serving
 from ctxwatchd.session.observer import Call, Failure, Moment
 from ctxwatchd.text.clean import digest, one_line
 
@@ -31,6 +32,8 @@ _ECHOED_STATUS = re.compile(r"(?i)(?:exit|status|rc|code)\w{0,5}[ :=]{1,3}(\d{1,
 _HTTP_STATUS = re.compile(r"(?<![\w.])([45]\d\d)\s*+$")
 _SIGNALLED = 128
 _KILLED = (124, 137, 142, 143)  # by timeout(1), SIGKILL, SIGALRM and SIGTERM
+# A clean exit of these says nothing about the other side.
+_RELAYS = ("curl", "wget", "http", "ssh", "docker", "kubectl")
 _UNFLAGGED_OPENINGS = ("Error:", "Error ", "ERROR", "### Error", '{"error":"', '{"error": "', "MCP error", "Failed to ")
 
 
@@ -45,6 +48,7 @@ class Diagnosis(Failure, frozen=True, gc=False):
     place: str = ""  # file:line, safe to keep
     instance: str = ""  # digest of the last error as printed, with its time
     hang: bool = False
+    figures: tuple[float, ...] = ()  # its measures, if it names no test and no place
 
 
 def diagnose(call: Call, result: ToolResult, at: Moment) -> Diagnosis | None:
@@ -52,6 +56,8 @@ def diagnose(call: Call, result: ToolResult, at: Moment) -> Diagnosis | None:
     if outcome in ("refused", "unknown") or kind == "ask":
         return None
     flagged = outcome in ("failed", "timeout")
+    if flagged and result.text.startswith("PreToolUse:"):  # a hook refused it
+        return None
     if kind == "shell" or kind == "poll":
         return _of_command(call, command_of(call, at), result, flagged, at)
     if flagged or (kind == "other" and result.text.startswith(_UNFLAGGED_OPENINGS)):
@@ -78,7 +84,7 @@ def _of_command(call: Call, command: Command, result: ToolResult, flagged: bool,
         return None
     if result.outcome == "timeout" or code in _KILLED:
         timed_out = result.outcome == "timeout" or code == _KILLED[0]
-        if command.endless:
+        if command.endless or _is_smoke_test(command, result.text):
             return None
         how = "timed out" if timed_out else f"was killed or timed out (exit status {code})"
         return hang_of(command.action, at.quote(f"The command {how}", _EXCERPT_CHARS))
@@ -87,7 +93,12 @@ def _of_command(call: Call, command: Command, result: ToolResult, flagged: bool,
         return _flagged(command, result.text, code, at) if flagged and result.text.startswith("fatal: ") else None
     if flagged and command.runs:
         return _flagged(command, result.text, code, at)
-    return None if flagged else _unflagged(command, result, at)
+    return None if flagged else _unflagged(call, command, result, at)
+
+
+def _is_smoke_test(command: Command, output: str) -> bool:
+    """A server started under a time limit, to see that it comes up."""
+    return command.limited and not command.tests and is_serving(output)
 
 
 def _flagged(command: Command, output: str, code: int | None, at: Moment) -> Diagnosis | None:
@@ -101,7 +112,7 @@ def _flagged(command: Command, output: str, code: int | None, at: Moment) -> Dia
     return _of_last_lines(command, found, text, code, at)
 
 
-def _unflagged(command: Command, result: ToolResult, at: Moment) -> Diagnosis | None:
+def _unflagged(call: Call, command: Command, result: ToolResult, at: Moment) -> Diagnosis | None:
     hidden = command.masked or bool(command.log) or result.outcome == "running"
     text = window(result.text, *(_MASKED_WINDOW if hidden else _CLEAN_EXIT_WINDOW))
     # Compilers and linters may say no word such as "error", only `file:line: message`.
@@ -114,9 +125,10 @@ def _unflagged(command: Command, result: ToolResult, at: Moment) -> Diagnosis | 
         return _of_last_lines(command, found, text, 0, at)
     if not found.errors:
         return _unspoken(command, text, result.outcome == "running", at)
-    if shows_success(text[found.last_error_at :]) or (
-        not hidden and found.last_error_at < len(text) - _LAST_WORDS_CHARS
-    ):
+    rest = text[found.last_error_at :]
+    if shows_success(rest) or finished(rest, call.target):
+        return None
+    if not hidden and (len(rest) > _LAST_WORDS_CHARS or (carried_on(rest) and not command.action.startswith(_RELAYS))):
         return None
     return _of_findings(found, result.text, text, at)
 
@@ -125,7 +137,7 @@ def _unspoken(command: Command, text: str, running: bool, at: Moment) -> Diagnos
     """Failures that print no error: a time limit behind a pipe, and a bare HTTP status."""
     if command.limited and command.masked and not (running or command.endless):
         silent = command.tests and not command.filtered and not text.strip()
-        if silent or "Terminated" in text[-200:] or "SIGTERM" in text[-200:]:
+        if silent or (("Terminated" in text[-200:] or "SIGTERM" in text[-200:]) and not _is_smoke_test(command, text)):
             return hang_of(command.action, at.quote("The command timed out", _EXCERPT_CHARS))
     if command.action == "curl" and (status := _HTTP_STATUS.search(text[-20:])) and "http_code" in str(command.runs):
         mark = digest(f"{command.runs[-1].words[-1:]} {status[1]}")
@@ -141,9 +153,14 @@ def _of_findings(found: Findings, output: str, text: str, at: Moment) -> Diagnos
     lead = lead_error(found, text)
     excerpt = lead or f"{names[0]} failed"
     place = place_of(lead, text)
+    signature = min(test_marks) if names else digest(normalised(lead))
+    # A rebase that stops at one commit after another is getting on, though the conflicts read alike.
+    if stopped_at := next((error for error in found.errors if error.startswith("error: could not apply ")), ""):
+        signature = digest(stopped_at)
+        error_marks = (signature,)
     listed = len(names) or len(found.errors)
     return Diagnosis(
-        signature=min(test_marks) if names else digest(normalised(lead)),
+        signature=signature,
         excerpt=one_line(at.quote(excerpt, _EXCERPT_CHARS)),
         tests=tuple(filter(None, (one_line(at.quote(name, _TEST_NAME_CHARS)) for name in names[:_MAX_TESTS]))),
         test_marks=test_marks,
@@ -153,6 +170,7 @@ def _of_findings(found: Findings, output: str, text: str, at: Moment) -> Diagnos
         passed=found.passed,
         place=place and at.quote(place, _EXCERPT_CHARS),
         instance=digest(found.errors[-1] if errors else excerpt),
+        figures=() if names or place else figures_in([lead]),
     )
 
 
@@ -183,6 +201,7 @@ def _of_last_lines(command: Command, found: Findings, text: str, code: int | Non
         passed=found.passed,
         instance=mark,
         vague=vague,
+        figures=() if found.count else figures_in(lines[-5:]),
     )
 
 

@@ -26,10 +26,11 @@ _CLOSING_HINTS = (
         "Can't ",
     ),
     *("rejected]", "CONFLICT", "ion fault", "HTTP", "BackOff", "statusCode", "E: ", "curl: (", "already in use"),
-    *("undefined ref", "not recognized"),
+    *("undefined ref", "not recognized", ": *** "),
 )
 _CLOSING_CHARS = 600
 _PLACE_HINTS = (".go:", ".ex:", ".exs:", ".py:", ".rb:", ".ts:", ".tsx:", ".js:", ".rs:", ".kt:", ".java:", "rspec ")
+_TEX_HINTS = ("! Undefined ", "! Missing ")
 _SYMBOLS = ("✗", "✕", "×", "✘", "●", "❌", " › ")
 
 _PREFIX = re.compile(
@@ -65,7 +66,7 @@ _VERDICT = re.compile(
     r"|ELIFECYCLE|error Command failed|error: (?:could not compile|aborting due|test failed|script )"
     r"|error: (?:[Rr]ecipe|failed to push some)|husky - |##\[error\]Process completed|Traceback \(most"
     r"|Failed to compile|test result: FAILED|ERROR: (?:Job failed|failed to (?:solve|build): process)"
-    r"|Build error occurred|\[FAILED\]"
+    r"|! ++==> Fatal error|Build error occurred|\[FAILED\]"
     r"|\*\* (?:BUILD|TEST) FAILED|Error: (?:Process completed|Command failed)|error during build"
     r"|[^\t]++\tfail\t|.{0,200} failed with exit code \d++$|ERR_PNPM_RECURSIVE"
     r"|\*\* \(CompileError\) .*cannot compile module"
@@ -77,6 +78,7 @@ _VERDICT = re.compile(
 )
 _COUNT = re.compile(
     r"(?<![\w.])(\d{1,6}) (?:tests? )?(?:failed|failures?|failing|fail|errors?)(?=$|[,.;)|]| +(?:in|[|(\d=]|gen|and))"
+    r"|(?<![\w.])(\d{1,6}) tests failed out of"
     r"|(?:Total errors|Failures|Failed|failures|# fail)[:= ] {0,6}(\d{1,6})\b"
 )
 _PASSED_HINTS = ("pass", "ok", "OK", "PASS", "0 failures", "0 errors", "SUCCESS", "successfully", "uilt in", " issues")
@@ -99,6 +101,7 @@ _ERROR = re.compile(
     r"|(?:< )?HTTP(?:/[\d.]++|[ _](?i:status|code):?|:)? ?[45]\d\d"
     r"|\{?\"errors?\": ?[\"{\[][^\"\]]"
     r"|[╷│ ]*+Error: |\S++ error MD\d|E: \w|ERROR \d++ \(|[\w.]++Error$"
+    r"|g?make(?:\[\d++\])?: \*\*\* (?!Waiting)|! (?:Undefined|Missing|LaTeX Error)"
 )
 _TROUBLE = re.compile(
     r"command not found|No such file or directory|[Pp]ermission denied|[Cc]onnection (?:refused|timed out)|ECONNREFUSED"
@@ -116,6 +119,8 @@ _LONG_WORD_CHARS = 20
 _EXPECTATION = re.compile(r"\b(?:expected|want|got|assert|should)\b|Error\b|panic")
 _COMPLAINT = re.compile(r"(?i)\b(?:fail|cannot|can't|error|unable|invalid|not found|denied|missing|unknown|required)")
 _PYTHON_FRAME = re.compile(r'File "([^"<\n]{1,200})", line (\d{1,7})')
+_RAISED = re.compile(r"(?:\w++\.)++[A-Z]\w++(?::|$)")
+_STATUS_FOLLOWS = re.compile(r"(?:HTTP(?:/[\d.]++|[ _](?i:status|code))?|statusCode\"|returned error):? ?$")
 
 _VARYING = re.compile(
     r"/(?:tmp|var/folders|private)/\S++|\b0x[0-9a-f]++|\b(?=[a-f-]{0,40}\d)[0-9a-f][0-9a-f-]{6,128}+\b"
@@ -159,7 +164,7 @@ def scan(text: str, *, failed: bool) -> Findings:
             if whole[test.end() :].startswith((" - ", ": ")):
                 found.errors.append(whole[test.end() + 2 :].strip())
         elif counts := ("ail" in line or "error" in line) and _COUNT.findall(line):
-            if count := sum(int(one or other) for one, other in counts):
+            if count := sum(int("".join(groups)) for groups in counts):
                 found.count = max(found.count, count)
                 found.passed = int(passed[1]) if (passed := _PASS_COUNT.search(line)) else found.passed
                 found.verdicts.append(whole.strip("= "))
@@ -168,7 +173,17 @@ def scan(text: str, *, failed: bool) -> Findings:
         elif _is_error(line, failed):
             found.errors.append(whole.removeprefix("E   ").lstrip() + _continuation(text, line, end))
             found.last_error_at = start
+    if not found.errors and 'File "' in text[-_CLOSING_CHARS:]:
+        _add_raised(found, text.rstrip())
     return found
+
+
+def _add_raised(found: Findings, text: str) -> None:
+    """A Python traceback ends with its exception, whatever the class is called."""
+    start = text.rfind("\n") + 1
+    if _RAISED.match(text, start):
+        found.errors.append(text[start:])
+        found.last_error_at = start
 
 
 def _candidates(text: str, failed: bool) -> list[int]:
@@ -177,7 +192,7 @@ def _candidates(text: str, failed: bool) -> list[int]:
     closing = text if failed else text[-_CLOSING_CHARS:]
     hints = [hint for hint in _HINTS if hint in text] + [hint for hint in _CLOSING_HINTS if hint in closing]
     if failed:
-        hints += _PLACE_HINTS
+        hints += (*_PLACE_HINTS, *_TEX_HINTS)
     if not text.isascii():
         hints += _SYMBOLS
     for hint in hints:
@@ -249,6 +264,8 @@ def normalised(line: str) -> str:
 
 
 def _placeholder(varying: re.Match[str]) -> str:
+    if len(varying[0]) == 3 and _STATUS_FOLLOWS.search(varying.string, max(0, varying.start() - 20), varying.start()):
+        return varying[0]
     # A temporary folder varies; the file's name tells the items of a batch apart.
     name = varying[0].rpartition("/")[2] if varying[0][0] == "/" else ""
     return name if "." in name and not name.startswith("tmp") else "#"

@@ -55,6 +55,7 @@ class LargeRead(Struct, array_like=True, gc=False):
     path: str
     size: int
     lines: int
+    digest: str = ""  # the same for another read of the same range
 
 
 class Stale(Struct, frozen=True):
@@ -188,7 +189,9 @@ class Contents(Struct):
         reads = self.large_reads
         if any(read.call == held.call and read.size == held.size for read in reads):
             return
-        reads.append(LargeRead(held.call, at.line, path[-_MAX_PATH_CHARS:] if keeps_text else "", at.size, lines))
+        reads.append(
+            LargeRead(held.call, at.line, path[-_MAX_PATH_CHARS:] if keeps_text else "", at.size, lines, call.digest)
+        )
         if len(reads) > _MAX_UNUSED * 3:
             reads.remove(min(reads, key=lambda read: read.size))
         name = held.file.rpartition("/")[2]

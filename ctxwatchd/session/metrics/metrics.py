@@ -25,7 +25,7 @@ class Metrics(Observer):
     def on_prompt(self, text: str, at: Moment) -> None:
         self.contents.on_prompt(at)
         self.contents.sizes.messages += at.size
-        self.missteps.on_prompt()
+        self.missteps.on_prompt(text)
 
     def on_reply(self, text: str, at: Moment) -> None:
         self.contents.sizes.messages += at.size

@@ -4,13 +4,16 @@ import re
 
 from msgspec import Struct, field
 
+from ctxwatchd.session.failures.commands import read_command
 from ctxwatchd.session.metrics.contents import MAX_LINES
 from ctxwatchd.session.metrics.files import file_key
 from ctxwatchd.session.observer import Call, Edit, Moment
+from ctxwatchd.text.clean import digest
 
 _MAX_MISSING = 16
 _MAX_FILES = 60
 _MAX_CHANGES = 40  # an undo further back than this is a change of mind
+_NUDGE_CHARS = 40  # "go on"; a longer prompt may tell of anything
 _ERROR_CHARS = 600  # looked at, at each end of a failed call's output
 
 _NAME = r"([\w./@~+-]{2,160})"
@@ -27,6 +30,11 @@ _ABSENT = (
 _NO_FILE = re.compile(r"[Ff]ile (?:does not exist|not found)|[Nn]o such file|ENOENT|Path does not exist")
 # Commands that ask whether something exists, which is the right thing to do.
 _LOOKS = re.compile(r"(?:^|[;&|] ?)(?:ls|stat|test|which|command -v|type|find|file|rm)\s|--version")
+_SYMBOL = re.compile(r"(?:has no attribute|cannot import name) '\w{2,80}'")
+_PUT_IN_PLACE = re.compile(r"(?i)\b(?:again|retry|now|install|add|creat|fixed|done|ready)")
+_REWRITERS = frozenset(
+    ("write", "black", "isort", "prettier", "gofmt", "rustfmt", "clang-format", "ruff format", "git restore")
+)
 _CHANGED_SINCE = re.compile(r"(?:modified|changed) since|unexpectedly modified")
 _NO_MATCH = re.compile(r"to replace not found|(?:ould not|ailed to) find|[Nn]o match|0 occurrences|does not apply")
 
@@ -43,6 +51,7 @@ class Sightings(Struct):
 class Missing(Struct, array_like=True, gc=False):
     line: int
     request: int
+    edits: int = 0  # made before it
 
 
 class Missteps(Struct):
@@ -53,10 +62,14 @@ class Missteps(Struct):
     missing: dict[str, Missing] = field(default_factory=dict)  # by name
     copies: dict[str, tuple[int, bool]] = field(default_factory=dict)  # file -> line of its copy, and if outdated
     changes: list[tuple[Edit, int]] = field(default_factory=list)  # of this turn, with their lines
+    edits: int = 0
 
-    def on_prompt(self) -> None:
+    def on_prompt(self, text: str) -> None:
         # The user may have asked for a change to be taken back, or have put what was missing in place.
-        self.changes, self.missing = [], {}
+        self.changes = []
+        if self.missing:
+            only_nudges = 0 < len(text) <= _NUDGE_CHARS and not _PUT_IN_PLACE.search(text)
+            self.missing = {name: told for name, told in self.missing.items() if only_nudges and name not in text}
 
     def on_context_lost(self) -> None:
         self.missing, self.copies = {}, {}
@@ -68,7 +81,12 @@ class Missteps(Struct):
         if self.missing:
             # A call that names it and works has made, installed or found it.
             self.missing = {name: told for name, told in self.missing.items() if _stem(name) not in call.target}
+        if call.kind == "shell" and self.copies and read_command(call.target).action in _REWRITERS:
+            for file, (line, _) in self.copies.items():
+                if _stem(file) in call.target:
+                    self.copies[file] = (line, True)
         for edit in call.edits:
+            self.edits += 1
             file = file_key(edit.path)
             if not edit.old:
                 self._note_copy(file, call.line, outdated=False)
@@ -79,12 +97,15 @@ class Missteps(Struct):
     def on_failure(self, call: Call, text: str, at: Moment) -> None:
         if len(text) > 2 * _ERROR_CHARS:
             text = f"{text[:_ERROR_CHARS]}\n{text[-_ERROR_CHARS:]}"
-        if name := _missing_name(call, text):
+        named = file_key(_missing_name(call, text))
+        if name := named or _missing_symbol(call, text):
             told = self.missing.get(name)
+            # The code uses a symbol, not the call, so it takes an edit that left it in use.
+            told = told if named or (told and told.edits < self.edits) else None
             # Calls made together were all written before the first of them failed.
             if told and (call.request > told.request or not call.request) and call.line > told.line:
                 self.poisoning.add(told.line, call.line)
-            self.missing[name] = Missing(at.line, call.request)
+            self.missing[name] = Missing(at.line, call.request, self.edits)
             if len(self.missing) > _MAX_MISSING:
                 del self.missing[next(iter(self.missing))]
         elif call.kind == "edit":
@@ -135,5 +156,11 @@ def _missing_name(call: Call, text: str) -> str:
             if cue in text and (found := pattern.search(text)):
                 name = found[found.lastindex or 0]
                 if _stem(name) and _stem(name) in call.target and not _LOOKS.search(call.target):
-                    return name if name in call.target else _stem(name)
+                    return name if file_key(name) in call.target else _stem(name)
     return ""
+
+
+def _missing_symbol(call: Call, text: str) -> str:
+    """A digest, since the output is raw. Tests are often written before the symbol that they use."""
+    found = _SYMBOL.search(text) if call.kind == "shell" and "Error: " in text else None
+    return digest(found[0]) if found and not read_command(call.target).tests else ""

@@ -132,3 +132,12 @@ def test_only_the_rule_that_a_summary_lost_is_named():
     made = check(transcript.compact("The user wants VAT, and always Decimal for money."))
 
     assert made.dropped_facts == ("instruction: Never edit the generated client.",)
+
+
+def test_a_file_read_twice_is_no_longer_for_it_but_two_ranges_add_up():
+    transcript = Transcript().prompt("Go.").read("a.py", source("a")).read("a.py", source("a"))
+    transcript.shell("sed -n 1,300p b.py", source("b")).shell("sed -n 301,600p b.py", source("c"))
+
+    files = check(transcript.reply(tokens=33_000)).large_files
+
+    assert {file.path: (file.lines, file.reads) for file in files} == {"a.py": (300, 2), "b.py": (600, 2)}

@@ -90,11 +90,19 @@ class TestStuck:
 
     def test_one_test_that_fails_in_changing_ways_takes_a_fourth_try(self):
         work = Work()
-        for error in ("KeyError: 'a'", "TypeError: b", "ValueError: c"):
+        for error in ("KeyError: 'a'", "KeyError: 'b'", "KeyError: 'c'"):
             work.edit().shell("pytest", f"E   {error}\n{failing('total')}", 1)
         assert work.alerts == []
 
-        assert work.edit().shell("pytest", f"E   OSError: d\n{failing('total')}", 1).alerts == STRIKES
+        assert work.edit().shell("pytest", f"E   KeyError: 'd'\n{failing('total')}", 1).alerts == STRIKES
+
+    def test_one_test_that_gets_further_each_time_takes_a_seventh(self):
+        work = Work()
+        for kind in ("Key", "Type", "Value", "Name", "OS", "Index", "Attribute"):
+            assert work.alerts == []
+            work.edit().shell("pytest", f"E   {kind}Error: a\n{failing('total')}", 1)
+
+        assert work.alerts == STRIKES
 
     @pytest.mark.parametrize("way", ["poll", "cat", "read", "late result"])
     def test_a_failure_read_from_a_background_job(self, way):

@@ -101,3 +101,37 @@ def test_progress_a_failed_undo_and_an_undo_on_request_are_no_clash():
     assert not signs(begin().edit(CART, "a", "b").edit(CART, "b", "c").edit("/home/dev/shop/other.py", "b", "a"))
     assert not signs(begin().edit(CART, "a", "b").edit(CART, "b", "a", error=NO_MATCH))
     assert not signs(begin().edit(CART, "a", "b").reply().prompt("Take that back.").edit(CART, "b", "a"))
+
+
+def test_poisoning_follows_a_path_from_one_tool_and_spelling_to_another():
+    def read(path):
+        return begin().call("Read", {"file_path": path}).result("File does not exist.", error=True)
+
+    cat = "cat src/a.py", "cat: src/a.py: No such file or directory", 1
+    run = "python src/a.py", "python: can't open file '/shop/src/a.py': [Errno 2] No such file or directory", 2
+
+    assert "poisoning" in signs(begin().shell(*cat).shell(*run))
+    assert "poisoning" in signs(read("/shop/src/a.py").shell(*cat))
+    assert not signs(read("/shop/lib/a.py").shell(*cat))
+
+
+@pytest.mark.parametrize(("prompt", "fires"), [("go on", True), ("I installed it", False), ("try again", False)])
+def test_what_is_missing_stays_so_unless_the_user_may_have_supplied_it(prompt, fires):
+    failure = "pnpm test", "bash: pnpm: command not found", 127
+
+    assert bool(signs(begin().shell(*failure).reply().prompt(prompt).shell(*failure))) == fires
+
+
+def test_poisoning_fires_on_a_symbol_that_an_edit_left_in_use_but_not_on_a_test_written_first():
+    error = "AttributeError: 'Cart' object has no attribute 'grand_total'"
+
+    assert "poisoning" in signs(begin().shell("python a.py", error, 1).edit(CART).shell("python a.py", error, 1))
+    assert not signs(begin().shell("python a.py", error, 1).shell("python a.py | tail", error))
+    assert not signs(begin().shell("pytest", error, 1).edit(CART).shell("pytest", error, 1))
+
+
+@pytest.mark.parametrize(
+    ("command", "fires"), [("sed -i s/a/b/ cart.py", True), ("black cart.py", True), ("python cart.py", False)]
+)
+def test_a_command_that_rewrites_a_file_outdates_its_copy(command, fires):
+    assert ("confusion" in signs(begin().read(CART).shell(command).edit(CART, error=NO_MATCH))) == fires
