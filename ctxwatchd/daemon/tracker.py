@@ -7,6 +7,7 @@ import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 import structlog
@@ -31,6 +32,7 @@ from ctxwatchd.tailing.lines import Stamp
 from ctxwatchd.text.times import epoch_of
 
 _PLACE_PATIENCE_SECONDS = 1  # a project can lie on a dead mount, or behind a macOS permission dialog
+_PLACE_KEPT_SECONDS = 2
 _WAKING_SECONDS = 60
 _NEWS_SECONDS = 120  # what was written longer ago than this, while the daemon was down, raises no alarm
 _PEAK_STEP = 20_000  # tokens
@@ -167,8 +169,7 @@ class Tracker:
     def _locate(self, tracked: Tracked, session: Session) -> Place:
         cwd, model = session.cwd, session.model
         if tracked.place is None or tracked.cwd != cwd:
-            fallback = Place(cwd if os.path.isabs(cwd) else None)
-            tracked.place, tracked.cwd = within(_PLACE_PATIENCE_SECONDS, lambda: place_of(cwd, model)) or fallback, cwd
+            tracked.place, tracked.cwd = _place(cwd, bool(model), int(time.monotonic()) // _PLACE_KEPT_SECONDS), cwd
         return tracked.place
 
     def _review(self, tracked: Tracked, reader: Reader, place: Place, now: float) -> None:
@@ -222,3 +223,11 @@ class Tracker:
             same_id = reader.restore(row.state) and agent.describe(path).id in (None, reader.session.id)
             return same_id and reader.cursor.line > 0 and not agent.read(path, reader.cursor, final=False).rewritten
         return False
+
+
+@lru_cache(maxsize=64)
+def _place(cwd: str, names_model: bool, _period: int) -> Place:
+    """Remembered briefly: at the start many sessions share a folder, and each look costs a thread."""
+    return within(_PLACE_PATIENCE_SECONDS, lambda: place_of(cwd, names_model)) or Place(
+        cwd if os.path.isabs(cwd) else None
+    )

@@ -17,10 +17,10 @@ class Place(NamedTuple):
     preferred_model: str = ""  # only ever matched against the model table
 
 
-def place_of(cwd: str, model: str) -> Place:
+def place_of(cwd: str, names_model: bool) -> Place:
     """Touches the project's file system, so it can block."""
     project = project_of(cwd)
-    if project and not model:
+    if project and not names_model:
         with suppress(OSError):
             text = read_start(Path(project, "USER.md"), _MAX_USER_FILE_BYTES).decode("utf-8", "replace")
             if found := _PREFERENCE.search(text):

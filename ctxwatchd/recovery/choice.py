@@ -96,7 +96,7 @@ def _need(candidate: Candidate, recent: float, shelf: Shelf, stopped: set[str]) 
 def retire(candidate: Candidate, settings: Settings, now: float) -> str:
     """Takes the note out of the project's file; the state directory keeps it. Returns why that failed, if it did."""
     if candidate.survey and settings.privacy.store_text:
-        take_snapshot(candidate.survey, {"note"}, now)
+        take_snapshot(candidate.survey, {"note", "memory"}, now, handoff="resumed")
     with shelves.changing(candidate.project) as shelf:
         if entry := shelf.entries.get(candidate.key):
             entry.retired = True

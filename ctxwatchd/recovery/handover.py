@@ -65,4 +65,6 @@ def _claim(candidate: Candidate, now: float) -> bool:
         if entry is None or entry.offered:
             return False
         entry.offered = True
+    if candidate.survey:
+        take_snapshot(candidate.survey, {"memory"}, now, handoff="passed to a new session")
     return True

@@ -50,9 +50,15 @@ def note_text(survey: Survey, entry: Entry | None, budget: int, depth: Literal["
 
 
 def take_snapshot(
-    survey: Survey, writes: Collection[Write], now: float, *, born: float = 0.0, request: Request | None = None
+    survey: Survey,
+    writes: Collection[Write],
+    now: float,
+    *,
+    born: float = 0.0,
+    request: Request | None = None,
+    handoff: str = "",
 ) -> Snapshot:
-    """`born` is when the transcript was seen to appear, if it was."""
+    """`born` is when the transcript was seen to appear, if it was. `handoff` is why the session is passed on."""
     session, view, settings, _ = survey
     project, moment = view.project, datetime.fromtimestamp(now).astimezone()
     fresh, copies = False, []
@@ -83,7 +89,7 @@ def take_snapshot(
         else:
             Path(inbox).unlink(missing_ok=True)
     if "memory" in writes:
-        handoff = "saved on request" if request else "crashed" if "export" in writes else ""
+        handoff = handoff or ("saved on request" if request else "crashed" if "export" in writes else "")
         for name, text in record_session(project, session, view, now=moment, handoff=handoff).items():
             copies += keep_document(project, name, text, settings)
     return Snapshot(copies, fresh or "export" in writes)

@@ -151,6 +151,7 @@ def test_resume_retires_the_note_and_the_state_directory_keeps_it(daemon, projec
     assert "make migrate" in ctxwatchd("resume", cwd=project).stdout
     daemon.settle()
     assert not (project / "memory").exists()
+    assert "resumed" in ctxwatchd("show", "events", cwd=project).stdout
 
     session.path.unlink()
     shutil.rmtree(project)

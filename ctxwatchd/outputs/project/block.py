@@ -6,7 +6,6 @@ from zlib import crc32
 
 _BEGIN = re.compile(rb"<!-- ctxwatchd:begin ?([0-9a-f]{0,8}) -->\r?\n")
 _END = re.compile(rb"<!-- ctxwatchd:end -->(?:\r?\n)?")
-MARKER_CHARS = 60
 
 
 class DamagedMarkersError(ValueError):
