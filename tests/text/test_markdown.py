@@ -1,4 +1,4 @@
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -32,6 +32,7 @@ def kinds(markdown):
 
 
 @given(hostile)
+@example("1. 1. # a heading in a list in a list")
 def test_quoted_text_never_becomes_structure(text):
     document = f"- User: {inline(text)}\n  - {item(text)}\n- Ran: {inline(code(text))}\n\nEnd\n\n{block(text)}\n"
 
