@@ -7,7 +7,6 @@ from ctxwatchd.session.failures.commands import Run, is_test
 from ctxwatchd.text.terms import terms
 
 _PROMPT_CHARS = 600
-_MIN_TASK_TERMS = 2  # "go on" and "yes please" set no new task
 _MIN_STEM_CHARS = 4
 
 _LINTER = re.compile(r"lint|credo|clippy|ruff|flake8|rubocop|vet$|mypy|pyright|tsc|type-?check")
@@ -15,6 +14,10 @@ _DEFINITIONS = re.compile(r"types?\b|typing|models?\b|schema|interface|config|\.
 _ABOUT_A_FAILURE = re.compile(
     r"\b(?:still|again|retry|try|same|fail|error|broke|wrong|bug|test|pass|work|instead|why|continue|keep"
     r"|fix (?:it|th[ai])|maybe|perhaps|think|check|look|debug|issue|problem|logs?\b|stop|revert)|\?"
+)
+_NEW_WORK = re.compile(
+    r"\b(?:add|create|implement|write|rename|update|bump|remove|delete|move|change|make|refactor|document|replace"
+    r"|translate|extract|upgrade|fix the|now|next)\b"
 )
 _VERSION = re.compile(r"(?<=\w)[=<>~@].*")
 _INSTALLS = (" install", " add", " i", " get")
@@ -27,7 +30,7 @@ def is_new_task(prompt: str, failure: str) -> bool | None:
     words, failure = terms(prompt), failure.lower()
     if _ABOUT_A_FAILURE.search(prompt.lower()) or any(word in failure for word in words):
         return False
-    return (prompt.isascii() and len(words) >= _MIN_TASK_TERMS) or None  # the cues above are English
+    return bool(words and _NEW_WORK.search(prompt.lower())) or None
 
 
 def is_optional_check(action: str) -> bool:
@@ -59,10 +62,13 @@ def is_backlog(action: str, place: str, error: str, changes: list[Step]) -> bool
     return not (any(map(_DEFINITIONS.search, names)) or any(f"'{stem}" in error.lower() for stem in stems))
 
 
-def are_other_files(place: str, other: str) -> bool:
-    """One file may be spelled from any folder above it. A scratch script is no place of its own."""
-    one, two = f"/{file_of(place)}", f"/{file_of(other)}"
-    return bool(place and other) and not (one.endswith(two) or two.endswith(one) or "//tmp/" in (one[:6], two[:6]))
+def is_elsewhere(last_place: str, place: str, changes: list[Step]) -> bool:
+    """Whether the same message now comes from another file, other than a fresh script for the same attempt."""
+    last, new = f"/{file_of(last_place)}", f"/{file_of(place)}"
+    # One file may be spelled from any folder above it.
+    if not (last_place and place) or last.endswith(new) or new.endswith(last):
+        return False
+    return touches(changes, last) or not (touches(changes, new) or place.startswith("/tmp/"))
 
 
 def is_next_item(last: Run, new: Run) -> bool:

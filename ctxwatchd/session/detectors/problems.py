@@ -4,9 +4,9 @@ import re
 
 from msgspec import Struct, field
 
-from ctxwatchd.session.detectors.bystanders import are_other_files, is_backlog, is_next_item, touches
+from ctxwatchd.session.detectors.bystanders import is_backlog, is_elsewhere, is_next_item, touches
 from ctxwatchd.session.detectors.episodes import Attempt
-from ctxwatchd.session.detectors.trail import Step
+from ctxwatchd.session.detectors.trail import Step, Trail
 from ctxwatchd.session.failures import Diagnosis
 from ctxwatchd.session.failures.commands import Command, Run, is_test
 from ctxwatchd.session.failures.output import shows_success
@@ -80,7 +80,7 @@ class Problem(Struct):
     last_turn: int = 0
     displaced: int = 0  # times in a row that its command has failed on something else
     dismissed: bool = False  # the agent said that it was there before its work
-    tolerated: bool = False  # work went on past it: a commit, or a prompt about something else
+    tolerated: bool = False  # work went on past it: a commit, or a prompt for other work
 
     alert: int = 0  # the line of its episode
     error: str = ""
@@ -94,7 +94,7 @@ class Problem(Struct):
         return self.runs[-1].action if self.runs else ""
 
 
-def likeness(problem: Problem, new: Try) -> int:
+def likeness(problem: Problem, new: Try, trail: Trail) -> int:
     """In points; 0 for another problem."""
     failure = new.failure
     errors = _overlap(problem.error_marks, failure.error_marks)
@@ -106,7 +106,8 @@ def likeness(problem: Problem, new: Try) -> int:
         same_count = not (failure.size and problem.size) or failure.size == problem.size
         return SIMILAR if same_count and new.action == problem.action and problem.hang == failure.hang else 0
     if not (problem.test_marks and failure.test_marks):
-        if failure.signature == problem.signature and are_other_files(problem.place, failure.place):
+        same_message = failure.signature == problem.signature
+        if same_message and is_elsewhere(problem.place, failure.place, trail.since(problem.last_call, new.action)):
             return 0
         return min(errors, LOOSE) if new.command.masked and len(failure.error_marks) >= _FULL_PAGE else errors
     tests = _overlap(problem.test_marks, failure.test_marks)

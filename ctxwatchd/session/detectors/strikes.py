@@ -37,7 +37,7 @@ class Strikes(Struct):
 
     def on_failure(self, new: Try, trail: Trail, at: Moment) -> Problem:
         """The problem that this failure belongs to, brought up to date."""
-        ranked = ((likeness(problem, new), problem) for problem in reversed(self.problems))
+        ranked = ((likeness(problem, new, trail), problem) for problem in reversed(self.problems))
         alike, problem = max(ranked, key=lambda pair: pair[0], default=(0, None))
         if problem and alike and _has_gone_on(problem, new, trail):
             self.problems.remove(problem)

@@ -11,14 +11,16 @@ _FIGURE = re.compile(
     r"| (?:\w{1,12} )?(?:problems?|warnings?|offen[sc]es?|issues?|violations?|findings?|vulnerabilit|files?|tests?"
     r"|cases?|checks?|mismatch|differences?|pass|remaining|left|missing))"
 )
-_RETRYING = re.compile(r"(?i)attempt|retry|tries")
+_TICKS = re.compile(r"(?i)attempt|retry|tries|loading|building|compiling|progress|\beta\b|%\|")  # they vary by chance
 _FINISHED = re.compile(r"Successfully \w|(?:✨ *+)?Done in |(?i:wrote|saved) |.*\b(?i:build) (?:complete|succe)")
 _PART_OF_ERROR = re.compile(
     r"[^A-Za-z0-9]|(?:LINE|HINT|DETAIL|CONTEXT|Require stack|Node\.js)\b"
     r"|.*(?i:fail|cannot|can't|error|unable|invalid|not found|denied|missing|abort|exit|usage|please|\btry\b)"
 )
 _SERVING = re.compile(
-    r"(?i)\b(?:listening|serving|running (?:on|at)|ready|started|startup complete|watching|ctrl.c)\b"
+    r"(?i)\b(?:listening|serving|running (?:on|at)|startup complete|watching|ctrl.c|ready (?:in|on|to accept)"
+    r"|started (?:on port|server|\w{1,40} in)|(?:server|app|application|service)"
+    r" (?:is )?(?:started|ready|running|up))\b"
     r"|http://(?:localhost|127\.|0\.0\.0\.0)"
 )
 
@@ -28,7 +30,7 @@ def figures_in(lines: list[str]) -> tuple[float, ...]:
     found = [
         float(figure)
         for line in lines
-        if (figures := _FIGURE.findall(line, 0, _MAX_CHARS)) and not _RETRYING.search(line, 0, _MAX_CHARS)
+        if (figures := _FIGURE.findall(line, 0, _MAX_CHARS)) and not _TICKS.search(line, 0, _MAX_CHARS)
         for figure in figures
     ]
     return tuple(found[-_MAX_FIGURES:])

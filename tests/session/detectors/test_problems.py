@@ -54,7 +54,13 @@ class TestFigures:
         assert alerting_try(lambda work, index: work.tries(1, "./check.sh", f"Passed {10 + index % 2}/50")) == 4
 
     @pytest.mark.parametrize(
-        "output", ["Error: no reply after {} seconds", "[{}/90] Linking went wrong", "2026/01/{} the total is off"]
+        "output",
+        [
+            "Error: no reply after {} seconds",
+            "[{}/90] Linking went wrong",
+            "2026/01/{} the total is off",
+            "downloading {}%\nthe checksum is off",
+        ],
     )
     def test_a_time_or_a_step_is_no_figure(self, output):
         assert alerting_try(lambda work, index: work.tries(1, "./go.sh", output.format(10 + index))) == 3
@@ -115,6 +121,12 @@ class TestBatchWork:
         assert alerting_try(lambda work, index: work.tries(1, "git rebase --continue", output.format(index))) is None
         assert with_edits("git rebase main", output.format(0)) == 3
 
+    def test_a_fresh_script_for_each_attempt_is_no_batch(self):
+        def attempt(work, index):
+            work.edit(f"{PROJECT}/try{index}.py").shell(f"python try{index}.py", TRACEBACK.format(f"try{index}.py"), 1)
+
+        assert alerting_try(attempt) == 3
+
     def test_one_script_after_another(self):
         assert unchanged([f"python job{index}.py" for index in range(8)], "ModuleNotFoundError: No module") is None
 
@@ -171,7 +183,9 @@ class TestOldFailures:
 
         assert alerting_try(task) is None
 
-    @pytest.mark.parametrize("prompt", ["still failing", "go on", "Look at the cart module closely", "Same error here"])
+    @pytest.mark.parametrize(
+        "prompt", ["still failing", "go on", "Look at the cart module closely", "Same error here", "Do step two"]
+    )
     def test_one_that_the_user_keeps_asking_about(self, prompt):
         assert alerting_try(lambda work, _: work.prompt(prompt).tries(1).say("Done.")) == 3
 
@@ -215,7 +229,7 @@ class TestCleanExit:
     [
         ("timeout 5 python app.py", " * Running on http://127.0.0.1:5000", None),
         ("timeout 10 cargo run", "Listening on 3000", None),
-        ("timeout 5 python app.py", "loading", 3),
+        ("timeout 5 python app.py", "migration started", 3),
         ("timeout 60 npm test", "Listening on 3000", 3),
     ],
 )
