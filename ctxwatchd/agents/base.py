@@ -17,7 +17,7 @@ from ctxwatchd.tailing.walk import walk
 Environment: TypeAlias = Mapping[str, str]
 
 _MAX_SETTINGS_BYTES = 4 << 20
-_STRING = rb'("(?:[^"\\]++|\\.)*+"?)'
+_STRING = rb'("(?>(?:[^"\\]++|\\.)*)"?)'
 _COMMENT = re.compile(_STRING + rb"|//[^\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + rb"|,(?=\s*+[]}])", re.DOTALL)
 

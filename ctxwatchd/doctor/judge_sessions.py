@@ -9,13 +9,13 @@ from ctxwatchd.doctor.finding import Finding, counted
 from ctxwatchd.doctor.masks import Masks
 from ctxwatchd.doctor.samples import AgentFacts, Sample
 from ctxwatchd.documents.notices import thousands
+from ctxwatchd.outputs.project.folders import GONE
 
 # A client adds kinds of bookkeeping all the time, and a crash tears a line. Neither is a new format.
 _ODD_SHARE = 0.3
 _MIN_ODD_LINES = 10
 _MAX_LISTED = 8  # projects or models of one kind
 _REPORT_IT = "Upgrade ctxwatchd. If that does not help, report it with this output."
-_GONE = "it does not exist"  # a worktree that was removed
 _PROJECT_REMEDIES = {
     "git tracks": "Take it out of git with `git rm --cached`, or move it with files.note in the settings.",
     "markers": "Delete the file; the next note writes it anew.",
@@ -110,7 +110,7 @@ def projects(facts: Facts, masks: Masks) -> Iterator[Finding]:
     refusals = {project.path: project.refusal for project in facts.projects if project.refusal and not project.is_home}
     known = sorted((project.path for project in facts.projects), key=len, reverse=True)
     for problem in facts.daemon.problems:
-        if problem.topic == "project" and not problem.message.endswith(_GONE):
+        if problem.topic == "project" and not problem.message.endswith(GONE):
             path = problem.path or ""  # a project's, or that of a file in one
             project = next((project for project in known if f"{path}/".startswith(f"{project}/")), path)
             if not any(other.is_home and other.path == path for other in facts.projects):

@@ -7,7 +7,7 @@ from ctxwatchd.text.clean import one_line
 # An HTML block or comment can hide the rest of a file from a renderer, and an image makes it fetch an address.
 _ACTIVE = re.compile(r"(?<!\\)\\*+(<(?=[!?/A-Za-z])|!(?=\[))")
 _CODE_SPAN = re.compile(r"(?<![`\\])(`[^`]{1,400}+`)(?!`)")
-_BLOCK_START = re.compile(r"#++(?!\d)|[>=]|[-*+_](?!\w)|(?:\d++[.)] )++[-*+>#]|\[[^\]]*+\]:")
+_BLOCK_START = re.compile(r"#++(?!\d)|[>=]|[-*+_](?!\w)|(?>(?:\d++[.)] )+)[-*+>#]|\[[^\]]*+\]:")
 _FENCE = re.compile(r"(`)`{2,}+|(~)~{2,}+")
 
 

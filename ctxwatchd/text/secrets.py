@@ -96,7 +96,7 @@ RULES = (
     _rule(
         "authorization header",
         "authorization",
-        r"""authorization["']?[:=] ?["']?(?:(?:bearer|basic|token|bot) )?+(?P<secret>[\w.~+/=-]{8,}+)""",
+        r"""authorization["']?[:=] ?["']?(?>(?:(?:bearer|basic|token|bot) )?)(?P<secret>[\w.~+/=-]{8,}+)""",
     ),
     _rule("bearer", "bearer ", r"bearer (?P<secret>[\w.~+/=-]{12,}+)", _is_not_prose),
     _rule("cookie header", "cookie:", r"""cookie: ?[\w-]{1,60}+=(?P<secret>[^\n"']++)"""),

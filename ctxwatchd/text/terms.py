@@ -8,7 +8,7 @@ _STEM_CHARS = 6  # a crude stemmer that needs no dictionary
 _MIN_WORD_CHARS = 4  # shorter words are mostly grammar
 
 _DENSE = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts whose words are short or not spaced
-_ASCII_TOKEN = re.compile(r"#\d++|\w++(?:[.:-]\w++)*+", re.ASCII)
+_ASCII_TOKEN = re.compile(r"#\d++|\w++(?>(?:[.:-]\w++)*)", re.ASCII)
 _FOREIGN_LETTER = re.compile(r"[^\x00-\x7f](?<=\w)")
 _IS_NAME = re.compile(r"[_.:#]|\d\D|\D\d|\d{3}|[a-z][A-Z]|[A-Z]{3}")
 
@@ -17,7 +17,7 @@ _IS_NAME = re.compile(r"[_.:#]|\d\D|\D\d|\d{3}|[a-z][A-Z]|[A-Z]{3}")
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     """A token, and a character of a dense script. Ranges this wide are slow to compile, so that waits."""
     word = rf"[^\W{_DENSE}]++"
-    return re.compile(rf"[{_DENSE}]++|#\d++|{word}(?:[.:-]{word})*+"), re.compile(f"[{_DENSE}]")
+    return re.compile(rf"[{_DENSE}]++|#\d++|{word}(?>(?:[.:-]{word})*)"), re.compile(f"[{_DENSE}]")
 
 
 def words_and_names(text: str) -> tuple[frozenset[str], frozenset[str]]:

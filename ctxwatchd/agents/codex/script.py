@@ -10,7 +10,7 @@ _MAX_DEPTH = 6
 _MAX_SCRIPT_CHARS = 1 << 20
 
 # The closing quote is optional, so that an unclosed string is passed over once and not once per quote.
-_STRING = r""""(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?|`(?:[^`\\]++|\\.)*+`?"""
+_STRING = r""""(?>(?:[^"\\]++|\\.)*)"?|'(?>(?:[^'\\]++|\\.)*)'?|`(?>(?:[^`\\]++|\\.)*)`?"""
 _LANDMARK = re.compile(
     rf"{_STRING}|//[^\n]*+|\btools\.(?P<tool>\w{{1,120}})\(|\b(?:const|let|var) (?P<name>\w{{1,60}}) ?=", re.DOTALL
 )

@@ -11,7 +11,7 @@ from ctxwatchd.text.clean import digest
 
 _MAX_QUERY_CHARS = 100_000
 _MAX_TASKS = 100
-_TOKEN = re.compile(r"""'(?:[^']++|'')*+'?|"[^"]*+"?|--[^\n]*+|\w++|\S""")
+_TOKEN = re.compile(r"""'(?>(?:[^']++|'')*)'?|"[^"]*+"?|--[^\n]*+|\w++|\S""")
 
 
 class Todos(Struct):

@@ -45,7 +45,7 @@ _ASKING = _set("ssh list ls show get status info describe view logs inspect logr
 _SEARCHES = _set("grep egrep rg awk wc findstr select-string")
 _FILTERS = _SEARCHES | {"head", "sed", "jq"}
 
-_TOKEN = re.compile(r"""(?:[^\s"';|&\\]++|\\.|"(?:[^"\\]++|\\.)*+"?|'[^']*+'?)++|&&|\|\||[;|&\n]""", re.DOTALL)
+_TOKEN = re.compile(r"""(?>(?:[^\s"';|&\\]++|\\.|"(?>(?:[^"\\]++|\\.)*)"?|'[^']*+'?)+)|&&|\|\||[;|&\n]""", re.DOTALL)
 _HEREDOC = re.compile(r"""<<-? ?['"]?(\w{1,40})['"]?""")
 _SEPARATORS = frozenset(("&&", "||", ";", "|", "&", "\n"))
 _VERBOSITY = re.compile(

@@ -56,8 +56,6 @@ def diagnose(call: Call, result: ToolResult, at: Moment) -> Diagnosis | None:
     if outcome in ("refused", "unknown") or kind == "ask":
         return None
     flagged = outcome in ("failed", "timeout")
-    if flagged and result.text.startswith("PreToolUse:"):  # a hook refused it
-        return None
     if kind == "shell" or kind == "poll":
         return _of_command(call, command_of(call, at), result, flagged, at)
     if flagged or (kind == "other" and result.text.startswith(_UNFLAGGED_OPENINGS)):

@@ -91,7 +91,7 @@ _PASSED = re.compile(
 _PLACE = r"[\w./\\@~\[\]-]{1,200}+"
 _LOCATED = re.compile(rf"({_PLACE})(?<=[A-Za-z])(?::(\d++)(?::\d++)?|\((\d++),\d++\))(?::| -) ?(?=\S)")
 _ERROR = re.compile(
-    r"(?:E +|\[|Uncaught |Caused by: |Unhandled \w+: )?(?:[\w$]++(?:\.|::))*+\w*(?:Error|Exception)(?: \[\w++\])?:"
+    r"(?:E +|\[|Uncaught |Caused by: |Unhandled \w+: )?(?>(?:[\w$]++(?:\.|::))*)\w*(?:Error|Exception)(?: \[\w++\])?:"
     r"|E   +\S|\*\* \(\w|panic: |thread '.*panicked|Exception in thread|Segmentation fault"
     r"|CONFLICT \(|! \[(?:remote )?rej"
     r"|(?:[\w./+-]++: ){0,2}\[?(?:error|ERROR|Error|fatal|FATAL|Fatal)(?: error)?"
@@ -119,7 +119,7 @@ _LONG_WORD_CHARS = 20
 _EXPECTATION = re.compile(r"\b(?:expected|want|got|assert|should)\b|Error\b|panic")
 _COMPLAINT = re.compile(r"(?i)\b(?:fail|cannot|can't|error|unable|invalid|not found|denied|missing|unknown|required)")
 _PYTHON_FRAME = re.compile(r'File "([^"<\n]{1,200})", line (\d{1,7})')
-_RAISED = re.compile(r"(?:\w++\.)++[A-Z]\w++(?::|$)")
+_RAISED = re.compile(r"(?>(?:\w++\.)+)[A-Z]\w++(?::|$)")
 _STATUS_FOLLOWS = re.compile(r"(?:HTTP(?:/[\d.]++|[ _](?i:status|code))?|statusCode\"|returned error):? ?$")
 
 _VARYING = re.compile(

@@ -9,7 +9,7 @@ _CACHED_PATHS = 64  # work stays on a few files at a time
 _PRINTERS = ("cat ", "sed -n ", "head ", "tail ", "nl ")
 # One file and nothing else, though a pipe may cut a range from it.
 _PRINTS_FILE = re.compile(
-    r"(?:sed -n \S++|cat|head|tail|nl)(?: (?:-\w++|[+]?\d++(?!\S)))*+ (?:'([^']++)'|\"([^\"$]++)\"|([^\s;&|<>*$]++))"
+    r"(?:sed -n \S++|cat|head|tail|nl)(?>(?: (?:-\w++|[+]?\d++(?!\S)))*) (?:'([^']++)'|\"([^\"$]++)\"|([^\s;&|<>*$]++))"
     r"(?: 2>\S++)?(?: \| (?:sed -n|head|tail)[^;&|<>]*+)?"
 )
 

@@ -123,8 +123,8 @@ def test_projects_that_take_no_note_or_take_it_elsewhere_are_told(daemon, projec
 
 def test_a_removed_worktree_is_no_fault_while_the_daemon_still_lists_it(daemon, home):
     daemon.start()
-    Transcript(home / "removed").turn(tokens=90_000)
-    daemon.problem("project")
+    session = Transcript(home / "removed").turn(tokens=140_000)
+    wait_for(lambda: daemon.topics(session))
 
     assert "projects" not in doctor(status=0)
 
