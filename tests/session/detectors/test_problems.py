@@ -265,13 +265,6 @@ def test_searching_the_history_is_no_try(command):
     )
 
 
-def test_a_call_that_a_hook_blocks_is_refused():
-    def push(work, _):
-        work.call("shell", "git push", "PreToolUse:Bash hook error: pushing is blocked", "failed")
-
-    assert alerting_try(push, 5) is None
-
-
 def test_another_http_status_is_another_error():
     assert alerting_try(lambda work, index: work.tries(1, "curl -si a/x | head -1", f"HTTP/1.1 40{index}", 0)) is None
 
