@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
@@ -160,6 +161,16 @@ def read_settings(path: Path) -> bytes:
 
 def read_object(path: Path) -> dict[str, Any]:
     """An agent's JSON file, which may have comments and trailing commas; empty if it is missing or unreadable."""
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return {}
+    return _parsed(path, Stamp(found.st_ctime_ns, found.st_size, found.st_ino))
+
+
+@lru_cache(maxsize=16)
+def _parsed(path: Path, _stamp: Stamp) -> dict[str, Any]:
+    """Settings are asked for at every round. Callers share the result, and must not change it."""
     text = read_settings(path)
     try:
         return as_object(json.decode(text))

@@ -218,8 +218,8 @@ class Daemon:
         log.info("reloaded")
 
     def _review_all(self) -> None:
+        self._tracker.reconsider()
         for tracked in self._tracker.tracked.values():
-            tracked.place = None
             self._schedule.review(tracked)
 
     def _shut_down(self) -> None:

@@ -1,4 +1,4 @@
-"""Follows transcripts in rounds. A session's state lives in the store, and is in memory only while a round lasts.
+"""Follows transcripts in rounds. A session's state lives in the store, and only the latest few stay in memory.
 
 So memory does not grow with the sessions, and a round that fails to commit has simply not happened.
 """
@@ -33,6 +33,7 @@ from ctxwatchd.text.times import epoch_of
 
 _PLACE_PATIENCE_SECONDS = 1  # a project can lie on a dead mount, or behind a macOS permission dialog
 _PLACE_KEPT_SECONDS = 2
+_WARM_SESSIONS = 6  # about what one person runs at once; decoding a state costs more than reading a message
 _WAKING_SECONDS = 60
 _NEWS_SECONDS = 120  # what was written longer ago than this, while the daemon was down, raises no alarm
 _PEAK_STEP = 20_000  # tokens
@@ -73,6 +74,7 @@ class Tracker:
         self.store, self.settings = store, settings
         self._problems = problems
         self.tracked: dict[str, Tracked] = {}
+        self._warm: dict[Tracked, tuple[Reader, Row]] = {}  # exactly as last committed
 
     def track(self, agent: Agent, path: str, stamp: Stamp, *, predates_daemon: bool, dormant: bool = False) -> Tracked:
         row = self.store.load(path)
@@ -86,9 +88,16 @@ class Tracker:
     def forget(self, tracked: Tracked, *, deleted: bool) -> None:
         path = str(tracked.path)
         self.tracked.pop(path, None)
+        self._warm.pop(tracked, None)
         self._problems.report("transcript", "", path)
         if deleted:
             self.store.forget(path)
+
+    def reconsider(self) -> None:
+        """Drops what was derived from settings, or from a store, that no longer hold."""
+        self._warm.clear()
+        for tracked in self.tracked.values():
+            tracked.place = None
 
     def read_round(self, tracked: Tracked, now: float) -> bool:
         """Reads and commits one round, and tells whether there is more. Raises StoreError."""
@@ -98,7 +107,7 @@ class Tracker:
         if tracked.place and self.settings.excludes(tracked.place.project):
             tracked.stamp, tracked.modified = stamp, stamp.modified
             return False
-        reader, row = self._restored(tracked)
+        reader, row = self._warm.pop(tracked) if tracked in self._warm else self._restored(tracked)
         more, malformed, steps = False, reader.session.skipped.malformed, reader.session.steps
         stale = not (row and row.caught_up and row.stamp == stamp) or tracked.has_subagents_at_work
         try:
@@ -115,11 +124,15 @@ class Tracker:
         active = self._last_activity(tracked, reader, stamp, row if steps == reader.session.steps else None)
         if stale and (new := Row(stamp, not more, active, reader.save())) != row:
             self.store.save(path, tracked.agent.name, new)
+            row = new
         if reader.session.skipped.malformed and not malformed:
             log.warning("malformed_lines_skipped", transcript=path, by_line=reader.cursor.line)
         for line, fault in reader.faults:
             log.error("line_failed", transcript=path, line=line, fault=fault)
         tracked.history |= reader.rewritten
+        reader.faults, reader.rewritten = [], False
+        if row:
+            self._warm = {**dict(list(self._warm.items())[1 - _WARM_SESSIONS :]), tracked: (reader, row)}
         if not more:
             tracked.stamp, tracked.modified, tracked.dormant = stamp, active, False
             self._review(tracked, reader, place, now)

@@ -43,7 +43,9 @@ class Stage:
         style = COLOURS[view.level]
         filled = bar(view.percent, _BAR_CELLS, style)
         size = f"{thousands(view.total):>4}/{thousands(view.limit)}"
-        self._show(Text.assemble("  ", filled, (f" {int(view.percent):>3}% ", style), (size, "dim"), f"  {doing}"), 0.4)
+        self._show(
+            Text.assemble("  ", filled, (f" {round(view.percent):>3}% ", style), (size, "dim"), f"  {doing}"), 0.4
+        )
 
     def notification(self, event: Mapping[str, str]) -> None:
         text = Text.assemble((event["title"], "bold"), f"\n{event['body']}")

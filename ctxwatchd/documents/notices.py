@@ -26,7 +26,7 @@ def word_notice(notice: Notice, view: View, *, agent: str, note: str, worn_out: 
     who = f"{project}{f' ({view.branch})' if view.branch else ''} · {agent}"
     saved = f"The note is in {note}." if note else ""
     remedy = "Hand off and start fresh" if worn_out else "Compact"
-    full = f"{who}: context {int(view.percent)}%"
+    full = f"{who}: context {round(view.percent)}%"
     match notice.topic:
         case "advise":
             nearly_done = 0 < view.open_tasks <= _NEARLY_DONE_TASKS and view.finished_tasks >= 2 * view.open_tasks

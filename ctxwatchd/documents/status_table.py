@@ -86,7 +86,7 @@ def _figures(view: View, name_columns: int, now: float) -> Text:
     name = Text.assemble((project, "bold"), f" ({view.branch})" if view.branch else "")
     name.truncate(name_columns, overflow="ellipsis", pad=True)
     colour = COLOURS[view.level]
-    percent = f"{'~' if view.tokens_source == 'estimated' else ''}{min(int(view.percent), 999)}%"
+    percent = f"{'~' if view.tokens_source == 'estimated' else ''}{min(round(view.percent), 999)}%"
     left = (
         "-"
         if view.turns_left is None or view.state in ("ended", "crashed")

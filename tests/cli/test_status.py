@@ -21,7 +21,7 @@ def test_the_most_urgent_comes_first_in_80_plain_columns(daemon, home):
     text = ctxwatchd("status").stdout
 
     assert text.index("lost (main)") < text.index("full-") < text.index("calm (main)") < text.index("old (main)")
-    assert all(fact in text for fact in ("[bold]Tidy[/]", " 83%", "140K/167K of 200K", "2 more that have ended"))
+    assert all(fact in text for fact in ("[bold]Tidy[/]", " 84%", "140K/167K of 200K", "2 more that have ended"))
     assert f"ctxwatchd resume {crashed.id[:8]}" in text
     assert max(map(cell_len, text.splitlines())) <= 80
     assert "\x1b" not in text
@@ -47,10 +47,10 @@ def test_watch_keeps_up_in_a_terminal_and_no_color_is_respected(daemon, project,
     tmux("new-session", "-d", "-s", "colour", "-x", "80", CTXWATCHD, "status", "--watch")
     try:
         tmux("new-session", "-d", "-s", "plain", "-x", "80", "env", "NO_COLOR=1", CTXWATCHD, "status", "--watch")
-        wait_for(lambda: "59%" in tmux("capture-pane", "-p", "-t", "colour"))
+        wait_for(lambda: "60%" in tmux("capture-pane", "-p", "-t", "colour"))
         session.turn(tokens=140_000)
         for name in ("colour", "plain"):
-            wait_for(lambda name=name: "83%" in tmux("capture-pane", "-p", "-t", name))
+            wait_for(lambda name=name: "84%" in tmux("capture-pane", "-p", "-t", name))
 
         assert "\x1b[31m" in tmux("capture-pane", "-pe", "-t", "colour")
         assert "\x1b[31m" not in tmux("capture-pane", "-pe", "-t", "plain")
