@@ -59,6 +59,7 @@ _GENERATED = ("<session_context>", "I ran the following shell command:", "System
 _ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
 _REFERENCED_FILES = "--- Content from referenced files ---"
 _WORKSPACE = re.compile(r"(?:Workspace Directories:\*\*\n  - |working in the directory: )([^\n]{1,4096})")
+_COMPRESSED_SHARE = 0.6  # a compression keeps 30% of the history, besides its summary and the system prompt
 _CREATED = re.compile(r"Created task (\w{1,40})")
 
 
@@ -73,6 +74,8 @@ class GeminiDecoder(Decoder):
     last: Literal["", "prompt", "reply", "tool"] = ""
     # A compression restarts the chat, then writes its summary, an acknowledgement, and copies of the kept messages.
     step: Literal["", "restarted", "summarised", "copying"] = ""
+    # 0.42 writes only the restart, as it does for a resume. A notice or the next figure tells the two apart.
+    size_at_restart: int = 0  # while that is open
 
     def feed(self, record: Record) -> Sequence[Event] | None:
         if record.id and record.type:
@@ -80,7 +83,7 @@ class GeminiDecoder(Decoder):
         if record.set:
             return self._set(record.set)
         if record.patch:
-            self.step = ""
+            self.step, self.size_at_restart = "", 0
             return [event for update in record.patch.updates or () for event in self._calls(update)]
         if record.rewind_to is not None:
             return self._rewind(record.rewind_to)
@@ -92,11 +95,11 @@ class GeminiDecoder(Decoder):
 
     def _set(self, change: Record) -> list[Event]:
         if change.session_id:
-            self.step = "restarted"
+            self.step, self.size_at_restart = "restarted", self.size
         events: list[Event] = [SessionInfo(title=change.summary)] if change.summary else []
         if change.messages is not None:
             events += self._list(change.messages)
-            self.step = ""
+            self.step, self.size_at_restart = "", 0
         return events
 
     def _list(self, messages: list[Record]) -> list[Event]:
@@ -122,7 +125,12 @@ class GeminiDecoder(Decoder):
             return self._reply(message, parts)
         if message.type == "user":
             return self._user(message, parts)
-        self.step, text = "", text_in(parts)
+        restarted, self.step, text = self.step == "restarted", "", text_in(parts)
+        if message.type == "info" and self.size_at_restart:
+            if text.startswith("Context compressed from"):
+                return [self._compaction(automatic=True)]
+            if restarted and not text:  # the notice of /compress has no words
+                return [self._compaction(automatic=False)]
         if message.type == "error":
             self.last = "prompt"
             return failure_events(text)
@@ -166,11 +174,17 @@ class GeminiDecoder(Decoder):
         added = text.replace(typed, "", 1).strip()
         return [*events, Injected(added)] if added else events
 
-    def _compressed(self, summary: str) -> list[Event]:
-        # Nobody types /compress between a tool's result and the next request.
-        compaction = Compaction(self.last == "tool" or None, self.size or None)
-        self.step, self.size, self.reply_id = "summarised", 0, ""
+    def _compaction(self, *, automatic: bool | None = None) -> Compaction:
+        if automatic is None and self.last == "tool":
+            automatic = True  # nobody types /compress between a tool's result and the next request
+        compaction = Compaction(automatic, self.size_at_restart or self.size or None)
+        self.size = self.size_at_restart = 0
         self.branch.note_reading(0)
+        return compaction
+
+    def _compressed(self, summary: str) -> list[Event]:
+        compaction = self._compaction()
+        self.step, self.reply_id = "summarised", ""
         start = max(0, summary.find("<state_snapshot"))  # a scratchpad may come first
         return [compaction, Summary(summary[start:])] if summary else [compaction]
 
@@ -184,7 +198,7 @@ class GeminiDecoder(Decoder):
             return [Injected(whole_text(parts))]  # a copy, or the client's stand-in for a reply that it cut off
         self.step, self.reply_id, self.reply_has_text = "", message.id[: tools.MAX_ID_CHARS], False
         self.calls = {call_id: kind for call_id, kind in self.calls.items() if kind}
-        events = [SessionInfo(model=message.model or None), self._usage(message.tokens or Tokens(), repeat=False)]
+        events = [SessionInfo(model=message.model or None), *self._usage(message.tokens or Tokens(), repeat=False)]
         thoughts = "\n".join(as_text(thought.get("description")) for thought in as_objects(message.thoughts))
         if thoughts:
             events.append(Reply(thoughts, thinking=True))
@@ -194,14 +208,19 @@ class GeminiDecoder(Decoder):
         if message.id != self.reply_id:
             return self._calls(message)
         tokens = message.tokens or Tokens()
-        events: list[Event] = [self._usage(tokens, repeat=True)] if as_count(tokens.input) not in (0, self.size) else []
+        events = self._usage(tokens, repeat=True) if as_count(tokens.input) not in (0, self.size) else []
         return events + self._text(parts_of(message.content)) + self._calls(message)
 
-    def _usage(self, tokens: Tokens, *, repeat: bool) -> Usage:
-        self.size = size = as_count(tokens.input)
+    def _usage(self, tokens: Tokens, *, repeat: bool) -> list[Event]:
+        size, events = as_count(tokens.input), list[Event]()
+        if size:
+            if size < self.size_at_restart * _COMPRESSED_SHARE:
+                events.append(self._compaction())
+            self.size_at_restart = 0
+        self.size = size
         self.branch.note_reading(size)
         cached, output = tokens.cached and as_count(tokens.cached), as_count(tokens.output + tokens.thoughts)
-        return Usage(size or None, size, cached, output, repeat=repeat)
+        return [*events, Usage(size or None, size, cached, output, repeat=repeat)]
 
     def _text(self, parts: list[Part]) -> list[Event]:
         if self.reply_has_text or not (text := text_in(parts)):
@@ -235,7 +254,7 @@ class GeminiDecoder(Decoder):
         if not self.branch.replied_after(kept):
             # The client takes back a request that failed. The user's question still wants an answer.
             return [TurnEnd(interrupted=True)]
-        self.reply_id = ""
+        self.reply_id, self.size, self.size_at_restart = "", 0, 0
         return self.branch.rewind(kept)
 
 

@@ -132,6 +132,42 @@ def test_a_compression_between_two_requests_is_automatic():
     assert reading.of(Compaction) == [Compaction(True, 20_000)]
 
 
+@pytest.mark.parametrize(
+    ("after", "automatic"),
+    [
+        ([{"id": "i", "type": "info", "content": ""}], False),
+        ([{"id": "i", "type": "info", "content": "Context compressed from 57% to 2%."}], True),
+        ([], None),
+    ],
+)
+def test_a_compression_that_writes_no_summary_counts_once(after, automatic):
+    reading = read(user("u1", "Go"), reply("g1", 600_000), RESTART, *after, user("u2", "More"), reply("g2", 90_000))
+
+    assert reading.of(Compaction) == [Compaction(automatic, 600_000)]
+    assert (reading.view.tokens, reading.view.turns) == (90_000, 2)
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        [RESTART, {"id": "i", "type": "info", "content": "Update available"}, reply("g3", 380_000)],
+        [RESTART, {"$set": {"messages": []}}],
+        [RESTART, {"$patch": {"removeIds": []}}],
+        [{"$rewindTo": "u2"}, RESTART],
+        [RESTART, {"$rewindTo": "u2"}],
+        [{"id": "i", "type": "info", "content": ""}],  # a /compress that changed nothing
+    ],
+)
+def test_a_smaller_figure_with_another_cause_is_no_compression(between):
+    before = [user("u1", "Go"), reply("g1", 20_000), user("u2", "Read it all"), reply("g2", 400_000)]
+
+    assert read(*before, *between, user("u3", "More"), reply("g4", 21_000)).view.compactions == 0
+
+
+def test_a_compression_that_writes_no_summary_does_not_disprove_the_limit():
+    assert Reading(install("gemini/0.42.0-compact-headless")).view.limit == 524_288
+
+
 def test_a_prompt_that_quotes_a_snapshot_is_a_prompt():
     view = read(user("u1", f"Why does {SNAPSHOT} appear?")).view
 
