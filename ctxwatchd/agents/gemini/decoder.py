@@ -76,6 +76,7 @@ class GeminiDecoder(Decoder):
     step: Literal["", "restarted", "summarised", "copying"] = ""
     # 0.42 writes only the restart, as it does for a resume. A notice or the next figure tells the two apart.
     size_at_restart: int = 0  # while that is open
+    whole_file: bool = False  # such a file shows no restart, so there is only the notice
 
     def feed(self, record: Record) -> Sequence[Event] | None:
         if record.id and record.type:
@@ -88,7 +89,7 @@ class GeminiDecoder(Decoder):
         if record.rewind_to is not None:
             return self._rewind(record.rewind_to)
         if record.session_id:
-            self.time = self.time or record.start_time[:40]
+            self.time, self.whole_file = self.time or record.start_time[:40], record.whole_file
             header = SessionInfo(id=record.session_id, is_subagent=record.kind == "subagent", title=record.summary)
             return [header, *self._list(record.messages or [])]
         return None
@@ -126,10 +127,10 @@ class GeminiDecoder(Decoder):
         if message.type == "user":
             return self._user(message, parts)
         restarted, self.step, text = self.step == "restarted", "", text_in(parts)
-        if message.type == "info" and self.size_at_restart:
+        if message.type == "info" and (self.size_at_restart or (self.whole_file and self.size)):
             if text.startswith("Context compressed from"):
                 return [self._compaction(automatic=True)]
-            if restarted and not text:  # the notice of /compress has no words
+            if not text and (restarted or self.whole_file):  # the notice of /compress has no words
                 return [self._compaction(automatic=False)]
         if message.type == "error":
             self.last = "prompt"

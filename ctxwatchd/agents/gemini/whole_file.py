@@ -23,7 +23,7 @@ def read_whole_file(path: Path, cursor: Cursor) -> Batch:
     if not session:  # caught half written
         return Batch([], cursor)
     messages = as_objects(session.pop("messages", None))
-    records = [session, *messages]
+    records = [{**session, "wholeFile": True}, *messages]
     ids = [as_text(record.get("id") or record.get("sessionId")) for record in records]
     if cursor.line and cursor.position != _mark(ids[: cursor.line]):
         return Batch([], Cursor(), more=True, rewritten=True)

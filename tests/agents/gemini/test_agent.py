@@ -81,3 +81,25 @@ def test_a_session_from_before_the_log_is_followed_as_it_is_rewritten(home):
 
     write(prompt)
     assert reading.again().view.tool_calls == 0
+
+
+def test_a_whole_file_shows_its_compressions_by_their_notices(home):
+    """The messages are in the order in which 0.38.2 wrote them."""
+    path = home / ".gemini/tmp/shop/chats/session-1.json"
+    path.parent.mkdir(parents=True)
+
+    def view_of(*steps):
+        messages = [
+            {"id": f"m{number}", "type": "info", "content": step}
+            if isinstance(step, str)
+            else {"id": f"m{number}", "type": "gemini", "model": "gemini-2.5-pro", "tokens": {"input": step}}
+            for number, step in enumerate(steps)
+        ]
+        path.write_text(json.dumps({"sessionId": "S1", "projectHash": "ab12", "messages": messages}, indent=2))
+        return Reading(path).view
+
+    manual = view_of(400_000, "Update available", "")
+    both = view_of(400_000, "", 30_000, 600_000, "Context compressed from 57% to 0%.", 23_000)
+
+    assert (manual.compactions, manual.tokens_source, manual.level) == (1, "estimated", "healthy")
+    assert (both.compactions, both.tokens, both.limit) == (2, 23_000, 524_288)
