@@ -31,7 +31,7 @@ _IGNORED_FAMILIES = ("model.", "hook.", "subagent.", "permission.")
 _IGNORED = frozenset(
     (
         *("session.info", "session.warning", "session.permissions_changed", "session.usage_checkpoint"),
-        *("session.plan_changed", "session.workspace_file_changed", "session.compaction_start"),
+        *("session.plan_changed", "session.workspace_file_changed"),
         *("tool.user_requested", "assistant.reasoning", "assistant.intent"),
     )
 )
@@ -51,6 +51,7 @@ class CopilotDecoder(Decoder):
     todos: Todos = field(default_factory=Todos)
     calls: dict[str, ToolKind] = field(default_factory=dict)
     size: int = 0  # as last reported; 0 if the last request had no figure
+    compacting: int = 0  # the whole context's size when the present compaction started
     measured: bool = False  # whether any request had one
     counted: bool = False  # whether the present request has had its `Usage`
     finished: bool = False  # the present request's reply asks for no tool
@@ -103,6 +104,9 @@ class CopilotDecoder(Decoder):
                 return [SessionInfo(mode=as_text(data.get("newMode")) or None)]
             case "title_changed":
                 return [SessionInfo(title=as_text(data.get("title")) or None)]
+            case "compaction_start":
+                self.compacting = as_count(data.get("currentTokens"))
+                return ()
             case "compaction_complete":
                 return self._compacted(data) if data.get("success") is True else ()
             case "truncation":
@@ -161,9 +165,11 @@ class CopilotDecoder(Decoder):
         # Whether `postCompactionTokens` counts the system prompt and tools depends on the version; the parts do not.
         whole = sum(as_count(data.get(key)) for key in _SIZE_PARTS) if _SIZE_PARTS[0] in data else 0
         after = whole or as_count(data.get("postCompactionTokens"))
+        # Without them, it does if its counterpart did.
+        complete = bool(whole) or 0 < self.compacting <= as_count(data.get("preCompactionTokens"))
         automatic = data["trigger"] != "manual" if "trigger" in data else None
-        compaction = Compaction(automatic, self.size or None, after or None, bool(whole))
-        self.size = 0
+        compaction = Compaction(automatic, self.size or None, after or None, complete)
+        self.size = self.compacting = 0
         window = SessionInfo(window=as_count(data.get("tokenLimit")) or None)
         return [window, compaction, Summary(as_text(data.get("summaryContent")))]
 

@@ -123,6 +123,17 @@ def test_the_size_after_a_compaction_includes_the_system_prompt_and_tools():
     assert (reading.of(Compaction), reading.view.tokens) == ([Compaction(True, 160_000, 10_836, True)], 10_836)
 
 
+@pytest.mark.parametrize(("before", "complete"), [(191_054, True), (180_720, False)])
+def test_a_size_after_compaction_that_counts_the_system_prompt_is_not_given_it_again(before, complete):
+    """As 1.0.89 writes an automatic one: without the parts."""
+    reading = read(
+        event("session.compaction_start", currentTokens=191_054),
+        event("session.compaction_complete", success=True, preCompactionTokens=before, postCompactionTokens=10_450),
+    )
+
+    assert reading.view.tokens == 10_450 + (0 if complete else reading.session.gauge.overhead)
+
+
 def test_a_rewind_that_shortens_the_file_is_read_afresh():
     path = install("copilot/1.0.102-compact")
     reading = Reading(path)
