@@ -30,12 +30,16 @@ class Candidate(NamedTuple):
         return text
 
 
+def _shelf_of(project: str | None) -> Shelf:
+    with suppress(OSError):  # the transcript alone is enough for a note
+        return shelves.read_shelf(project)
+    return Shelf(project=project)
+
+
 def of_survey(survey: Survey) -> Candidate:
     view = survey.view
     key = session_key(view.agent, view.id)
-    entry = Entry(agent=view.agent, id=view.id)
-    with suppress(OSError):  # the transcript alone is enough for a note
-        entry = shelves.read_shelf(view.project).entries.get(key, entry)
+    entry = _shelf_of(view.project).entries.get(key) or Entry(agent=view.agent, id=view.id)
     entry.retired &= entry.steps == survey.session.steps
     entry.follow(view, survey.modified)
     return Candidate(view.project, key, entry, survey)
@@ -62,7 +66,7 @@ def of_project(project: str | None, settings: Settings) -> list[Candidate]:
     """The one most in need of a successor comes first."""
     hours = settings.sessions.recent_hours
     found = {candidate.key: candidate for candidate in map(of_survey, project_sessions(project, settings, hours=hours))}
-    shelf = shelves.read_shelf(project)
+    shelf = _shelf_of(project)
     for key, entry in shelf.entries.items():
         if key not in found and (not entry.retired or not found):
             if entry.state != "crashed":

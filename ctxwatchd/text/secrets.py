@@ -90,7 +90,7 @@ RULES = (
         r"(?s)(?P<secret>-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z0-9 ]{0,50}-----|\Z))",
     ),
     _rule("webhook", "://", r"://(?:hooks\.slack\.com/services|[\w.]{1,30}+/api/webhooks)/(?P<secret>[\w/-]{16,}+)"),
-    _rule("URL password", "://", r"://[^\s:/@]{0,100}+:(?P<secret>[^\s/]{1,200})@"),
+    _rule("URL password", "://", r"://[^\s:/@]{0,100}+:(?!\d{1,5}/)(?P<secret>\S{1,200}?)@(?![^\s/]{0,200}@)"),
     _rule("URL token", "://", r"://(?P<secret>[\w-]{24,200}+)@"),
     _rule("URL signature", "key|sig", r"(?:(?<=[?&])(?:key|sig)|signature)=(?P<secret>[\w%+/=-]{16,}+)"),
     _rule(

@@ -213,6 +213,14 @@ def test_a_session_that_a_usage_limit_stopped_is_the_one_to_resume(project):
     assert not limited.turn().survey().view.unfinished
 
 
+def test_resume_prints_the_note_even_if_the_state_directory_is_unusable(project):
+    at_work(project, "Move the orders table.")
+    state_folder().parent.mkdir(parents=True)
+    state_folder().write_text("in the way")
+
+    assert "Move the orders table." in ctxwatchd("resume", "--keep", cwd=project).stdout
+
+
 def test_given_a_path_resume_and_check_write_nothing(project, home):
     session = at_work(project, "Move the orders table.")
     before = sorted(home.rglob("*"))

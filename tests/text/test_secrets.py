@@ -36,6 +36,7 @@ EXAMPLES = [
     ("webhook", "https://hooks.slack.com/services/{}", BODY),
     ("URL password", "postgres://app:{}@db/shop", WORD),
     ("URL password", "redis://:{}@cache", "p@ss" + "w0rd"),
+    ("URL password", "mongodb+srv://app:{}@db", "sword/fish"),
     ("URL token", "https://{}@git.example.com/x", BODY),
     ("URL signature", "https://example.com/a?v=1&sig={}", BODY),
     ("authorization header", "-H 'Authorization: Basic {}'", BODY),
