@@ -17,6 +17,7 @@ _POLLING_SCAN_SHARE = 0.001
 class Finder:
     def __init__(self, settings: Settings, problems: Problems, wake: Callable[[], None]) -> None:
         self.hints = Hints(wake)
+        self.has_events = False  # whether a write to a transcript will wake the loop
         self._problems = problems
         self._roots: list[Root] = []
         self._at_start: dict[int, bool] | None = None  # by the hash of each path that was there: whether it was old
@@ -72,6 +73,7 @@ class Finder:
         if first:
             self._at_start = hashes
         interval = rules.rescan_seconds
+        self.has_events = bool(self._roots) and not (rules.poll or trouble)
         if rules.poll or trouble:
             interval = min(interval, max(rules.poll_seconds, (time.thread_time() - began) / _POLLING_SCAN_SHARE))
         self._next_scan = time.monotonic() + interval

@@ -34,6 +34,7 @@ from ctxwatchd.settings.sections import Settings
 from ctxwatchd.store import Store, StoreError
 
 _SETTLE_SECONDS = 0.02  # agents write several lines at once
+_IDLE_POLLS_SKIPPED = 3  # with no live session, waking up is much of what the daemon costs
 _SUSPEND_SECONDS = 30  # a poll this late means that the machine slept
 _SHUTDOWN_SECONDS = 5
 _HOUSEKEEPING_SECONDS = 3600
@@ -85,7 +86,10 @@ class Daemon:
         if self._watchdog and now >= self._next_ping:
             sd_notify.notify("WATCHDOG=1")
             self._next_ping = now + self._watchdog / 3
-        deadline = min(self._next_poll, self._next_ping) if self._watchdog else self._next_poll
+        deadline = self._next_poll
+        if self._finder.has_events and not any(tracked.is_live for tracked in self._tracker.tracked.values()):
+            deadline += self._settings.watch.poll_seconds * _IDLE_POLLS_SKIPPED
+        deadline = min(deadline, self._next_ping) if self._watchdog else deadline
         if now < self._backoff.until:
             deadline = min(self._backoff.until, now + 1)
         elif self._schedule.has_work:
@@ -141,7 +145,7 @@ class Daemon:
                 self._problems.report("storage", "")
 
     def _poll(self, now: float) -> None:
-        if now - self._last_poll > _SUSPEND_SECONDS + self._settings.watch.poll_seconds:
+        if now - self._last_poll > _SUSPEND_SECONDS + self._settings.watch.poll_seconds * (1 + _IDLE_POLLS_SKIPPED):
             self._woke = time.monotonic()
         self._last_poll = now
         if self._status.has_lost_its_lock():
