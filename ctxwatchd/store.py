@@ -8,11 +8,15 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+from msgspec import json
 
 from ctxwatchd.disk.files import make_private_folder
 from ctxwatchd.disk.paths import state_folder
 from ctxwatchd.tailing.lines import Stamp
+
+RecordT = TypeVar("RecordT")
 
 # Raise this when saved session state changes its meaning. Transcripts are then read again, silently.
 STATE_VERSION = 1
@@ -45,6 +49,13 @@ class Row(NamedTuple):
     caught_up: bool  # the state covers the whole file as of `stamp`
     active: float  # when the session last showed life
     state: bytes
+
+
+def decode_record(record: bytes | None, kind: type[RecordT]) -> RecordT:
+    """A record that is missing, or no longer decodes, starts afresh."""
+    with suppress(ValueError):
+        return json.decode(record or b"{}", type=kind)
+    return kind()
 
 
 def database_path() -> Path:

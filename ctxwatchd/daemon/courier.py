@@ -27,6 +27,7 @@ from ctxwatchd.policy import Situation, Told, Write, Written, due_notice, due_wr
 from ctxwatchd.recovery.snapshot import Snapshot, export_dialogue, take_snapshot
 from ctxwatchd.session.view import View
 from ctxwatchd.settings.sections import Settings
+from ctxwatchd.store import decode_record
 from ctxwatchd.text.times import iso_time
 
 RecordT = TypeVar("RecordT", Written, Told)
@@ -189,9 +190,7 @@ class Courier:
         return delivery
 
     def _recorded(self, key: str, kind: type[RecordT]) -> RecordT:
-        with suppress(ValueError):
-            return msgspec.json.decode(self._tracker.store.recorded(key, kind.__name__.lower()) or b"{}", type=kind)
-        return kind()
+        return decode_record(self._tracker.store.recorded(key, kind.__name__.lower()), kind)
 
     def _record(self, key: str, record: Written | Told, now: float) -> None:
         self._tracker.store.record(key, type(record).__name__.lower(), msgspec.json.encode(record), now)

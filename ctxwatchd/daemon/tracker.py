@@ -21,13 +21,13 @@ from ctxwatchd.disk.paths import session_key
 from ctxwatchd.pipeline.evidence import remember
 from ctxwatchd.pipeline.place import Place, place_of
 from ctxwatchd.pipeline.reader import Reader
-from ctxwatchd.pipeline.survey import Survey, decode_process, survey
+from ctxwatchd.pipeline.survey import Survey, survey
 from ctxwatchd.session.activity import LIVE_STATES, state_of
 from ctxwatchd.session.capacity import Capacity
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 from ctxwatchd.settings.sections import Settings
-from ctxwatchd.store import PROCESS, Row, Store, StoreError
+from ctxwatchd.store import PROCESS, Row, Store, StoreError, decode_record
 from ctxwatchd.tailing.lines import Stamp
 from ctxwatchd.text.times import epoch_of
 
@@ -191,7 +191,7 @@ class Tracker:
             tracked.view = None
             return
         if tracked.key != (key := session_key(session.agent, session.id)):
-            tracked.key, tracked.process = key, decode_process(self.store.recorded(key, PROCESS))
+            tracked.key, tracked.process = key, decode_record(self.store.recorded(key, PROCESS), Process)
         self._ask_after_process(tracked, session.id, now)
         found = survey(reader, self.settings, place=place, process=tracked.process, modified=tracked.modified, now=now)
         tracked.history |= tracked.view is None and self._is_copy(found.view)

@@ -22,7 +22,3 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
     system: str
     broken: bool
     findings: list[Finding]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from ctxwatchd.doctor import judge_sessions
 from ctxwatchd.doctor.facts import Facts
-from ctxwatchd.doctor.finding import Finding, Level, counted
+from ctxwatchd.doctor.finding import Finding, Level
 from ctxwatchd.doctor.masks import Masks
+from ctxwatchd.documents.health.wording import counted
 from ctxwatchd.outputs.prompt_file import HEARTBEAT_SECONDS
 from ctxwatchd.text.times import span
 

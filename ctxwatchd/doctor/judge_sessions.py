@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ctxwatchd.doctor.facts import Facts
-from ctxwatchd.doctor.finding import Finding, counted
+from ctxwatchd.doctor.finding import Finding
 from ctxwatchd.doctor.masks import Masks
 from ctxwatchd.doctor.samples import AgentFacts, Sample
+from ctxwatchd.documents.health.wording import counted
 from ctxwatchd.documents.notices import thousands
 from ctxwatchd.outputs.project.folders import GONE
 

@@ -4,7 +4,8 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from ctxwatchd.doctor.finding import Diagnosis, counted
+from ctxwatchd.doctor.finding import Diagnosis
+from ctxwatchd.documents.health.wording import counted
 
 _STYLES = {"ok": "green", "note": "dim", "warning": "yellow", "broken": "bold red"}
 

@@ -41,6 +41,13 @@ def all_shelves() -> Iterator[Shelf]:
             yield shelf
 
 
+def with_id(prefix: str) -> list[tuple[Shelf, str]]:
+    """The shelf and key of each note whose session's id starts so, in any project."""
+    return [
+        (shelf, key) for shelf in all_shelves() for key, entry in shelf.entries.items() if entry.id.startswith(prefix)
+    ]
+
+
 @contextmanager
 def changing(project: str | None) -> Iterator[Shelf]:
     with locked(project_folder(project)):
@@ -90,20 +97,17 @@ def _write(project: str, shelf: Shelf, relative: str) -> str:
     return published
 
 
-def tidy(shelf: Shelf, settings: Settings, now: float) -> bool:
-    """Drops notes past their time, and stops listing finished ones. Tells whether anything changed."""
+def tidy(shelf: Shelf, settings: Settings, now: float) -> None:
+    """Drops notes past their time, and stops listing finished ones."""
     newest_first = sorted(shelf.entries.items(), key=lambda item: item[1].saved, reverse=True)
-    changed = False
     for rank, (key, entry) in enumerate(newest_first):
         if rank >= _MAX_ENTRIES or is_expired(entry, settings, now):
             shutil.rmtree(session_folder(shelf.project, key), ignore_errors=True)
             if entry.export:
                 (project_folder(shelf.project) / "export" / entry.export).unlink(missing_ok=True)
             del shelf.entries[key]
-            changed = True
         elif rank and not (entry.retired or entry.stopped_unfinished) and now - entry.saved > _LISTED_SECONDS:
-            entry.retired = changed = True
-    return changed
+            entry.retired = True
 
 
 def is_expired(entry: Entry, settings: Settings, now: float) -> bool:

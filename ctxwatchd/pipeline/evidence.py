@@ -78,7 +78,8 @@ def remember(session: Session, capacity: Capacity) -> None:
     if gauge.triggers:
         key = _key(session, capacity.window)
         learned.triggers[key] = _merged(learned.triggers.pop(key, []), gauge.triggers)
-    name, known = _key(session), learned.reached.get(_key(session), 0)
+    name = _key(session)
+    known = learned.reached.get(name, 0)
     if gauge.overflowed or (gauge.triggers and known > gauge.triggers[-1]):
         learned.reached.pop(name, None)
     elif (

@@ -7,15 +7,16 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from ctxwatchd.agents.base import Process
 from ctxwatchd.disk.paths import session_key
 from ctxwatchd.disk.projects import project_of
 from ctxwatchd.errors import UserError
 from ctxwatchd.pipeline.discovery import existing_roots, transcripts
 from ctxwatchd.pipeline.reader import Reader
-from ctxwatchd.pipeline.survey import Survey, decode_process, survey_file, survey_to_end
+from ctxwatchd.pipeline.survey import Survey, survey_file, survey_to_end
 from ctxwatchd.session.state import Session
 from ctxwatchd.settings.sections import Settings
-from ctxwatchd.store import PROCESS, stored_states
+from ctxwatchd.store import PROCESS, decode_record, stored_states
 
 _MAX_TRANSCRIPTS_OPENED = 500  # the newest; of each only the start is read unless it is wanted
 _MAX_PROJECT_SESSIONS = 12
@@ -113,8 +114,8 @@ def _surveys(
                     reader.advance()
                 if reader.session.is_subagent or not wanted(reader.session):
                     continue
-                last = decode_process(store.recorded(session_key(found.agent.name, reader.session.id), PROCESS))
-                survey = survey_to_end(reader, settings, last)
+                last = store.recorded(session_key(found.agent.name, reader.session.id), PROCESS)
+                survey = survey_to_end(reader, settings, decode_record(last, Process))
                 key = survey.view.agent, survey.view.id
                 if key not in seen and (survey.view.turns or survey.session.gauge.requests):
                     seen.add(key)

@@ -106,12 +106,9 @@ class Reader:
         self._use(Session(self.agent.name))
 
     def _use(self, session: Session) -> None:
-        name = self.agent.name
-        vocabulary: Vocabulary | None = None
+        name, vocabulary = self.agent.name, _vocabulary(vocabulary_file())
 
         def count(text: str, model: str) -> int | None:
-            nonlocal vocabulary
-            vocabulary = vocabulary or _vocabulary(vocabulary_file())  # few rounds need it, and its path takes finding
             tokens = vocabulary.count(text)
             return None if tokens is None else round(tokens * models.scale(name, model))
 

@@ -5,8 +5,6 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec import json
-
 from ctxwatchd.agents.base import Process
 from ctxwatchd.agents.registry import recognise
 from ctxwatchd.errors import UserError
@@ -25,13 +23,6 @@ class Survey(NamedTuple):
     view: View
     settings: Settings  # with the project's overrides
     modified: float = 0.0  # when the transcript last changed
-
-
-def decode_process(record: bytes | None) -> Process:
-    try:
-        return json.decode(record or b"{}", type=Process)
-    except ValueError:
-        return Process()
 
 
 def survey(

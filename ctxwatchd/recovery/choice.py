@@ -21,9 +21,9 @@ class Candidate(NamedTuple):
     entry: Entry  # up to date with the transcript, where there is one
     survey: Survey | None
 
-    def note(self, budget: int = NOTE_CHARS) -> str:
+    def note(self) -> str:
         if self.survey:
-            return note_text(self.survey, self.entry, budget)
+            return note_text(self.survey, self.entry, NOTE_CHARS)
         text = read_text(shelves.note_path(self.project, self.key))
         if text is None:
             raise UserError(f"neither the transcript nor the note of {self.entry.id} is left")
@@ -49,12 +49,7 @@ def by_id(prefix: str, settings: Settings) -> Candidate:
     try:
         return of_survey(find_session(prefix, settings))
     except NoSessionError:
-        kept = [
-            Candidate(shelf.project, key, entry, None)
-            for shelf in shelves.all_shelves()
-            for key, entry in shelf.entries.items()
-            if entry.id.startswith(prefix)
-        ]
+        kept = [Candidate(shelf.project, key, shelf.entries[key], None) for shelf, key in shelves.with_id(prefix)]
         if len(kept) > 1:
             raise UserError(f"{prefix} could mean {', '.join(found.entry.id for found in kept[:5])}") from None
         if not kept:

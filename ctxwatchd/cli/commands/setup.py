@@ -87,9 +87,10 @@ def _offers(no: dict[str, bool], shell: str, statusline: bool, source: str | Non
     if not no["no_shell"]:
         yield Topic("Shell prompt", partial(offer_shell_line, shell))
     if not no["no_hooks"]:
-        for agent in found_agents():
+        agents = found_agents()
+        for agent in agents:
             yield Topic(f"Hooks for {agent.title}", partial(install.offer_hooks, agent, status_line=statusline))
-        if not found_agents():
+        if not agents:
             yield Topic("Hooks", partial(Offer, _NO_AGENT))
     if not no["no_tokenizer"]:
         fetch = partial(fetch_with_progress, seconds=_DOWNLOAD_SECONDS)

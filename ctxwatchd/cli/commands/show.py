@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from ctxwatchd.disk.paths import project_folder
-from ctxwatchd.documents.shelf import Shelf
 from ctxwatchd.errors import UserError
 from ctxwatchd.memory import project as memory
 from ctxwatchd.outputs import shelf as shelves
@@ -55,12 +54,7 @@ def _newest(document: str, project: str | None) -> Path | None:
 
 
 def _of_session(document: str, prefix: str) -> Path | None:
-    found: list[tuple[Shelf, str]] = [
-        (shelf, key)
-        for shelf in shelves.all_shelves()
-        for key, entry in shelf.entries.items()
-        if entry.id.startswith(prefix)
-    ]
+    found = shelves.with_id(prefix)
     if len(found) != 1:
         raise UserError(f"{len(found) or 'no'} sessions with a note have an id that starts with {prefix}")
     shelf, key = found[0]
