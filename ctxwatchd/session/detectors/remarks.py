@@ -41,7 +41,7 @@ _OWN_WORK = (
 )
 _SET_ASIDE = re.compile(
     rf"pre-?existing|existing failure|already (?:failing|broken|failed)|(?:unrelated to|not related to) {_OWN_WORK}"
-    rf"|not (?:caused by|due to|from) {_OWN_WORK}|(?:fail\w*+|broken) before my|out of scope"
+    rf"|not (?:caused by|due to|from) {_OWN_WORK}|(?:fail\w{{0,20}}+|broken) before my|out of scope"
     r"|(?:failures|errors|tests|warnings) (?:\w{1,20} ){0,4}(?:unrelated|not related)|unrelated (?:test|failure|error)"
     r"|known (?:flak|failure|issue)|fail(?:s|ing)? on (?:main|master)"
     r"|break .{0,40}on purpose|(?:deliberately|intentionally|temporarily) break|mutation test"
