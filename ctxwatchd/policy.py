@@ -13,13 +13,13 @@ from ctxwatchd.session.activity import LIVE_STATES
 from ctxwatchd.session.view import Alert, View
 from ctxwatchd.settings.sections import Settings, Thresholds
 
-Step: TypeAlias = Literal["caution", "advise", "checkpoint", "full_save", "danger", "last_call"]
+Rung: TypeAlias = Literal["caution", "advise", "checkpoint", "full_save", "danger", "last_call"]
 Write: TypeAlias = Literal[
     "note", "unlisted note", "checkpoint", "journal", "export", "dump", "solved", "memory", "standing", "report"
 ]
 Topic: TypeAlias = Literal["advise", "danger", "last_call", "stuck", "crash", "score", "clear"]
 
-_STEPS: tuple[Step, ...] = ("caution", "advise", "checkpoint", "full_save", "danger", "last_call")
+_RUNGS: tuple[Rung, ...] = ("caution", "advise", "checkpoint", "full_save", "danger", "last_call")
 _REARMING = ("checkpoint", "full_save", "danger", "last_call")
 _NOTIFYING: tuple[Literal["last_call", "danger", "advise"], ...] = ("last_call", "danger", "advise")
 _STOPPED = ("crashed", "ended")
@@ -36,7 +36,7 @@ class Situation(NamedTuple):
 
 
 class Written(Struct, frozen=True):
-    ladder: tuple[Step, ...] = ()
+    ladder: tuple[Rung, ...] = ()
     has_note: bool = False
     turns: int = 0  # these four: as of the last note
     tool_calls: int = 0
@@ -51,7 +51,7 @@ class Written(Struct, frozen=True):
 
 
 class Told(Struct, frozen=True):
-    ladder: tuple[Step, ...] = ()
+    ladder: tuple[Rung, ...] = ()
     alerts: tuple[str, ...] = ()
     crashed: bool = False
     score: bool = False
@@ -98,7 +98,7 @@ def due_writes(now: Situation, written: Written, settings: Settings) -> tuple[fr
 
 
 def _documents_due(
-    now: Situation, written: Written, settings: Settings, reached: tuple[Step, ...], compacted: bool
+    now: Situation, written: Written, settings: Settings, reached: tuple[Rung, ...], compacted: bool
 ) -> set[Write]:
     view = now.view
     due: set[Write] = set()
@@ -155,8 +155,8 @@ def due_notice(
     if live:
         ladder, reached = _climb(view, told.ladder, settings.thresholds)
         told = replace(told, ladder=ladder)
-        if step := next((step for step in _NOTIFYING if step in reached), None):
-            return Notice(step), replace(told, showing=step)
+        if rung := next((rung for rung in _NOTIFYING if rung in reached), None):
+            return Notice(rung), replace(told, showing=rung)
 
     if score is not None and score < settings.health.notify_below_score and not told.score:
         return Notice("score", score=score), replace(told, score=True, showing=told.showing if crashed else "score")
@@ -173,18 +173,18 @@ def _is_outdated(showing: Topic | None, view: View, thresholds: Thresholds) -> b
     )
 
 
-def _climb(view: View, fired: tuple[Step, ...], thresholds: Thresholds) -> tuple[tuple[Step, ...], tuple[Step, ...]]:
-    """The steps that count as fired from now on, and those among them that are new."""
+def _climb(view: View, fired: tuple[Rung, ...], thresholds: Thresholds) -> tuple[tuple[Rung, ...], tuple[Rung, ...]]:
+    """The rungs that count as fired from now on, and those among them that are new."""
     if view.just_compacted and view.percent >= thresholds.caution:
         return fired, ()  # a guess this high after a compaction is more likely wrong than right
     percent = view.percent
     kept = tuple(
-        step
-        for step in fired
-        if step not in _REARMING or percent > getattr(thresholds, step) - max(thresholds.rearm, 0.1)
+        rung
+        for rung in fired
+        if rung not in _REARMING or percent > getattr(thresholds, rung) - max(thresholds.rearm, 0.1)
     )
     reached = (
-        () if view.just_compacted else tuple(s for s in _STEPS if s not in kept and percent >= getattr(thresholds, s))
+        () if view.just_compacted else tuple(s for s in _RUNGS if s not in kept and percent >= getattr(thresholds, s))
     )
     return kept + reached, reached
 

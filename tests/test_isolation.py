@@ -3,7 +3,7 @@ import pwd
 from pathlib import Path
 
 from ctxwatchd.agents.registry import AGENTS
-from ctxwatchd.disk import paths
+from ctxwatchd.storage import paths
 
 
 def test_no_default_path_leads_out_of_the_temporary_home(home):

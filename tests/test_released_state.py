@@ -8,15 +8,15 @@ from contextlib import closing
 import msgspec
 import pytest
 
-from ctxwatchd.disk.paths import project_folder, session_key, state_folder
-from ctxwatchd.history.reports import read_entries
-from ctxwatchd.memory.project import documents_of, peek
-from ctxwatchd.outputs.mutes import is_muted
-from ctxwatchd.outputs.shelf import read_shelf
-from ctxwatchd.outputs.status import Status
+from ctxwatchd.health.history import read_scorecards
+from ctxwatchd.memory.stored import documents_of, peek
+from ctxwatchd.notes.shelf import read_shelf
+from ctxwatchd.notify.mutes import is_muted
 from ctxwatchd.policy import Told, Written
 from ctxwatchd.settings.sections import Settings
-from ctxwatchd.store import SCHEMA_VERSION, Store, database_path
+from ctxwatchd.status.file import Status
+from ctxwatchd.storage.database import SCHEMA_VERSION, Store, database_path
+from ctxwatchd.storage.paths import project_folder, session_key, state_folder
 from tests.support.claude import Transcript
 from tests.support.programs import REPOSITORY, ctxwatchd
 
@@ -54,7 +54,7 @@ def test_reports_trends_and_status_open():
     status = msgspec.json.decode((state_folder() / "status.json").read_bytes(), type=Status)
 
     assert json.loads(ctxwatchd("report", SESSION, "--json").stdout)["session_id"] == SESSION
-    assert list(read_entries(Settings().health)) == [SESSION]
+    assert list(read_scorecards(Settings().health)) == [SESSION]
     assert status.sessions[0].compactions == 2
 
 

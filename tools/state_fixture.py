@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ctxwatchd.disk.paths import state_folder
+from ctxwatchd.storage.paths import state_folder
 from tests.support.claude import Transcript
 from tests.support.daemon import Daemon
 from tests.support.programs import ctxwatchd, git, wait_for

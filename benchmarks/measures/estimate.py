@@ -12,10 +12,10 @@ from benchmarks.home import BenchmarkError, temporary_home
 from benchmarks.options import Options
 from benchmarks.table import Row
 from ctxwatchd.agents.registry import AGENTS
-from ctxwatchd.disk.paths import vocabulary_file
 from ctxwatchd.events import Event, Usage
-from ctxwatchd.pipeline.reader import Reader
+from ctxwatchd.reading.reader import Reader
 from ctxwatchd.settings.sections import Settings
+from ctxwatchd.storage.paths import vocabulary_file
 from ctxwatchd.tokens.vocabulary import is_intact
 
 _AGENT = "claude-code"

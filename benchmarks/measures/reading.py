@@ -17,7 +17,7 @@ from ctxwatchd.daemon.logs import configure_logging
 from ctxwatchd.daemon.problems import Problems
 from ctxwatchd.daemon.tracker import Tracker
 from ctxwatchd.settings.load import load_settings
-from ctxwatchd.store import Store
+from ctxwatchd.storage.database import Store
 
 _RUNS = 7
 _MAX_RATIO = 1.5

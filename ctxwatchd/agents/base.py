@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct, json
 
-from ctxwatchd.agents.records import OBJECTS, Shape, as_object
+from ctxwatchd.agents.common.records import OBJECTS, Shape, as_object
 from ctxwatchd.events import Event, SessionInfo
 from ctxwatchd.session.capacity import Trigger
 from ctxwatchd.tailing.lines import Batch, Cursor, Stamp, read_lines, read_start, stamp_of

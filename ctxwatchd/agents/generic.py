@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ctxwatchd.agents.base import Agent, Decoder, Environment
-from ctxwatchd.agents.records import as_count, as_object, as_objects, as_text, text_of
+from ctxwatchd.agents.common.records import as_count, as_object, as_objects, as_text, text_of
 from ctxwatchd.events import (
     Change,
     Event,

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ctxwatchd.agents.base import Environment, folder_from
+from ctxwatchd.agents.common.records import as_object
 from ctxwatchd.agents.hook_io import CONTEXT_EVENTS
-from ctxwatchd.agents.records import as_object
 
 TIMEOUT_SECONDS = 10  # the defaults reach ten minutes, for which a hung disk would hold the agent
 

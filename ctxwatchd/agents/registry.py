@@ -6,6 +6,7 @@ from pathlib import Path
 from ctxwatchd.agents.base import Agent
 from ctxwatchd.agents.claude_code.agent import ClaudeCode
 from ctxwatchd.agents.codex.agent import Codex
+from ctxwatchd.agents.common.records import OBJECTS
 from ctxwatchd.agents.copilot.agent import Copilot
 from ctxwatchd.agents.cursor.agent import CursorAgent
 from ctxwatchd.agents.gemini.agent import Gemini
@@ -13,7 +14,6 @@ from ctxwatchd.agents.generic import Generic
 from ctxwatchd.agents.opencode.agent import OpenCode
 from ctxwatchd.agents.pi.agent import Pi
 from ctxwatchd.agents.qwen.agent import Qwen
-from ctxwatchd.agents.records import OBJECTS
 from ctxwatchd.errors import UserError
 from ctxwatchd.tailing.lines import MAX_LINE_BYTES, read_start
 

@@ -13,17 +13,17 @@ from ctxwatchd.agents.generic import Generic
 from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.daemon.lanes import Lanes
 from ctxwatchd.daemon.problems import Problems
-from ctxwatchd.disk.paths import with_tilde
-from ctxwatchd.documents.notices import word_notice
-from ctxwatchd.memory.project import recurrence
-from ctxwatchd.outputs.mutes import is_muted
-from ctxwatchd.outputs.notifiers.notification import Notification
-from ctxwatchd.outputs.notifiers.notifier import Notifier
-from ctxwatchd.pipeline.survey import Survey
+from ctxwatchd.memory.stored import recurrence
+from ctxwatchd.notify.mutes import is_muted
+from ctxwatchd.notify.notification import Notification
+from ctxwatchd.notify.notifier import Notifier
+from ctxwatchd.notify.wording import word_notice
 from ctxwatchd.policy import Notice
-from ctxwatchd.session.detectors.wear import is_worn_out
+from ctxwatchd.reading.survey import Survey
+from ctxwatchd.session.advice import is_worn_out
 from ctxwatchd.session.view import View
 from ctxwatchd.settings.sections import Notifications
+from ctxwatchd.storage.paths import with_tilde
 
 _HEADLESS_SPAN_SECONDS = 600
 

@@ -16,18 +16,18 @@ from ctxwatchd.daemon.lanes import Lanes
 from ctxwatchd.daemon.logs import origin_of
 from ctxwatchd.daemon.problems import Backoff, Problems
 from ctxwatchd.daemon.tracker import Tracked, Tracker
-from ctxwatchd.disk.projects import is_home_or_above
-from ctxwatchd.documents.shelf import Shelf
-from ctxwatchd.history.reports import file_report
-from ctxwatchd.outputs import shelf as shelves
-from ctxwatchd.outputs.documents import Copy, deliver, reason_of
-from ctxwatchd.outputs.project.folders import GONE
-from ctxwatchd.pipeline.survey import Survey
+from ctxwatchd.health.history import file_report
+from ctxwatchd.notes import shelf as shelves
+from ctxwatchd.notes.index import Shelf
+from ctxwatchd.notes.save import Snapshot, export_dialogue, take_snapshot
 from ctxwatchd.policy import Situation, Told, Write, Written, due_notice, due_writes
-from ctxwatchd.recovery.snapshot import Snapshot, export_dialogue, take_snapshot
+from ctxwatchd.project.documents import Copy, deliver, reason_of
+from ctxwatchd.project.folders import GONE
+from ctxwatchd.reading.survey import Survey
 from ctxwatchd.session.view import View
 from ctxwatchd.settings.sections import Settings
-from ctxwatchd.store import decode_record
+from ctxwatchd.storage.database import decode_record
+from ctxwatchd.storage.projects import is_home_or_above
 from ctxwatchd.text.times import iso_time
 
 RecordT = TypeVar("RecordT", Written, Told)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from ctxwatchd.agents.base import Agent
 from ctxwatchd.daemon.problems import Problems
-from ctxwatchd.pipeline.discovery import Found, Root, existing_roots, possible_roots
+from ctxwatchd.reading.discovery import Found, Root, existing_roots, possible_roots
 from ctxwatchd.settings.sections import Settings
 from ctxwatchd.tailing.hints import Hints
 

@@ -3,11 +3,11 @@
 import os
 from contextlib import suppress
 
-from ctxwatchd.disk.files import TEMPORARY_SUFFIX
-from ctxwatchd.disk.paths import state_folder
-from ctxwatchd.disk.shared import INBOX, WINDOWS
-from ctxwatchd.outputs import shelf as shelves
+from ctxwatchd.notes import shelf as shelves
 from ctxwatchd.settings.sections import Settings
+from ctxwatchd.storage.files import TEMPORARY_SUFFIX
+from ctxwatchd.storage.paths import state_folder
+from ctxwatchd.storage.shared import INBOX, WINDOWS
 from ctxwatchd.tailing.walk import walk
 
 _LEFTOVER_SECONDS = 60  # a temporary file this old belongs to a writer that was killed

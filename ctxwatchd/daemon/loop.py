@@ -13,6 +13,7 @@ from types import FrameType
 import structlog
 
 from ctxwatchd import __version__
+from ctxwatchd.daemon import sd_notify
 from ctxwatchd.daemon.announcer import Announcer
 from ctxwatchd.daemon.courier import FILES_PATIENCE_SECONDS, PROJECT_LANE, Courier
 from ctxwatchd.daemon.finder import Finder
@@ -22,16 +23,15 @@ from ctxwatchd.daemon.logs import configure_logging, origin_of
 from ctxwatchd.daemon.problems import Backoff, Problems
 from ctxwatchd.daemon.schedule import Schedule
 from ctxwatchd.daemon.tracker import Tracked, Tracker
-from ctxwatchd.disk.paths import state_folder
-from ctxwatchd.disk.shared import WINDOWS
 from ctxwatchd.errors import UserError
-from ctxwatchd.integrations import sd_notify
-from ctxwatchd.outputs import shelf as shelves
-from ctxwatchd.outputs.documents import reason_of
-from ctxwatchd.outputs.status import StatusWriter
+from ctxwatchd.notes import shelf as shelves
+from ctxwatchd.project.documents import reason_of
 from ctxwatchd.session.view import View
 from ctxwatchd.settings.sections import Settings
-from ctxwatchd.store import Store, StoreError
+from ctxwatchd.status.file import StatusWriter
+from ctxwatchd.storage.database import Store, StoreError
+from ctxwatchd.storage.paths import state_folder
+from ctxwatchd.storage.shared import WINDOWS
 
 _SETTLE_SECONDS = 0.02  # agents write several lines at once
 _IDLE_POLLS_SKIPPED = 3  # with no live session, waking up is much of what the daemon costs

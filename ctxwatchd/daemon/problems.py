@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 import structlog
 
-from ctxwatchd.outputs.status import Problem
+from ctxwatchd.status.file import Problem
 from ctxwatchd.text.clean import printable
 
 Topic: TypeAlias = Literal[

@@ -17,17 +17,17 @@ from msgspec.structs import replace
 from ctxwatchd.agents.base import Agent, Process
 from ctxwatchd.daemon.lanes import within
 from ctxwatchd.daemon.problems import Problems
-from ctxwatchd.disk.paths import session_key
-from ctxwatchd.pipeline.evidence import remember
-from ctxwatchd.pipeline.place import Place, place_of
-from ctxwatchd.pipeline.reader import Reader
-from ctxwatchd.pipeline.survey import Survey, survey
+from ctxwatchd.reading.limits import remember
+from ctxwatchd.reading.place import Place, place_of
+from ctxwatchd.reading.reader import Reader
+from ctxwatchd.reading.survey import Survey, survey
 from ctxwatchd.session.activity import LIVE_STATES, state_of
 from ctxwatchd.session.capacity import Capacity
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 from ctxwatchd.settings.sections import Settings
-from ctxwatchd.store import PROCESS, Row, Store, StoreError, decode_record
+from ctxwatchd.storage.database import PROCESS, SavedState, Store, StoreError, decode_record
+from ctxwatchd.storage.paths import session_key
 from ctxwatchd.tailing.lines import Stamp
 from ctxwatchd.text.times import epoch_of
 
@@ -74,7 +74,7 @@ class Tracker:
         self.store, self.settings = store, settings
         self._problems = problems
         self.tracked: dict[str, Tracked] = {}
-        self._warm: dict[Tracked, tuple[Reader, Row]] = {}  # exactly as last committed
+        self._warm: dict[Tracked, tuple[Reader, SavedState]] = {}  # exactly as last committed
 
     def track(self, agent: Agent, path: str, stamp: Stamp, *, predates_daemon: bool, dormant: bool = False) -> Tracked:
         row = self.store.load(path)
@@ -122,7 +122,7 @@ class Tracker:
             tracked.view = None
             return False
         active = self._last_activity(tracked, reader, stamp, row if steps == reader.session.steps else None)
-        if stale and (new := Row(stamp, not more, active, reader.save())) != row:
+        if stale and (new := SavedState(stamp, not more, active, reader.save())) != row:
             self.store.save(path, tracked.agent.name, new)
             row = new
         if reader.session.skipped.malformed and not malformed:
@@ -163,14 +163,14 @@ class Tracker:
             raise StoreError("the session's state is being rebuilt")
         return Survey(reader.session, tracked.view, tracked.settings, tracked.modified)
 
-    def _restored(self, tracked: Tracked) -> tuple[Reader, Row | None]:
+    def _restored(self, tracked: Tracked) -> tuple[Reader, SavedState | None]:
         reader, row = Reader(tracked.agent, tracked.path, self.settings), self.store.load(str(tracked.path))
         if row and not reader.restore(row.state):
             row = None
         tracked.history |= row is None and tracked.view is not None
         return reader, row
 
-    def _last_activity(self, tracked: Tracked, reader: Reader, stamp: Stamp, unchanged: Row | None) -> float:
+    def _last_activity(self, tracked: Tracked, reader: Reader, stamp: Stamp, unchanged: SavedState | None) -> float:
         """The file's time, except that bookkeeping such as a new title does not wake a session that has ended."""
         modified = max(stamp.modified, reader.subagents_modified())
         if tracked.dormant:
@@ -230,7 +230,7 @@ class Tracker:
                 return True
         return False
 
-    def _continues(self, agent: Agent, path: Path, row: Row) -> bool:
+    def _continues(self, agent: Agent, path: Path, row: SavedState) -> bool:
         reader = Reader(agent, path, self.settings)
         with suppress(OSError):
             same_id = reader.restore(row.state) and agent.describe(path).id in (None, reader.session.id)

@@ -14,10 +14,10 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from ctxwatchd.disk.shared import STATUS
 from ctxwatchd.errors import UserError
-from ctxwatchd.outputs.status import Status
 from ctxwatchd.session.view import View
+from ctxwatchd.status.file import Status
+from ctxwatchd.storage.shared import STATUS
 from ctxwatchd.text.clean import label
 
 FoundT = TypeVar("FoundT")

@@ -9,9 +9,9 @@ from rich.padding import Padding
 from rich.panel import Panel
 from rich.text import Text
 
-from ctxwatchd.documents.layout import COLOURS, bar
-from ctxwatchd.documents.notices import thousands
 from ctxwatchd.session.view import View
+from ctxwatchd.text.figures import thousands
+from ctxwatchd.text.screen import COLOURS, bar
 
 _MAX_WIDTH = 80
 _BAR_CELLS = 20

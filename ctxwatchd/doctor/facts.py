@@ -8,30 +8,29 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from ctxwatchd.disk.paths import config_file, state_folder, vocabulary_file
-from ctxwatchd.disk.projects import is_home_or_above
-from ctxwatchd.disk.shared import PROMPT
 from ctxwatchd.doctor import storage
 from ctxwatchd.doctor.samples import AgentFacts, agent_facts
 from ctxwatchd.errors import UserError
-from ctxwatchd.integrations.hooks.plan import found_agents
-from ctxwatchd.integrations.hooks.status import HookStatus, status_of
-from ctxwatchd.integrations.service.manager import ServiceStatus
-from ctxwatchd.integrations.service.managers import this_manager
-from ctxwatchd.integrations.setup.shell import file_with_own_line, files_with_block, login_shell
-from ctxwatchd.integrations.setup.upgrade import daemon_predates_install
-from ctxwatchd.outputs.mutes import EVERYTHING, active_mutes
-from ctxwatchd.outputs.notifiers.notification import Notification
-from ctxwatchd.outputs.notifiers.notifier import Notifier
-from ctxwatchd.outputs.project.folders import unfit_reason
-from ctxwatchd.outputs.project.layout import placed
-from ctxwatchd.outputs.shelf import all_shelves
-from ctxwatchd.outputs.status import Problem, daemon_is_running, read_status
-from ctxwatchd.pipeline.discovery import existing_roots
+from ctxwatchd.install.hooks.plan import found_agents
+from ctxwatchd.install.hooks.status import HookStatus, status_of
+from ctxwatchd.install.service import this_manager
+from ctxwatchd.install.service.manager import ServiceStatus
+from ctxwatchd.install.setup.shell import file_with_own_line, files_with_block, login_shell
+from ctxwatchd.notes.shelf import all_shelves
+from ctxwatchd.notify.mutes import EVERYTHING, active_mutes
+from ctxwatchd.notify.notification import Notification
+from ctxwatchd.notify.notifier import Notifier
+from ctxwatchd.project.folders import unfit_reason
+from ctxwatchd.project.hazards import placed
 from ctxwatchd.quick.init import SHELLS
+from ctxwatchd.reading.discovery import existing_roots
 from ctxwatchd.session.activity import LIVE_STATES
 from ctxwatchd.settings.load import ALIASES, load_settings
 from ctxwatchd.settings.sections import Notifications, Settings
+from ctxwatchd.status.file import Problem, daemon_is_running, daemon_predates_install, read_status
+from ctxwatchd.storage.paths import config_file, state_folder, vocabulary_file
+from ctxwatchd.storage.projects import is_home_or_above
+from ctxwatchd.storage.shared import PROMPT
 from ctxwatchd.tokens.download import state_of
 
 

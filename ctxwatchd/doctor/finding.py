@@ -15,7 +15,7 @@ class Finding(Struct, frozen=True):
     remedy: str = ""
 
 
-class Diagnosis(Struct, frozen=True, kw_only=True):
+class Examination(Struct, frozen=True, kw_only=True):
     version: int = 1
     ctxwatchd: str
     python: str

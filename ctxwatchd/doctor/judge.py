@@ -7,8 +7,8 @@ from ctxwatchd.doctor import judge_sessions
 from ctxwatchd.doctor.facts import Facts
 from ctxwatchd.doctor.finding import Finding, Level
 from ctxwatchd.doctor.masks import Masks
-from ctxwatchd.documents.health.wording import counted
-from ctxwatchd.outputs.prompt_file import HEARTBEAT_SECONDS
+from ctxwatchd.status.prompt_file import HEARTBEAT_SECONDS
+from ctxwatchd.text.figures import counted
 from ctxwatchd.text.times import span
 
 _FULL_BYTES = 5 << 20  # less than the database's log can need

@@ -8,9 +8,8 @@ from ctxwatchd.doctor.facts import Facts
 from ctxwatchd.doctor.finding import Finding
 from ctxwatchd.doctor.masks import Masks
 from ctxwatchd.doctor.samples import AgentFacts, Sample
-from ctxwatchd.documents.health.wording import counted
-from ctxwatchd.documents.notices import thousands
-from ctxwatchd.outputs.project.folders import GONE
+from ctxwatchd.project.folders import GONE
+from ctxwatchd.text.figures import counted, thousands
 
 # A client adds kinds of bookkeeping all the time, and a crash tears a line. Neither is a new format.
 _ODD_SHARE = 0.3

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from ctxwatchd.agents.base import Agent
 from ctxwatchd.doctor import storage
-from ctxwatchd.pipeline.discovery import Found, Root, transcripts
-from ctxwatchd.pipeline.reader import Reader
-from ctxwatchd.pipeline.survey import survey_to_end
+from ctxwatchd.reading.discovery import Found, Root, transcripts
+from ctxwatchd.reading.reader import Reader
+from ctxwatchd.reading.survey import survey_to_end
 from ctxwatchd.session.state import Skipped
 from ctxwatchd.settings.sections import Settings
-from ctxwatchd.store import StoredStates, stored_states
+from ctxwatchd.storage.database import StoredStates, stored_states
 
 MAX_SAMPLES = 25  # an agent; without the daemon's saved state, each is read whole
 

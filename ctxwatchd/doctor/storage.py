@@ -9,8 +9,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from ctxwatchd.integrations.service.plan import ask
-from ctxwatchd.pipeline.discovery import Root
+from ctxwatchd.install.service.plan import ask
+from ctxwatchd.reading.discovery import Root
 
 _NETWORK_SYSTEMS = {
     *("nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "afs", "ceph", "lustre", "gpfs", "webdav", "9p", "drvfs"),

@@ -1,1 +1,1 @@
-"""What a project remembers across sessions: events, decisions and lessons. Only `project` does I/O."""
+"""What a project remembers across sessions: events, decisions and lessons. Only `stored` does I/O."""

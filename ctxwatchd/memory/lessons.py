@@ -3,12 +3,12 @@
 from datetime import datetime
 
 from ctxwatchd.errors import UserError
-from ctxwatchd.memory.documents.patterns import render_patterns
-from ctxwatchd.memory.history import key_of, stamp
+from ctxwatchd.memory.incidents import key_of, stamp
 from ctxwatchd.memory.records import Category, Lesson, Memory
+from ctxwatchd.memory.render import render_patterns
 from ctxwatchd.session.corrections import repeated_corrections
-from ctxwatchd.session.detectors.episodes import Fix
 from ctxwatchd.session.state import Session
+from ctxwatchd.session.stuck.episodes import Fix
 from ctxwatchd.session.view import View
 from ctxwatchd.text.clean import clip, digest, one_line
 from ctxwatchd.text.markdown import code

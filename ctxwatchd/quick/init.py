@@ -3,11 +3,11 @@
 import os
 import sys
 
-from ctxwatchd.disk.shared import PROMPT, state_folder
+from ctxwatchd.storage.shared import PROMPT, state_folder
 
 SHELLS = ("bash", "zsh", "fish")
 _USAGE_ERROR = 64
-_SCRIPTS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "integrations", "shells")
+_SCRIPTS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "install", "shells")
 
 
 def main(arguments: list[str]) -> int:

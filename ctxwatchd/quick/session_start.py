@@ -4,10 +4,10 @@ import json
 import os
 import time
 
+from ctxwatchd.agents.common.processes import is_running
 from ctxwatchd.agents.hook_io import HookCall
-from ctxwatchd.agents.liveness import is_running
-from ctxwatchd.disk.projects import folder_name, project_of, repository_of
-from ctxwatchd.disk.shared import GREETING, PROJECTS, SHELF, STATUS, state_folder
+from ctxwatchd.storage.projects import folder_name, project_of, repository_of
+from ctxwatchd.storage.shared import GREETING, PROJECTS, SHELF, STATUS, state_folder
 
 TYPE_CHECKING = False  # importing typing is slow
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _MAX_NEIGHBOURS = 5_000
 
 def greet(call: HookCall) -> str:
     if call.source == "compact":
-        from ctxwatchd.recovery.handover import reminder
+        from ctxwatchd.notes.handover import reminder
 
         return reminder(call.session_id, call.transcript_path)
     project = project_of(call.cwd)
@@ -28,7 +28,7 @@ def greet(call: HookCall) -> str:
     now, folder = time.time(), os.path.join(state_folder(), PROJECTS, folder_name(project))
     notes = [note for note in _load(folder, SHELF).get("entries", {}).values() if note["id"] != call.session_id]
     if _may_have_crashed(call, project, notes, now):
-        from ctxwatchd.recovery.handover import crash_note
+        from ctxwatchd.notes.handover import crash_note
 
         if note := crash_note(project, call.session_id):
             return note

@@ -4,8 +4,8 @@ import json
 import os
 import sys
 
-from ctxwatchd.disk.shared import PROMPT, STATUS, state_folder
 from ctxwatchd.quick.windows import record_window, told_window
+from ctxwatchd.storage.shared import PROMPT, STATUS, state_folder
 
 _USAGE_ERROR = 64
 _MAX_INPUT_BYTES = 1 << 20  # a real payload has about 1 KB

@@ -4,7 +4,10 @@ from msgspec import Struct
 
 from ctxwatchd.events import Cleared, Compaction, Plan, Rewind, ToolKind, ToolResult, TurnEnd, Usage
 from ctxwatchd.settings.sections import Settings
+from ctxwatchd.shell.commands import Command, Run, is_log, read_command
 from ctxwatchd.text.clean import safe
+
+_NOTHING = Command()
 
 
 class Edit(Struct, frozen=True, gc=False, array_like=True):
@@ -83,3 +86,18 @@ class Observer(Struct):
     def on_cleared(self, cleared: Cleared, at: Moment) -> None: ...
 
     def on_rewind(self, rewind: Rewind, at: Moment) -> None: ...
+
+
+def command_of(call: Call, at: Moment) -> Command:
+    """Any call as a command. A poll stands for the command whose output it reads."""
+    kind = call.kind
+    if kind == "shell" or kind == "poll":
+        text = call.target if kind == "shell" else call.polls
+        if text and at.settings.privacy.store_text:
+            return read_command(text)
+        return Command((Run(text or call.name),), changes=kind == "shell", opaque=True)
+    if kind == "read" and is_log(call.target):
+        return Command(log=call.target)
+    if kind == "other":
+        return Command((Run(call.name),))
+    return _NOTHING

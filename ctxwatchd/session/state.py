@@ -3,11 +3,11 @@
 from msgspec import Struct, field
 
 from ctxwatchd.session.activity import Phase
-from ctxwatchd.session.detectors.detectors import Detectors
 from ctxwatchd.session.gauge import Gauge
 from ctxwatchd.session.ledger.ledger import Ledger
 from ctxwatchd.session.metrics.metrics import Metrics
 from ctxwatchd.session.observer import Call
+from ctxwatchd.session.stuck.detectors import Detectors
 
 
 class Skipped(Struct):

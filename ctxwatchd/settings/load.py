@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ctxwatchd.disk.paths import config_file
 from ctxwatchd.errors import UserError
 from ctxwatchd.settings.sections import Settings
+from ctxwatchd.storage.paths import config_file
 
 ALIASES = {
     "CTX_WINDOW_SIZE": ("gauge", "window"),

@@ -3,13 +3,57 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeAlias
 
-from annotated_types import Ge
+from annotated_types import Ge, Gt, Le
 
-from ctxwatchd.settings.health import Health
-from ctxwatchd.settings.kinds import Count, Duration, Percent, Tokens
-from ctxwatchd.settings.stuck import Stuck
+Percent: TypeAlias = Annotated[float, Ge(0), Le(100)]
+Count: TypeAlias = Annotated[int, Ge(1), Le(1_000_000)]
+Duration: TypeAlias = Annotated[float, Gt(0), Le(1_000_000)]
+Tokens: TypeAlias = Annotated[int, Ge(0), Le(1_000_000_000)]
+Repeats: TypeAlias = Annotated[int, Ge(2), Le(1_000)]
+
+
+@dataclass(frozen=True)
+class Health:
+    """When a report warns. Shares are in percent."""
+
+    notify_below_score: Annotated[Percent, "A health score under this is critical, and notifies."] = 60
+    warn_below_score: Annotated[Percent, "A health score under this is a warning."] = 80
+    utilization_warn: Annotated[Percent, "A peak over this share of the limit warns."] = 85
+    utilization_alert: Annotated[Percent, "A peak over this is entered in the alert log."] = 90
+    savings_warn: Annotated[Percent, "A compaction that frees less than this warns."] = 40
+    quality_warn: Annotated[Percent, "A summary that keeps less than this of the open facts warns."] = 90
+    quality_drop_alert: Annotated[Percent, "One that drops more than this is entered in the alert log."] = 10
+    masking_warn: Annotated[Percent, "An agent that clears old tool output, but less than this of it, warns."] = 50
+    cache_warn: Annotated[Percent, "A cache hit rate under this warns."] = 60
+    cache_min_requests: Annotated[Count, "Shorter sessions are not judged on it: a cache starts cold."] = 10
+    lost_in_middle_warn: Annotated[Percent, "Fetching unchanged content again in more reads than this warns."] = 15
+    lost_in_middle_min_reads: Annotated[Count, "It takes at least so many such reads."] = 3
+    distraction_warn: Annotated[Percent, "Stale output that holds more of the context than this warns."] = 20
+    distraction_min_tokens: Annotated[Tokens, "It takes at least so much stale output."] = 15_000
+    unused_after_requests: Annotated[Count, "A large read that goes unmentioned for so many requests is stale."] = 20
+    poisoning_warn: Annotated[Count, "So many uses of something known not to exist warn."] = 1
+    confusion_warn: Annotated[Count, "So many edits that failed on an outdated copy warn."] = 1
+    clash_warn: Annotated[Count, "So many undone changes and repeated corrections warn."] = 1
+    recent_requests: Annotated[Count, "A sign of forgetting within so many requests makes `check` say danger."] = 20
+    trend_days: Annotated[Count, "`trends` compares so many days with the time before."] = 14
+    trend_min_sessions: Annotated[Count, "It needs so many sessions on each side."] = 5
+    large_read_tokens: Annotated[Tokens, "`check` names file reads of at least this size."] = 2_000
+
+
+@dataclass(frozen=True)
+class StuckSettings:
+    """When an agent counts as stuck."""
+
+    enabled: Annotated[bool, "Look for repeated failures, loops and uncertainty."] = True
+    strikes: Annotated[Repeats, "Alert when the same problem has failed this often with no success between."] = 3
+    loop_rounds: Annotated[Repeats, "Alert when an approach has come round this often with the same result."] = 3
+    moved_on_calls: Annotated[Count, "A problem not seen for this many tool calls is dropped, with its alert."] = 40
+    moved_on_turns: Annotated[Count, "The same, in prompts."] = 4
+    worn_compactions: Annotated[Count, 'From this many compactions on, the advice is "hand off", not "compact".'] = 3
+    worn_turns: Annotated[Count, "The same from this many prompts on."] = 150
+    worn_calls: Annotated[Count, "The same from this many tool calls on."] = 1_000
 
 
 @dataclass(frozen=True)
@@ -19,7 +63,7 @@ class ModelSize:
 
 
 @dataclass(frozen=True)
-class Gauge:
+class GaugeSettings:
     """What 100% means."""
 
     basis: Annotated[Literal["limit", "window"], 'The "limit", where the agent compacts, or the whole "window".'] = (
@@ -126,14 +170,14 @@ PROJECT_SECTIONS = ("gauge", "thresholds", "notes", "files", "notifications")
 
 @dataclass(frozen=True)
 class Settings:
-    gauge: Gauge = field(default_factory=Gauge)
+    gauge: GaugeSettings = field(default_factory=GaugeSettings)
     thresholds: Thresholds = Thresholds()
     notes: Notes = Notes()
     files: Files = Files()
     sessions: Sessions = Sessions()
     notifications: Notifications = Notifications()
     watch: Watch = Watch()
-    stuck: Stuck = field(default_factory=Stuck)
+    stuck: StuckSettings = field(default_factory=StuckSettings)
     health: Health = field(default_factory=Health)
     privacy: Privacy = Privacy()
     log: Log = Log()

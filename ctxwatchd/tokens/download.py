@@ -8,8 +8,8 @@ from typing import Literal
 from urllib.error import HTTPError
 from urllib.request import urlopen
 
-from ctxwatchd.disk.files import write_private
 from ctxwatchd.errors import UserError
+from ctxwatchd.storage.files import write_private
 from ctxwatchd.text.clean import label
 from ctxwatchd.tokens import vocabulary
 

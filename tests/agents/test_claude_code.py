@@ -4,7 +4,7 @@ import pytest
 
 from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.events import Plan, Rewind, ToolResult
-from ctxwatchd.pipeline.reader import Reader
+from ctxwatchd.reading.reader import Reader
 from ctxwatchd.settings.sections import Settings
 from tests.support.claude import Transcript
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ctxwatchd.errors import UserError
-from ctxwatchd.pipeline.survey import survey_file
+from ctxwatchd.reading.survey import survey_file
 from ctxwatchd.settings.sections import Settings
 
 ASK = {"role": "user", "content": "Fix the cart."}

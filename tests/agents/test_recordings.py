@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.events import Plan, ToolCall
-from ctxwatchd.pipeline.reader import Reader
+from ctxwatchd.reading.reader import Reader
 from ctxwatchd.settings.sections import Settings
 from ctxwatchd.tailing.lines import Cursor
 from tests.support.damage import JUNK, damage

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from ctxwatchd.disk.paths import state_folder
 from ctxwatchd.session.view import View
+from ctxwatchd.storage.paths import state_folder
 from tests.support.claude import Transcript
 from tests.support.health import run, source, stuck
 

@@ -8,20 +8,19 @@ from contextlib import closing, suppress
 
 import pytest
 
-from ctxwatchd.disk.files import locked
-from ctxwatchd.disk.paths import config_file
-from ctxwatchd.history.alert_log import log_file
-from ctxwatchd.history.importing import Import
-from ctxwatchd.history.reports import read_entries, reports_folder, trends_file
-from ctxwatchd.history.sources import find_sources
-from ctxwatchd.settings.health import Health
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.health.alert_log import log_file
+from ctxwatchd.health.history import read_scorecards, reports_folder, trends_file
+from ctxwatchd.health.importing import Import
+from ctxwatchd.health.sources import find_sources
+from ctxwatchd.settings.sections import Health, Settings
+from ctxwatchd.storage.files import locked
+from ctxwatchd.storage.paths import config_file
 from tests.support.claude import Transcript
 from tests.support.health import command, run
 
 
 def history():
-    return read_entries(Health())
+    return read_scorecards(Health())
 
 
 def test_import_fills_the_history_without_alerts_or_files_in_projects(project):

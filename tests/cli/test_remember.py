@@ -4,7 +4,7 @@ import re
 import pytest
 
 from ctxwatchd.cli.main import run
-from ctxwatchd.disk.paths import config_file, project_folder, state_folder
+from ctxwatchd.storage.paths import config_file, project_folder, state_folder
 from tests.support.worktrees import add_worktree
 
 

@@ -4,8 +4,8 @@ import sys
 
 import jsonschema
 
-from ctxwatchd.disk.paths import state_folder
-from ctxwatchd.history.reports import file_report
+from ctxwatchd.health.history import file_report
+from ctxwatchd.storage.paths import state_folder
 from tests.support.claude import Transcript
 from tests.support.health import NOW, SCHEMA, run, stuck
 
@@ -59,6 +59,6 @@ def test_bad_destinations_are_named():
 
 
 def test_filing_a_report_loads_no_library_for_drawing():
-    code = "import sys, ctxwatchd.history.reports; print({'jinja2', 'leather', 'rich'} & set(sys.modules))"
+    code = "import sys, ctxwatchd.health.history; print({'jinja2', 'leather', 'rich'} & set(sys.modules))"
 
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,6 +1,6 @@
 import json
 
-from ctxwatchd.history.reports import file_report
+from ctxwatchd.health.history import file_report
 from tests.support.claude import Transcript
 from tests.support.health import NOW, run
 from tests.support.worktrees import add_worktree, git

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import pytest
 
-from ctxwatchd.disk.paths import state_folder
+from ctxwatchd.storage.paths import state_folder
 from tests.support.claude import Transcript
 from tests.support.daemon import backdate, configure
 from tests.support.programs import PATIENCE_SECONDS, ctxwatchd, wait_for

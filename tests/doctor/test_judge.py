@@ -6,7 +6,7 @@ from ctxwatchd.doctor.facts import DaemonFacts, StateFacts, gather
 from ctxwatchd.doctor.judge import judge
 from ctxwatchd.doctor.masks import Masks
 from ctxwatchd.doctor.samples import AgentFacts
-from ctxwatchd.outputs.status import Problem
+from ctxwatchd.status.file import Problem
 from tests.support.fake_programs import FakePrograms
 
 

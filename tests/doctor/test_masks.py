@@ -1,9 +1,9 @@
 import pytest
 
-from ctxwatchd.disk.paths import config_file
 from ctxwatchd.doctor.masks import Masks
 from ctxwatchd.errors import UserError
 from ctxwatchd.settings.load import load_settings
+from ctxwatchd.storage.paths import config_file
 from tests.support.daemon import configure
 
 MASKS = Masks({"/home/ann": "~", "/home/ann/.acme": "$CODEX_HOME"}, {"ann": "<user>", "acme-laptop": "<host>"})

@@ -16,9 +16,9 @@ from ctxwatchd.daemon.finder import Finder
 from ctxwatchd.daemon.problems import Problems
 from ctxwatchd.daemon.schedule import Schedule
 from ctxwatchd.daemon.tracker import Tracker
-from ctxwatchd.pipeline.reader import Reader
+from ctxwatchd.reading.reader import Reader
 from ctxwatchd.settings.sections import Settings, Watch
-from ctxwatchd.store import Store
+from ctxwatchd.storage.database import Store
 from ctxwatchd.tailing import lines
 from tests.support.claude import Transcript
 

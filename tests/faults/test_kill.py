@@ -7,8 +7,8 @@ import threading
 import time
 from collections import Counter
 
-from ctxwatchd.disk.paths import state_folder
-from ctxwatchd.outputs.project.block import splice
+from ctxwatchd.project.block import splice
+from ctxwatchd.storage.paths import state_folder
 from tests.support.claude import Transcript
 from tests.support.programs import git, wait_for
 

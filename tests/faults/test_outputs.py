@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from ctxwatchd.disk.paths import state_folder
+from ctxwatchd.storage.paths import state_folder
 from tests.support.claude import Transcript
 from tests.support.programs import ctxwatchd, git, require, wait_for
 

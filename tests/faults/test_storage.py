@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from ctxwatchd import store
-from ctxwatchd.disk.files import read_stored
-from ctxwatchd.disk.paths import state_folder
+from ctxwatchd.storage import database as store
+from ctxwatchd.storage.files import read_stored
+from ctxwatchd.storage.paths import state_folder
 from tests.support.claude import Transcript
 from tests.support.daemon import configure
 from tests.support.programs import ctxwatchd, wait_for

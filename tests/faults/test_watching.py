@@ -14,10 +14,10 @@ from ctxwatchd.daemon.finder import Finder
 from ctxwatchd.daemon.problems import Problems
 from ctxwatchd.daemon.schedule import Schedule
 from ctxwatchd.daemon.tracker import Tracker
-from ctxwatchd.disk.paths import state_folder
-from ctxwatchd.pipeline.survey import survey_file
+from ctxwatchd.reading.survey import survey_file
 from ctxwatchd.settings.sections import Settings, Watch
-from ctxwatchd.store import Store
+from ctxwatchd.storage.database import Store
+from ctxwatchd.storage.paths import state_folder
 from tests.support.claude import Transcript
 from tests.support.daemon import backdate
 from tests.support.programs import CTXWATCHD, ctxwatchd, require, wait_for

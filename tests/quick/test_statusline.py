@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from ctxwatchd.disk.paths import state_folder
+from ctxwatchd.storage.paths import state_folder
 from tests.support.programs import ctxwatchd
 from tests.support.prompts import publish, view
 

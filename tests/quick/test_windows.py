@@ -2,8 +2,8 @@ import stat
 
 import pytest
 
-from ctxwatchd.disk.paths import state_folder
 from ctxwatchd.quick.windows import record_window
+from ctxwatchd.storage.paths import state_folder
 
 
 def payload(size=1_000_000, **fields):

@@ -3,11 +3,11 @@ from dataclasses import asdict
 
 import pytest
 
-from ctxwatchd.disk.paths import config_file
 from ctxwatchd.errors import UserError
 from ctxwatchd.settings.example import as_toml
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.settings.sections import Settings
+from ctxwatchd.storage.paths import config_file
 from tests.support.daemon import configure
 from tests.support.programs import REPOSITORY, ctxwatchd
 

@@ -6,7 +6,7 @@ import uuid
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from ctxwatchd.pipeline.survey import survey_file
+from ctxwatchd.reading.survey import survey_file
 from ctxwatchd.settings.sections import Settings
 
 

@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from ctxwatchd.disk.paths import config_file, state_folder
+from ctxwatchd.storage.paths import config_file, state_folder
 from tests.support.claude import Transcript
 from tests.support.programs import CTXWATCHD, PATIENCE_SECONDS, wait_for
 

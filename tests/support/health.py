@@ -7,18 +7,18 @@ from datetime import UTC, datetime
 from importlib.resources import files
 
 from ctxwatchd import events as ev
-from ctxwatchd.history.reports import report_of
-from ctxwatchd.pipeline.survey import Survey
+from ctxwatchd.health.history import report_of
+from ctxwatchd.reading.survey import Survey
 from ctxwatchd.session.capacity import Capacity
 from ctxwatchd.session.fold import Fold
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import Circumstances, view_of
-from ctxwatchd.settings.sections import Gauge, Settings
+from ctxwatchd.settings.sections import GaugeSettings, Settings
 from ctxwatchd.tokens.estimate import Profile
 
 NOW = datetime(2026, 3, 4, 12, tzinfo=UTC)
-LIMITED = Settings(gauge=Gauge(limit=167_000))  # whatever the model table says
-SCHEMA_TEXT = (files("ctxwatchd.documents.health") / "report.schema.json").read_text()
+LIMITED = Settings(gauge=GaugeSettings(limit=167_000))  # whatever the model table says
+SCHEMA_TEXT = (files("ctxwatchd.health") / "report.schema.json").read_text()
 SCHEMA = json.loads(SCHEMA_TEXT)
 
 

@@ -1,6 +1,6 @@
 """Reads our documents back, for assertions."""
 
-from ctxwatchd.documents.note import render_note
+from ctxwatchd.notes.render.note import render_note
 from tests.support.claude import Transcript
 
 REFUSED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"

@@ -4,12 +4,12 @@ import os
 
 import msgspec
 
-from ctxwatchd.disk.files import write_private
-from ctxwatchd.disk.paths import state_folder
-from ctxwatchd.disk.shared import PROMPT, STATUS
-from ctxwatchd.outputs.prompt_file import render_prompt_file
 from ctxwatchd.session.view import Alert, View, level_of
 from ctxwatchd.settings.sections import Thresholds
+from ctxwatchd.status.prompt_file import render_prompt_file
+from ctxwatchd.storage.files import write_private
+from ctxwatchd.storage.paths import state_folder
+from ctxwatchd.storage.shared import PROMPT, STATUS
 
 
 def view(project, percent, *, stuck=False, **fields):

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ctxwatchd.agents.registry import recognise
 from ctxwatchd.events import Prompt, Reply, ToolCall, ToolResult
-from ctxwatchd.pipeline.reader import Reader
-from ctxwatchd.pipeline.survey import survey_to_end
+from ctxwatchd.reading.reader import Reader
+from ctxwatchd.reading.survey import survey_to_end
 from ctxwatchd.settings.sections import Settings
 
 FOLDER = Path(__file__).parent.parent / "fixtures/recordings"

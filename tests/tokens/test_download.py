@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from ctxwatchd.disk.paths import vocabulary_file
 from ctxwatchd.errors import UserError
+from ctxwatchd.storage.paths import vocabulary_file
 from ctxwatchd.tokens import download, vocabulary
 from tests.support.programs import ctxwatchd
 from tests.support.vocabulary import real_vocabulary

@@ -7,7 +7,7 @@ from typing import Any
 from ctxwatchd.agents.base import Agent, Environment, Process, folder_from, read_object
 from ctxwatchd.agents.claude_code.decoder import LONG_WINDOW, ClaudeCodeDecoder
 from ctxwatchd.agents.claude_code.process import judge
-from ctxwatchd.agents.records import as_count, as_object, as_text
+from ctxwatchd.agents.common.records import as_count, as_object, as_text
 from ctxwatchd.events import SessionInfo
 from ctxwatchd.session.capacity import Trigger
 from ctxwatchd.tailing.lines import read_start

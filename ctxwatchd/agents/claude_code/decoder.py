@@ -10,8 +10,8 @@ from msgspec import field
 from ctxwatchd.agents.base import Decoder
 from ctxwatchd.agents.claude_code import prompts, tools
 from ctxwatchd.agents.claude_code.records import Attachment, Counts, Message, Record, images_in, text_in
-from ctxwatchd.agents.records import Shape, as_count, as_object, as_objects, as_text
-from ctxwatchd.agents.seen import SeenIds
+from ctxwatchd.agents.common.records import Shape, as_count, as_object, as_objects, as_text
+from ctxwatchd.agents.common.seen import SeenIds
 from ctxwatchd.events import (
     Cleared,
     Compaction,

@@ -14,9 +14,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from ctxwatchd.agents import liveness
 from ctxwatchd.agents.base import Process
-from ctxwatchd.agents.records import OBJECTS, as_count, as_object, as_text
+from ctxwatchd.agents.common import processes
+from ctxwatchd.agents.common.records import OBJECTS, as_count, as_object, as_text
 from ctxwatchd.tailing.lines import Stamp, open_regular, read_start, stamp_of
 
 _MAX_ENTRIES = 512  # leftovers pile up where only headless clients run, since those sweep none
@@ -27,10 +27,10 @@ _TAIL_BYTES = 512 << 10  # a last record that is longer leaves the ending unknow
 _Ending: TypeAlias = Literal["signed off", "mid-turn", "other"]
 
 
-class _Entry(NamedTuple):
+class _ProcessFile(NamedTuple):
     pid: int
     session_id: str  # empty while the file is half written
-    started: str  # as `liveness.start_of` gives it, if known
+    started: str  # as `processes.start_of` gives it, if known
     local: bool | None  # whether the pid is of our machine and namespace; older clients do not say
     launched: float  # seconds since the epoch
 
@@ -46,8 +46,8 @@ def judge(folder: Path, transcript: Path, session_id: str, last: Process) -> Pro
     entries = list(_entries(folder))
     own = sorted((entry for entry in entries if entry.session_id == session_id), key=lambda entry: -entry.launched)
     for entry in own:
-        if entry.local is not False and liveness.is_running(entry.pid, entry.started):
-            return Process("running", entry.pid, liveness.start_of(entry.pid) or entry.started)
+        if entry.local is not False and processes.is_running(entry.pid, entry.started):
+            return Process("running", entry.pid, processes.start_of(entry.pid) or entry.started)
     if last.state == "running":
         return _over(_fate(folder, transcript, session_id, last, entries), last.pid, transcript)
     if last.state != "unknown" and not _went_on(transcript, last):
@@ -70,14 +70,14 @@ def _unseen(transcript: Path, last: Process) -> Process:
 
 def _still_serves(folder: Path, session_id: str, last: Process) -> bool:
     entry = _entry(folder, last.pid)
-    return entry is not None and entry.session_id in (session_id, "") and liveness.is_running(last.pid, last.started)
+    return entry is not None and entry.session_id in (session_id, "") and processes.is_running(last.pid, last.started)
 
 
 def _fate(
-    folder: Path, transcript: Path, session_id: str, last: Process, entries: list[_Entry]
+    folder: Path, transcript: Path, session_id: str, last: Process, entries: list[_ProcessFile]
 ) -> Literal["died", "exited"]:
     """Of a process that was seen running. The file is read after the pid, or a clean exit could fall in between."""
-    if liveness.is_running(last.pid, last.started):
+    if processes.is_running(last.pid, last.started):
         return "exited"  # it is on its way out, or /clear gave it another session
     if (left := _entry(folder, last.pid)) and left.started in (last.started, ""):
         return "died" if left.session_id in (session_id, "") else "exited"
@@ -139,7 +139,7 @@ def _newest_first(transcript: Path, after: int = 0) -> Iterator[dict[str, Any]]:
         yield from (record for record in OBJECTS.parse(line) if not record.get("isSidechain"))
 
 
-def _entries(folder: Path) -> Iterator[_Entry]:
+def _entries(folder: Path) -> Iterator[_ProcessFile]:
     try:
         names = os.listdir(folder)
     except OSError:
@@ -149,21 +149,21 @@ def _entries(folder: Path) -> Iterator[_Entry]:
     yield from filter(None, (_entry(folder, pid) for pid in islice(pids, _MAX_ENTRIES)))
 
 
-def _entry(folder: Path, pid: int) -> _Entry | None:
+def _entry(folder: Path, pid: int) -> _ProcessFile | None:
     path = f"{folder}/{pid}.json"
     stamp = stamp_of(path)
     return stamp and _read_entry(path, pid, stamp)
 
 
 @lru_cache(_MAX_ENTRIES)
-def _read_entry(path: str, pid: int, stamp: Stamp) -> _Entry | None:
+def _read_entry(path: str, pid: int, stamp: Stamp) -> _ProcessFile | None:
     try:
         fields = as_object(read_start(Path(path), _MAX_ENTRY_BYTES))
     except OSError:
         return None
     # What `procStart` holds on other systems is not confirmed, so there only our own sightings are compared.
-    started = str(fields.get("procStart")) if liveness.HAS_PROC else ""
-    return _Entry(
+    started = str(fields.get("procStart")) if processes.HAS_PROC else ""
+    return _ProcessFile(
         pid=pid,
         session_id=as_text(fields.get("sessionId")),
         started=started if started.isdecimal() else "",
@@ -179,9 +179,9 @@ def _is_local(domain: str) -> bool | None:
     system, _, rest = domain.partition(":")
     if system != sys.platform:
         return False if "linux" in (system, sys.platform) else None
-    if not liveness.HAS_PROC:
+    if not processes.HAS_PROC:
         return True
     machine, _, namespace = rest.partition(":")
-    if not namespace.startswith("pid:") or not liveness.pid_namespace():
+    if not namespace.startswith("pid:") or not processes.pid_namespace():
         return None
-    return namespace == liveness.pid_namespace() and liveness.machine_id() in (machine, "")
+    return namespace == processes.pid_namespace() and processes.machine_id() in (machine, "")

@@ -1,6 +1,6 @@
 """Tells what a person typed from the many other things that Claude Code writes as the user."""
 
-from ctxwatchd.agents.records import as_object
+from ctxwatchd.agents.common.records import as_object
 from ctxwatchd.events import Event, Injected, Prompt, ToolResult, TurnEnd
 
 _GENERATED = (

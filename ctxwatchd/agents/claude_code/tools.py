@@ -5,7 +5,7 @@ from typing import Any
 
 from ctxwatchd.agents.claude_code.prompts import tagged, without
 from ctxwatchd.agents.claude_code.records import Block, Record, images_in, text_in
-from ctxwatchd.agents.records import as_object, as_objects, as_text
+from ctxwatchd.agents.common.records import as_object, as_objects, as_text
 from ctxwatchd.events import Change, Event, Outcome, Plan, Task, TaskStatus, ToolCall, ToolKind, ToolResult
 
 # Each tool's kind, and the argument that says what it acts on.

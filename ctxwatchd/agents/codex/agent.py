@@ -11,7 +11,7 @@ from ctxwatchd.agents.base import Agent, Environment, Inherited, Process, folder
 from ctxwatchd.agents.codex.decoder import CodexDecoder, header_of
 from ctxwatchd.agents.codex.process import judge
 from ctxwatchd.agents.codex.records import Payload
-from ctxwatchd.agents.records import as_count, as_object, as_text
+from ctxwatchd.agents.common.records import as_count, as_object, as_text
 from ctxwatchd.events import SessionInfo
 from ctxwatchd.session.capacity import Trigger
 from ctxwatchd.tailing.lines import read_start

@@ -13,8 +13,8 @@ from ctxwatchd.agents.codex import tools
 from ctxwatchd.agents.codex.records import Payload
 from ctxwatchd.agents.codex.script import calls_in
 from ctxwatchd.agents.common.patches import hunks
+from ctxwatchd.agents.common.records import as_object, as_objects, as_text
 from ctxwatchd.agents.common.tools import exit_code_of, first_of, remember
-from ctxwatchd.agents.records import as_object, as_objects, as_text
 from ctxwatchd.events import Change, Event, Injected, Outcome, ToolCall, ToolKind, ToolResult
 
 # An item holds a command's whole output, of which the model is shown about 10,000 tokens at most.

@@ -16,8 +16,8 @@ from ctxwatchd.agents.codex.code_mode import CodeMode
 from ctxwatchd.agents.codex.meter import Meter
 from ctxwatchd.agents.codex.records import Counts, Payload, Record
 from ctxwatchd.agents.common.errors import failure_events
+from ctxwatchd.agents.common.records import Shape, as_count, as_object, as_objects, as_text, text_of
 from ctxwatchd.agents.common.tools import MAX_ID_CHARS, exit_code_of, kind_of, remember
-from ctxwatchd.agents.records import Shape, as_count, as_object, as_objects, as_text, text_of
 from ctxwatchd.events import (
     Compaction,
     Event,

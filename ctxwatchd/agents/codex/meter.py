@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from ctxwatchd.agents.codex.records import Counts, Info
-from ctxwatchd.agents.records import as_count
+from ctxwatchd.agents.common.records import as_count
 from ctxwatchd.events import Event, Overflow, Usage
 
 

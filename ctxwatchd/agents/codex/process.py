@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ctxwatchd.agents import liveness
 from ctxwatchd.agents.base import Process
 from ctxwatchd.agents.codex.decoder import CodexDecoder
+from ctxwatchd.agents.common import processes
 from ctxwatchd.agents.common.writers import Fate, follow, turn_is_open
 from ctxwatchd.tailing.lines import stamp_of
 
@@ -15,14 +15,14 @@ from ctxwatchd.tailing.lines import stamp_of
 def judge(lock: Path, transcript: Path, last: Process) -> Process:
     def fate(pid: int) -> Fate:
         # A server that lives on has only unloaded the thread.
-        dead = not liveness.is_running(pid, last.started)
+        dead = not processes.is_running(pid, last.started)
         return "died" if dead and turn_is_open(transcript, CodexDecoder()) else "exited"
 
     return follow(transcript, last, find=lambda: _holders(lock), holds=lambda _: bool(stamp_of(lock)), fate=fate)
 
 
 def _holders(lock: Path) -> Iterator[int]:
-    if not liveness.HAS_PROC or not (stamp := stamp_of(lock)):
+    if not processes.HAS_PROC or not (stamp := stamp_of(lock)):
         return
     try:
         table = Path("/proc/locks").read_text("ascii", "replace")

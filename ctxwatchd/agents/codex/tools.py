@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ctxwatchd.agents.common import tools
 from ctxwatchd.agents.common.patches import PATCH_START, changes_in
-from ctxwatchd.agents.records import as_object, as_objects, as_text, text_of
+from ctxwatchd.agents.common.records import as_object, as_objects, as_text, text_of
 from ctxwatchd.events import Event, Outcome, ToolCall, ToolKind, ToolResult
 
 TOOLS: tools.Tools = {

@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from ctxwatchd.agents.seen import SeenIds
+from ctxwatchd.agents.common.seen import SeenIds
 from ctxwatchd.events import Event, Rewind
 
 _MAX_MARKS = 200  # prompts and readings; a rewind that goes further back is sized by estimate

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, TypeVar
 import msgspec
 
 from ctxwatchd.agents.common.patches import PATCH_START, changes_in
-from ctxwatchd.agents.records import as_object, as_objects, as_text
+from ctxwatchd.agents.common.records import as_object, as_objects, as_text
 from ctxwatchd.events import Change, Event, Plan, Task, TaskStatus, ToolCall, ToolKind
 
 # Each tool's kind, and the arguments that may say what it acts on, separated by spaces.

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from ctxwatchd.agents import liveness
 from ctxwatchd.agents.base import Decoder, Process
+from ctxwatchd.agents.common import processes
 from ctxwatchd.events import Prompt, SessionEnd, ToolCall, TurnEnd
 from ctxwatchd.tailing.lines import open_regular, stamp_of
 
@@ -29,15 +29,15 @@ def follow(
     Unless a process runs, `started` holds the transcript's size: the verdict stands, and nothing is searched,
     until that changes.
     """
-    if last.state == "running" and holds(last.pid) and liveness.is_running(last.pid, last.started):
+    if last.state == "running" and holds(last.pid) and processes.is_running(last.pid, last.started):
         return last
     stamp = stamp_of(path)
     size = str(stamp.size if stamp else 0)
     if last.state != "running" and last.started == size:
         return last
     for pid in find():
-        started = liveness.start_of(pid)
-        reused = last.state == "running" and pid == last.pid and not liveness.is_running(pid, last.started)
+        started = processes.start_of(pid)
+        reused = last.state == "running" and pid == last.pid and not processes.is_running(pid, last.started)
         if started is not None and not reused and holds(pid):
             return Process("running", pid, started)
     return Process(fate(last.pid), last.pid, size) if last.state == "running" else Process(started=size)
@@ -61,7 +61,7 @@ def turn_is_open(path: Path, decoder: Decoder) -> bool:
 
 def runs_program(pid: int, name: bytes) -> bool:
     """Guards against a pid that was written in a container, and is someone else's here. Only Linux can tell."""
-    if not liveness.HAS_PROC:
+    if not processes.HAS_PROC:
         return True
     try:
         with open(f"/proc/{pid}/cmdline", "rb") as file:

@@ -8,9 +8,9 @@ from msgspec import Raw, Struct, field
 from ctxwatchd.agents.base import Decoder
 from ctxwatchd.agents.common import tools
 from ctxwatchd.agents.common.errors import failure_events
+from ctxwatchd.agents.common.records import Shape, as_count, as_object, as_objects, as_text
 from ctxwatchd.agents.copilot.todos import Todos
 from ctxwatchd.agents.copilot.tools import TOOLS, result_events
-from ctxwatchd.agents.records import Shape, as_count, as_object, as_objects, as_text
 from ctxwatchd.events import (
     Cleared,
     Compaction,

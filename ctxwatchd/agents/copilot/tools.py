@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from ctxwatchd.agents.common import tools
-from ctxwatchd.agents.records import as_object, as_text
+from ctxwatchd.agents.common.records import as_object, as_text
 from ctxwatchd.events import Event, Plan, ToolKind, ToolResult
 
 TOOLS: tools.Tools = {

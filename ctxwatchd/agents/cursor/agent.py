@@ -8,10 +8,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from ctxwatchd.agents.base import Agent, Environment, folder_from, read_object, scan_below
+from ctxwatchd.agents.common.records import as_object, as_text
 from ctxwatchd.agents.cursor.decoder import CursorDecoder
 from ctxwatchd.agents.cursor.plain_text import PLAIN_TEXT, is_plain_text, read_plain_text
 from ctxwatchd.agents.cursor.project import project_named
-from ctxwatchd.agents.records import as_object, as_text
 from ctxwatchd.events import SessionInfo
 from ctxwatchd.tailing.lines import Batch, Cursor, Stamp, open_regular, read_lines, read_start
 from ctxwatchd.tailing.walk import walk

@@ -6,7 +6,7 @@ from typing import Any
 from ctxwatchd.agents.base import Decoder
 from ctxwatchd.agents.common import tools
 from ctxwatchd.agents.common.errors import failure_events
-from ctxwatchd.agents.records import as_object, as_objects, as_text, text_of
+from ctxwatchd.agents.common.records import as_object, as_objects, as_text, text_of
 from ctxwatchd.events import Change, Event, Injected, Plan, Prompt, Reply, ToolCall, ToolResult, TurnEnd, Usage
 
 _TOOLS: tools.Tools = {

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ctxwatchd.agents.base import Agent, Environment, folder_from, read_object, read_settings, scan_below, share_of
+from ctxwatchd.agents.common.records import as_object
 from ctxwatchd.agents.gemini.decoder import GeminiDecoder
 from ctxwatchd.agents.gemini.whole_file import is_whole_file, read_whole_file
-from ctxwatchd.agents.records import as_object
 from ctxwatchd.events import SessionInfo
 from ctxwatchd.session.capacity import Trigger
 from ctxwatchd.tailing.lines import Batch, Cursor, Stamp

@@ -10,9 +10,9 @@ from ctxwatchd.agents.base import Decoder
 from ctxwatchd.agents.common import tools
 from ctxwatchd.agents.common.branch import Branch
 from ctxwatchd.agents.common.errors import failure_events
+from ctxwatchd.agents.common.records import Shape, as_count, as_object, as_objects, as_text
 from ctxwatchd.agents.gemini.parts import Part, images_in, parts_of, result_events, text_in, whole_text
 from ctxwatchd.agents.gemini.records import Call, Record, Tokens
-from ctxwatchd.agents.records import Shape, as_count, as_object, as_objects, as_text
 from ctxwatchd.events import (
     Compaction,
     Event,

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Raw, Struct, json
 
-from ctxwatchd.agents.records import as_object, as_text
+from ctxwatchd.agents.common.records import as_object, as_text
 from ctxwatchd.events import Event, Outcome, Plan, ToolKind, ToolResult
 
 _TRAILER = re.compile(r"(Exit Code|Signal|Process Group PGID|Background PIDs): ([^\n]{0,200})|Error: \(none\)")

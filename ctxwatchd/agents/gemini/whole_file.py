@@ -5,7 +5,7 @@ from zlib import crc32
 
 from msgspec import json
 
-from ctxwatchd.agents.records import as_object, as_objects, as_text
+from ctxwatchd.agents.common.records import as_object, as_objects, as_text
 from ctxwatchd.tailing.lines import Batch, Cursor, read_start
 
 _MAX_FILE_BYTES = 64 << 20  # it is decoded whole

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from ctxwatchd.agents.base import Agent, Environment, folder_from, read_object
+from ctxwatchd.agents.common.records import as_count, as_object
 from ctxwatchd.agents.opencode.decoder import OpenCodeDecoder
 from ctxwatchd.agents.opencode.log import read_log
 from ctxwatchd.agents.opencode.stores import Files, Store, database_stamps, database_version, open_database
-from ctxwatchd.agents.records import as_count, as_object
 from ctxwatchd.errors import UserError
 from ctxwatchd.session.capacity import Trigger
 from ctxwatchd.tailing.lines import Batch, Cursor, Stamp, read_start

@@ -6,8 +6,7 @@ from typing import Any
 from ctxwatchd.agents.base import Decoder
 from ctxwatchd.agents.common import tools
 from ctxwatchd.agents.common.errors import failure_events
-from ctxwatchd.agents.common.times import as_milliseconds, iso_of
-from ctxwatchd.agents.records import as_count, as_object, as_text
+from ctxwatchd.agents.common.records import as_count, as_milliseconds, as_object, as_text, iso_of
 from ctxwatchd.events import (
     Compaction,
     Event,

@@ -9,9 +9,8 @@ from typing import Any
 
 from msgspec import json
 
-from ctxwatchd.agents.common.times import as_milliseconds
+from ctxwatchd.agents.common.records import as_milliseconds, as_object, as_text
 from ctxwatchd.agents.opencode.stores import Header, Store
-from ctxwatchd.agents.records import as_object, as_text
 from ctxwatchd.tailing.lines import ROUND_BYTES, Batch, Cursor
 
 _EDIT_TOOLS = ("edit", "write", "multiedit", "patch", "apply_patch")

@@ -11,8 +11,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from ctxwatchd.agents.common.times import as_milliseconds
-from ctxwatchd.agents.records import as_count, as_object, as_text
+from ctxwatchd.agents.common.records import as_count, as_milliseconds, as_object, as_text
 from ctxwatchd.tailing.lines import MAX_LINE_BYTES, Stamp, read_start, stamp_of
 from ctxwatchd.tailing.walk import walk
 

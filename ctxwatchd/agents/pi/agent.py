@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from ctxwatchd.agents.base import Agent, Environment, folder_from, read_object
+from ctxwatchd.agents.common.records import as_count, as_object, as_objects, as_text
 from ctxwatchd.agents.pi.decoder import PiDecoder
-from ctxwatchd.agents.records import as_count, as_object, as_objects, as_text
 from ctxwatchd.session.capacity import Trigger
 
 

@@ -10,7 +10,7 @@ from ctxwatchd.agents.base import Decoder
 from ctxwatchd.agents.common import tools
 from ctxwatchd.agents.common.branch import Branch
 from ctxwatchd.agents.common.errors import failure_events, is_overflow
-from ctxwatchd.agents.records import Shape, as_count, text_of
+from ctxwatchd.agents.common.records import Shape, as_count, text_of
 from ctxwatchd.events import (
     Compaction,
     Event,
@@ -72,7 +72,7 @@ class _Message(Struct, gc=False, rename="camel"):
     exclude_from_context: bool = False
 
 
-class Entry(Struct, gc=False, rename="camel"):
+class Record(Struct, gc=False, rename="camel"):
     type: str = ""
     id: str = ""
     parent_id: str | None = ""  # None at a root
@@ -87,14 +87,14 @@ class Entry(Struct, gc=False, rename="camel"):
 
 
 class PiDecoder(Decoder):
-    shape: ClassVar[Shape[Entry]] = Shape(Entry)
+    shape: ClassVar[Shape[Record]] = Shape(Record)
 
     branch: Branch = field(default_factory=Branch)
     leaf: str = ""
     rescuing: bool = False  # a request was too long, upon which Pi compacts and tries once more
     model: str = ""
 
-    def feed(self, entry: Entry) -> Sequence[Event] | None:
+    def feed(self, entry: Record) -> Sequence[Event] | None:
         self.time = max(self.time, entry.timestamp[:40])
         if entry.type == "session":
             return [SessionInfo(id=entry.id or None, cwd=entry.cwd or None), *self._model(entry.model_id)]
@@ -102,7 +102,7 @@ class PiDecoder(Decoder):
         events = self._entry(entry)
         return [*moved, *(events or ())] if moved else events
 
-    def _move_to(self, entry: Entry) -> list[Event]:
+    def _move_to(self, entry: Record) -> list[Event]:
         """An entry whose parent is not the entry before it starts another branch."""
         if not entry.id:
             return []
@@ -114,7 +114,7 @@ class PiDecoder(Decoder):
         self.branch.seen.add(entry.id, maybe_old=False)
         return events
 
-    def _entry(self, entry: Entry) -> Sequence[Event] | None:
+    def _entry(self, entry: Record) -> Sequence[Event] | None:
         match entry.type:
             case "message":
                 return self._message(entry.message or _Message())

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ctxwatchd.agents import liveness
 from ctxwatchd.agents.base import Agent, Environment, Process, folder_from, read_object, scan_below, share_of
+from ctxwatchd.agents.common import processes
+from ctxwatchd.agents.common.records import as_count, as_object, as_text
 from ctxwatchd.agents.common.writers import Fate, follow, runs_program, turn_is_open
 from ctxwatchd.agents.qwen.decoder import QwenDecoder
-from ctxwatchd.agents.records import as_count, as_object, as_text
 from ctxwatchd.session.capacity import Trigger
 from ctxwatchd.tailing.lines import Stamp
 from ctxwatchd.tailing.walk import walk
@@ -50,7 +50,7 @@ class Qwen(Agent):
 
         def fate(pid: int) -> Fate:
             # An interrupt writes nothing, so a kill and "Esc, then quit" look the same: neither is called a crash.
-            gone = not liveness.is_running(pid, last.started)
+            gone = not processes.is_running(pid, last.started)
             return "exited" if gone and not turn_is_open(path, QwenDecoder()) else "unknown"
 
         return follow(path, last, find=find, holds=lambda _: True, fate=fate)

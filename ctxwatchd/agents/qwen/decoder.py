@@ -9,8 +9,8 @@ from msgspec import Raw, Struct, field
 from ctxwatchd.agents.base import Decoder
 from ctxwatchd.agents.common import tools
 from ctxwatchd.agents.common.branch import Branch
+from ctxwatchd.agents.common.records import Shape, as_count, as_object, as_objects, as_text, text_of
 from ctxwatchd.agents.gemini.parts import Content, Part, images_in, parts_of, result_events, text_in
-from ctxwatchd.agents.records import Shape, as_count, as_object, as_objects, as_text, text_of
 from ctxwatchd.events import Compaction, Event, Injected, Prompt, Reply, SessionInfo, Summary, TurnEnd, Usage
 
 _TOOLS: tools.Tools = {

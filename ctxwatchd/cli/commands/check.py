@@ -7,12 +7,12 @@ import click
 import msgspec
 
 from ctxwatchd.cli.health_output import show
-from ctxwatchd.documents.health.breakdown import basis_of
-from ctxwatchd.documents.health.check import build_check, exit_status, with_tokens
 from ctxwatchd.errors import UserError
-from ctxwatchd.memory.project import warning
-from ctxwatchd.pipeline.lookup import find_session
-from ctxwatchd.pipeline.survey import Survey
+from ctxwatchd.health.breakdown import basis_of
+from ctxwatchd.health.check import build_check, exit_status, with_tokens
+from ctxwatchd.memory.stored import warning
+from ctxwatchd.reading.lookup import find_session
+from ctxwatchd.reading.survey import Survey
 from ctxwatchd.session.capacity import DEFAULT_WINDOW, Capacity
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import Circumstances, view_of
@@ -52,7 +52,7 @@ def _print(found: Survey, *, as_json: bool, given: bool) -> None:
         fields = msgspec.structs.asdict(view) | msgspec.structs.asdict(check)
         click.echo(msgspec.json.encode(fields | {"episodes": session.detectors.episodes}))
     else:
-        from ctxwatchd.documents.health.check_screen import check_screen
+        from ctxwatchd.health.render.check_screen import check_screen
 
         show(lambda width: check_screen(view, check, basis=basis_of(view, settings), width=width))
 

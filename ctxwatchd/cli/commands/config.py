@@ -4,11 +4,11 @@ import re
 
 import click
 
-from ctxwatchd.disk.files import write_private
-from ctxwatchd.disk.paths import config_file
 from ctxwatchd.settings.example import as_toml
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.settings.sections import Settings
+from ctxwatchd.storage.files import write_private
+from ctxwatchd.storage.paths import config_file
 
 
 @click.command("config", epilog="\b\nExample:\n  ctxwatchd config edit")

@@ -20,14 +20,14 @@ def command(notify: bool, names: bool, as_json: bool) -> int:
     project or branch. The exit status is 1 only if something is broken.
     """
     from ctxwatchd.doctor.facts import gather
-    from ctxwatchd.doctor.finding import Diagnosis
+    from ctxwatchd.doctor.finding import Examination
     from ctxwatchd.doctor.judge import judge
     from ctxwatchd.doctor.masks import masks_for_this_machine
-    from ctxwatchd.doctor.screen import render_diagnosis
+    from ctxwatchd.doctor.screen import render_examination
 
     masks = masks_for_this_machine(reveal=names)
     findings = judge(gather(notify=notify), masks)
-    diagnosis = Diagnosis(
+    examination = Examination(
         ctxwatchd=__version__,
         python=platform.python_version(),
         # A kernel's release can end in its builder's name.
@@ -36,7 +36,7 @@ def command(notify: bool, names: bool, as_json: bool) -> int:
         findings=findings,
     )
     if as_json:
-        click.echo(msgspec.json.encode(diagnosis))
+        click.echo(msgspec.json.encode(examination))
     else:
-        show(lambda _: render_diagnosis(diagnosis, hid_projects=masks.hid_a_project))
-    return int(diagnosis.broken)
+        show(lambda _: render_examination(examination, hid_projects=masks.hid_a_project))
+    return int(examination.broken)

@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from ctxwatchd.agents.hook_formats import AGENTS_MD_LINE, HOOK_FORMATS, SHORT_NAMES, WITHOUT_HOOKS, HookFormat
-from ctxwatchd.disk.paths import with_tilde
 from ctxwatchd.errors import UserError
-from ctxwatchd.integrations.hooks.changes import Change
-from ctxwatchd.integrations.hooks.plan import Plan, found_agents, plan_install, plan_uninstall
-from ctxwatchd.integrations.hooks.status import status_of
+from ctxwatchd.install.hooks.changes import FileChange
+from ctxwatchd.install.hooks.plan import HookPlan, found_agents, plan_install, plan_uninstall
+from ctxwatchd.install.hooks.status import status_of
+from ctxwatchd.storage.paths import with_tilde
 from ctxwatchd.text.clean import printable
 
 _NAMES = (*HOOK_FORMATS, *WITHOUT_HOOKS)
@@ -87,7 +87,7 @@ def _without_hooks(names: Sequence[str]) -> list[str]:
 
 
 def _carry_out(
-    agents: Sequence[HookFormat], planner: Callable[[HookFormat], Plan], dry_run: bool, *, done: str, idle: str
+    agents: Sequence[HookFormat], planner: Callable[[HookFormat], HookPlan], dry_run: bool, *, done: str, idle: str
 ) -> int:
     """One agent's bad file does not hold up the others. Returns the exit status."""
     failed = False
@@ -108,7 +108,7 @@ def _carry_out(
     return int(failed)
 
 
-def _describe(change: Change) -> str:
+def _describe(change: FileChange) -> str:
     verb = "removed" if change.after is None else "created" if change.before is None else "changed"
     return f"{'backup ' if change.is_backup and change.after is not None else verb} {with_tilde(change.path)}"
 

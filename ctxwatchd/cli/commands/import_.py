@@ -7,11 +7,11 @@ from pathlib import Path
 
 import click
 
-from ctxwatchd.documents.health.wording import counted
-from ctxwatchd.history.importing import Import
-from ctxwatchd.history.sources import find_sources
+from ctxwatchd.health.importing import Import
+from ctxwatchd.health.sources import find_sources
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.text.clean import label
+from ctxwatchd.text.figures import counted
 
 _EXAMPLES = """\b
 Examples:

@@ -5,8 +5,8 @@ import time
 
 import click
 
-from ctxwatchd.outputs.mutes import EVERYTHING, active_mutes, save_mutes
-from ctxwatchd.pipeline.lookup import find_session
+from ctxwatchd.notify.mutes import EVERYTHING, active_mutes, save_mutes
+from ctxwatchd.reading.lookup import find_session
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.text.times import local_time
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import click
 
-from ctxwatchd.disk.projects import project_of
 from ctxwatchd.errors import UserError
 from ctxwatchd.memory import lessons
-from ctxwatchd.memory.documents.patterns import render_patterns
-from ctxwatchd.memory.project import change, peek, shared_folder
 from ctxwatchd.memory.records import CATEGORIES, Category, Lesson, Memory
-from ctxwatchd.outputs.documents import store_document
+from ctxwatchd.memory.render import render_patterns
+from ctxwatchd.memory.stored import change, peek, shared_folder
+from ctxwatchd.project.documents import store_document
 from ctxwatchd.settings.load import load_settings
+from ctxwatchd.storage.projects import project_of
 from ctxwatchd.text.clean import one_line, safe
 
 _EXAMPLES = """\b

@@ -7,9 +7,9 @@ import click
 import msgspec
 
 from ctxwatchd.cli.health_output import check_formats, html_option, show, write_page
-from ctxwatchd.documents.health.model import Report
-from ctxwatchd.history.reports import file_report, find_report, report_of
-from ctxwatchd.pipeline.lookup import NoSessionError, find_session, is_path, this_project
+from ctxwatchd.health.history import file_report, find_report, report_of
+from ctxwatchd.health.model import Report
+from ctxwatchd.reading.lookup import NoSessionError, find_session, is_path, this_project
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.settings.sections import Settings
 
@@ -35,11 +35,11 @@ def command(session: str | None, as_json: bool, page: Path | None) -> None:
     if as_json:
         click.echo(msgspec.json.encode(report))
     elif page:
-        from ctxwatchd.documents.health.pages import report_page
+        from ctxwatchd.health.render.pages import report_page
 
         write_page(page, report_page(report))
     else:
-        from ctxwatchd.documents.health.report_screen import report_screen
+        from ctxwatchd.health.render.report_screen import report_screen
 
         show(lambda width: report_screen(report, settings.for_project(report.project).thresholds, width))
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import click
 
-from ctxwatchd.documents.shelf import listing
 from ctxwatchd.errors import UserError
-from ctxwatchd.pipeline.lookup import is_path, this_project
-from ctxwatchd.recovery import choice
+from ctxwatchd.notes import resume as choice
+from ctxwatchd.notes.index import listing
+from ctxwatchd.reading.lookup import is_path, this_project
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.settings.sections import Privacy
 

@@ -9,15 +9,15 @@ from typing import Literal
 
 import click
 
-from ctxwatchd.disk.paths import session_key
-from ctxwatchd.documents.note import Account
 from ctxwatchd.errors import UserError
-from ctxwatchd.outputs import shelf as shelves
-from ctxwatchd.outputs.documents import deliver
-from ctxwatchd.pipeline.lookup import find_session
+from ctxwatchd.notes import shelf as shelves
+from ctxwatchd.notes.render.note import Account
+from ctxwatchd.notes.save import Request, take_snapshot
 from ctxwatchd.policy import Write
-from ctxwatchd.recovery.snapshot import Request, take_snapshot
+from ctxwatchd.project.documents import deliver
+from ctxwatchd.reading.lookup import find_session
 from ctxwatchd.settings.load import load_settings
+from ctxwatchd.storage.paths import session_key
 from ctxwatchd.text.clean import safe
 from ctxwatchd.text.times import local_time
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import click
 
 from ctxwatchd.errors import UserError
-from ctxwatchd.integrations.service.manager import Manager
-from ctxwatchd.integrations.service.managers import MANAGERS, this_manager
-from ctxwatchd.integrations.service.plan import Step, Write, apply_plan
+from ctxwatchd.install.service import MANAGERS, this_manager
+from ctxwatchd.install.service.manager import Manager
+from ctxwatchd.install.service.plan import Operation, WriteFile, apply_plan
 
 
 @click.command("service", epilog="\b\nExamples:\n  ctxwatchd service install --print\n  ctxwatchd service install")
@@ -25,27 +25,27 @@ def command(action: str, only_print: bool, name: str | None) -> int:
     manager = MANAGERS[name]() if name else this_manager()
     if action == "status":
         return _show_status(manager)
-    steps = manager.install_plan() if action == "install" else manager.uninstall_plan()
-    if not steps:
+    operations = manager.install_plan() if action == "install" else manager.uninstall_plan()
+    if not operations:
         click.echo(f"No service is installed at {manager.path}.", err=True)
     elif only_print:
-        _show_plan(steps)
+        _show_plan(operations)
     elif action == "install":
-        apply_plan(steps)
+        apply_plan(operations)
         click.echo(f"Installed and started {manager.path}.\nIts log: {manager.log_command}", err=True)
     else:
-        apply_plan(steps)
+        apply_plan(operations)
         if manager.activity()[0]:
             raise UserError(f"removed {manager.path}, but {manager.name} has not stopped the daemon; logging out will")
         click.echo(f"Removed {manager.path}. Notes and settings are kept.", err=True)
     return 0
 
 
-def _show_plan(steps: Sequence[Step]) -> None:
-    for step in steps:
-        click.echo(f"Would {step}", err=True)
-        if isinstance(step, Write):
-            click.echo(step.content, nl=False)
+def _show_plan(operations: Sequence[Operation]) -> None:
+    for operation in operations:
+        click.echo(f"Would {operation}", err=True)
+        if isinstance(operation, WriteFile):
+            click.echo(operation.content, nl=False)
 
 
 def _show_status(manager: Manager) -> int:

@@ -10,16 +10,16 @@ from pathlib import Path
 import click
 
 from ctxwatchd.cli.commands.tokenizer import fetch_with_progress
-from ctxwatchd.cli.dialogue import Dialogue, Mode
-from ctxwatchd.disk.paths import config_file, state_folder, vocabulary_file
+from ctxwatchd.cli.interview import Interview, Mode
 from ctxwatchd.errors import UserError
-from ctxwatchd.integrations.hooks.plan import found_agents, own_program
-from ctxwatchd.integrations.service.managers import this_manager
-from ctxwatchd.integrations.setup import install, removal
-from ctxwatchd.integrations.setup.offer import Offer, Topic
-from ctxwatchd.integrations.setup.shell import files_with_block, login_shell, offer_shell_line, offer_shell_removal
-from ctxwatchd.outputs.status import daemon_is_running
+from ctxwatchd.install.hooks.plan import found_agents, own_program
+from ctxwatchd.install.service import this_manager
+from ctxwatchd.install.setup import install, removal
+from ctxwatchd.install.setup.offer import Offer, Topic
+from ctxwatchd.install.setup.shell import files_with_block, login_shell, offer_shell_line, offer_shell_removal
 from ctxwatchd.quick.init import SHELLS
+from ctxwatchd.status.file import daemon_is_running
+from ctxwatchd.storage.paths import config_file, state_folder, vocabulary_file
 
 _DOWNLOAD_SECONDS = 120
 _NO_AGENT = "Found no agent that takes hooks, and the daemon needs none. Later: `ctxwatchd hooks install`."
@@ -64,21 +64,21 @@ def command(
         raise click.UsageError("--shell, --statusline and --tokenizer-from do not go with --undo.")
     can_ask = bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
     mode: Mode = "show in full" if dry_run else "yes" if yes else "ask" if can_ask else "show"
-    dialogue = Dialogue(mode, colour=not os.environ.get("NO_COLOR"))
+    interview = Interview(mode, colour=not os.environ.get("NO_COLOR"))
     topics = list(_removals(no) if undo else _offers(no, shell or login_shell(), statusline, source))
     if undo and not topics:
-        dialogue.say("Nothing of `setup` is installed.")
+        interview.say("Nothing of `setup` is installed.")
     if undo and removal.stored_files() and (purge or mode == "ask"):
         topics.append(Topic("Stored notes", partial(removal.offer_purge, asked_for=purge)))
-    dialogue.go_through(topics)
-    if mode == "show" and dialogue.pending:
+    interview.go_through(topics)
+    if mode == "show" and interview.pending:
         raise UserError("there is no terminal to ask in, so nothing was changed; add --yes")
     if dry_run:
-        dialogue.say("Nothing was changed.")
+        interview.say("Nothing was changed.")
     else:
         for line in _what_remains() if undo else _what_next():
-            dialogue.say(line)
-    return int(bool(dialogue.failed))
+            interview.say(line)
+    return int(bool(interview.failed))
 
 
 def _offers(no: dict[str, bool], shell: str, statusline: bool, source: str | None) -> Iterator[Topic]:

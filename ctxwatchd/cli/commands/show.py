@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from ctxwatchd.disk.paths import project_folder
 from ctxwatchd.errors import UserError
-from ctxwatchd.memory import project as memory
-from ctxwatchd.outputs import shelf as shelves
-from ctxwatchd.outputs.documents import document_name, read_text
-from ctxwatchd.pipeline.lookup import this_project
+from ctxwatchd.memory import stored as memory
+from ctxwatchd.notes import shelf as shelves
+from ctxwatchd.project.documents import document_name, read_text
+from ctxwatchd.reading.lookup import this_project
 from ctxwatchd.settings.sections import Files
+from ctxwatchd.storage.paths import project_folder
 
 _WRITTEN_WHEN = {
     "note": "at every 10th turn, or by `ctxwatchd save`",

@@ -5,9 +5,9 @@ import time
 import click
 import msgspec
 
-from ctxwatchd.outputs.mutes import active_mutes
-from ctxwatchd.outputs.status import Status, daemon_is_running, read_status
+from ctxwatchd.notify.mutes import active_mutes
 from ctxwatchd.settings.load import load_settings
+from ctxwatchd.status.file import Status, daemon_is_running, read_status
 
 _DOWN = (
     "The daemon is not running, so no notes are written. Start it with\n"
@@ -29,7 +29,7 @@ def command(as_json: bool, watch: bool, everything: bool) -> None:
     from rich.console import Console, Group
     from rich.live import Live
 
-    from ctxwatchd.documents.status_table import render_status
+    from ctxwatchd.status.table import render_status
 
     console = Console(highlight=False)
 
@@ -69,7 +69,7 @@ def _print_json(watch: bool) -> None:
 def _current() -> Status:
     if status := read_status():
         return status
-    from ctxwatchd.pipeline.lookup import recent_sessions
+    from ctxwatchd.reading.lookup import recent_sessions
 
     settings = load_settings()
     return Status(

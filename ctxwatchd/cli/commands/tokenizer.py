@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ctxwatchd.disk.paths import vocabulary_file
+from ctxwatchd.storage.paths import vocabulary_file
 from ctxwatchd.tokens import vocabulary
 
 _EXAMPLES = f"\b\nExamples:\n  ctxwatchd tokenizer fetch\n  ctxwatchd tokenizer fetch --from {vocabulary.NAME}.tiktoken"

@@ -7,11 +7,11 @@ import click
 import msgspec
 
 from ctxwatchd.cli.health_output import check_formats, html_option, show, write_page
-from ctxwatchd.disk.projects import project_of, repository_of
-from ctxwatchd.documents.health.trends import Entry, trends_of
-from ctxwatchd.documents.health.wording import project_name
-from ctxwatchd.history.reports import read_entries
+from ctxwatchd.health.history import read_scorecards
+from ctxwatchd.health.trends import Scorecard, trends_of
 from ctxwatchd.settings.load import load_settings
+from ctxwatchd.storage.projects import project_of, repository_of
+from ctxwatchd.text.figures import project_name
 
 _EXAMPLES = """\b
 Examples:
@@ -34,7 +34,7 @@ def command(weeks: int, project: str | None, as_json: bool, page: Path | None) -
     """Show health by week, project and agent, and what is getting worse."""
     check_formats(as_json, page)
     settings = load_settings()
-    history = read_entries(settings.health).values()
+    history = read_scorecards(settings.health).values()
     entries = [entry for entry in history if not settings.excludes(entry.project)]
     if project:
         entries = _of_project(entries, project)
@@ -45,18 +45,18 @@ def command(weeks: int, project: str | None, as_json: bool, page: Path | None) -
     if as_json:
         click.echo(msgspec.json.encode(trends))
     elif page:
-        from ctxwatchd.documents.health.pages import trends_page
+        from ctxwatchd.health.render.pages import trends_page
 
         write_page(page, trends_page(trends))
     elif entries:
-        from ctxwatchd.documents.health.trends_screen import trends_screen
+        from ctxwatchd.health.render.trends_screen import trends_screen
 
         show(lambda width: trends_screen(trends, width))
         if older := len(entries) - trends.total.sessions:
             click.echo(f"\nOlder sessions left out: {older:,}. Raise --weeks to see them.", err=True)
 
 
-def _of_project(entries: list[Entry], given: str) -> list[Entry]:
+def _of_project(entries: list[Scorecard], given: str) -> list[Scorecard]:
     """By the name that the table shows, or else by folder."""
     if named := [entry for entry in entries if project_name(entry.filed_under) == given]:
         return named

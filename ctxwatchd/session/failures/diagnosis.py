@@ -3,19 +3,10 @@
 import re
 
 from ctxwatchd.events import ToolResult
-from ctxwatchd.session.failures.commands import Command, command_of
-from ctxwatchd.session.failures.output import (
-    Findings,
-    lead_error,
-    normalised,
-    place_of,
-    scan,
-    shows_success,
-    telling_line,
-    window,
-)
-from ctxwatchd.session.failures.progress import carried_on, figures_in, finished, is_serving
-from ctxwatchd.session.observer import Call, Failure, Moment
+from ctxwatchd.session.observer import Call, Failure, Moment, command_of
+from ctxwatchd.shell.commands import Command
+from ctxwatchd.shell.output import Findings, lead_error, normalised, place_of, scan, shows_success, telling_line, window
+from ctxwatchd.shell.progress import carried_on, figures_in, finished, is_serving
 from ctxwatchd.text.clean import digest, one_line
 
 _EXCERPT_CHARS = 200

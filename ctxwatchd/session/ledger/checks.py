@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias, cast
 from msgspec import Struct, field
 
 from ctxwatchd.events import ToolResult
-from ctxwatchd.session.failures.commands import read_command
+from ctxwatchd.shell.commands import read_command
 from ctxwatchd.text.clean import clip
 
 _MAX_COMMAND_CHARS = 160
@@ -41,7 +41,7 @@ _TROUBLE = re.compile(r"\b(?<!\b0 )(?<!no )(?:errors?|fail(?:ed|ures?)?|halting)
 _NOT_CODE = (".md", ".txt", ".rst")
 
 
-class Run(Struct, array_like=True):
+class CheckRun(Struct, array_like=True):
     command: str
     passed: bool | None  # None: no result was recorded, or several checks ran as one and one of them failed
     edits: int  # how many edits had been made by then
@@ -78,14 +78,14 @@ class Cycle(Struct):
 
 
 class Checks(Struct):
-    last: dict[Kind, Run] = field(default_factory=dict)
+    last: dict[Kind, CheckRun] = field(default_factory=dict)
     cycle: Cycle = field(default_factory=Cycle)
 
     def record(self, found: dict[Kind, str], passed: bool | None, names_tests: bool, edits: int) -> None:
         for kind, command in found.items():
             blamed = len(found) == 1 or (kind == "tests" and names_tests)
             outcome = passed if passed or blamed else None
-            self.last[kind] = Run(clip(command, _MAX_COMMAND_CHARS), outcome, edits)
+            self.last[kind] = CheckRun(clip(command, _MAX_COMMAND_CHARS), outcome, edits)
             if kind == "tests" and outcome is not None:
                 self.cycle.on_tests(outcome)
 

@@ -8,17 +8,17 @@ from typing import Literal
 from msgspec import Struct, field
 
 from ctxwatchd.events import Compaction, Plan, Rewind, Task, ToolResult, TurnEnd
-from ctxwatchd.session.failures.commands import read_command
 from ctxwatchd.session.ledger.audit import Audit, OpenFact
 from ctxwatchd.session.ledger.checks import Checks, checks_in, verdict
 from ctxwatchd.session.ledger.handover import Handover, read_handover
 from ctxwatchd.session.ledger.messages import Correction, Message, Messages, Occasion
 from ctxwatchd.session.ledger.plans import Plans
 from ctxwatchd.session.ledger.problems import Problems
-from ctxwatchd.session.ledger.replies import Replies, Reply, ending, options_named
-from ctxwatchd.session.ledger.summary import Summary, parts_of
+from ctxwatchd.session.ledger.replies import KeptReply, Replies, ending, options_named
+from ctxwatchd.session.ledger.summary import KeptSummary, parts_of
 from ctxwatchd.session.ledger.work import Work
 from ctxwatchd.session.observer import Call, Failure, Moment, Observer
+from ctxwatchd.shell.commands import read_command
 from ctxwatchd.text.sentences import is_question, length, shorten
 from ctxwatchd.text.terms import share_in, terms
 
@@ -50,7 +50,7 @@ class Ledger(Observer):
     work: Work = field(default_factory=Work)
     checks: Checks = field(default_factory=Checks)
     problems: Problems = field(default_factory=Problems)
-    summary: Summary | None = None
+    summary: KeptSummary | None = None
     audits: list[Audit] = field(default_factory=list)
     dropped: list[OpenFact] = field(default_factory=list)
 
@@ -81,7 +81,7 @@ class Ledger(Observer):
         """As when no text may be stored. The session's calls then hold digests, which are not worth showing."""
         return not self.step and not self.summary
 
-    def last_word(self) -> Reply | None:
+    def last_word(self) -> KeptReply | None:
         """The agent's newest reply, if nothing has happened since."""
         last = self.replies.kept[-1] if self.replies.kept else None
         return last if last and last.closing and last.step == self.step else None
@@ -155,7 +155,7 @@ class Ledger(Observer):
             self.step += 1
             self.occasion, self.stopped_by = "request", ""
             self.replied_in = at.request
-            self.replies.add(Reply(text, self.step, at.line, acted_on=self.edited))
+            self.replies.add(KeptReply(text, self.step, at.line, acted_on=self.edited))
 
     def on_call(self, call: Call, at: Moment) -> None:
         self.occasion, self.stopped_by = "aside", ""
@@ -210,7 +210,7 @@ class Ledger(Observer):
         lost = [fact for fact in facts if not fact.is_in(lowered)]
         self.dropped = lost[:_MAX_DROPPED]
         self.audits = [*self.audits[1 - _MAX_AUDITS :], Audit(at.line, len(facts), len(facts) - len(lost))]
-        self.summary = Summary("compaction", parts_of(text), self.step, at.line)
+        self.summary = KeptSummary("compaction", parts_of(text), self.step, at.line)
 
     def on_rewind(self, rewind: Rewind, at: Moment) -> None:
         """Files and commits stay: they may still be on disk."""
@@ -255,7 +255,7 @@ class Ledger(Observer):
             context = shorten(said.context, 2 * _FACT_CHARS)
             self.messages.add(Message(said.text, said.occasion, self.step, at.line, context, context[:1].isdigit(), 1))
         self.step += 1
-        self.summary = Summary("note", handover.parts, self.step, at.line)
+        self.summary = KeptSummary("note", handover.parts, self.step, at.line)
 
     def _file(self, call: Call, result: ToolResult, failure: Failure | None, worked: bool, at: Moment) -> None:
         command = call.polls or (call.target if call.kind == "shell" else "")

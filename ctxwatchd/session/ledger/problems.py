@@ -2,9 +2,9 @@
 
 from msgspec import Struct, field
 
-from ctxwatchd.session.failures.commands import read_command
 from ctxwatchd.session.ledger.checks import Kind
 from ctxwatchd.session.observer import Call, Failure
+from ctxwatchd.shell.commands import read_command
 from ctxwatchd.text.clean import clip
 
 _MAX_PROBLEMS = 12

@@ -29,7 +29,7 @@ _BLOCK = re.compile(r"\n\n(?![-*+|\s]|\d)")  # a list stays with the line that i
 _NUMBER = re.compile(r"(?<![\w.])\d{1,2}(?!\w|\.\d)")
 
 
-class Reply(Struct, array_like=True):
+class KeptReply(Struct, array_like=True):
     text: str
     step: int
     line: int
@@ -40,10 +40,10 @@ class Reply(Struct, array_like=True):
 
 
 class Replies(Struct):
-    kept: list[Reply] = field(default_factory=list)
+    kept: list[KeptReply] = field(default_factory=list)
     size: int = 0
 
-    def add(self, reply: Reply) -> None:
+    def add(self, reply: KeptReply) -> None:
         reply.text = _ends(reply.text, _MAX_REPLY_CHARS)
         self.kept.append(reply)
         self.size += length(reply.text) + _OVERHEAD_BYTES
@@ -84,7 +84,7 @@ class Replies(Struct):
             reply.text = _ends(reply.text, _OLD_REPLY_CHARS)
         self.withdraw(now + 1)
 
-        def worth(reply: Reply) -> float:
+        def worth(reply: KeptReply) -> float:
             if reply.explains is None:
                 reply.explains = len(reply.text) > 60 and bool(
                     cues.marks(reply.text[:200]) & (cues.CAUSE | cues.CHOICE)
@@ -100,7 +100,7 @@ class Replies(Struct):
         self.kept = [reply for reply in self.kept if reply.text]
 
 
-def _only_announces(reply: Reply) -> bool:
+def _only_announces(reply: KeptReply) -> bool:
     """As in "Let me read the tests." The call that followed says as much."""
     text = reply.text
     brief = not reply.closing and not reply.before_edit and len(text) <= _ANNOUNCEMENT_CHARS

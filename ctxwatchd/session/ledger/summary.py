@@ -36,7 +36,7 @@ class Part(Struct, array_like=True):
     text: str
 
 
-class Summary(Struct):
+class KeptSummary(Struct):
     source: Literal["compaction", "note"]
     parts: list[Part]
     step: int

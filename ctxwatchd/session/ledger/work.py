@@ -6,8 +6,8 @@ from typing import TypeVar
 from msgspec import Struct, field
 
 from ctxwatchd.events import Outcome, ToolResult
-from ctxwatchd.session.failures.commands import read_command
 from ctxwatchd.session.observer import Call, Moment
+from ctxwatchd.shell.commands import read_command
 from ctxwatchd.text.clean import clip, one_line
 
 _MAX_FILES = 60
@@ -39,12 +39,12 @@ class Commit(Struct, array_like=True):
     step: int
 
 
-class Command(Struct, array_like=True):
+class KnownCommand(Struct, array_like=True):
     step: int
     runs: int = 1
 
 
-class Step(Struct, array_like=True):
+class RecentCall(Struct, array_like=True):
     call: Call
     outcome: Outcome
     step: int
@@ -55,12 +55,12 @@ class Work(Struct):
     read: dict[str, int] = field(default_factory=dict)
     commits: list[Commit] = field(default_factory=list)
     pull_requests: dict[str, int] = field(default_factory=dict)
-    commands: dict[str, Command] = field(default_factory=dict)
-    trail: list[Step] = field(default_factory=list)
+    commands: dict[str, KnownCommand] = field(default_factory=dict)
+    trail: list[RecentCall] = field(default_factory=list)
     edits: int = 0
 
     def follow(self, call: Call, outcome: Outcome, step: int) -> None:
-        self.trail.append(Step(call, outcome, step))
+        self.trail.append(RecentCall(call, outcome, step))
         del self.trail[:-_MAX_TRAIL]
 
     def on_look(self, call: Call, step: int) -> None:
@@ -74,7 +74,7 @@ class Work(Struct):
             if read_command(call.target).action not in ("", "git add", "git commit", "git push"):
                 command = clip(call.target, _MAX_COMMAND_CHARS)
                 known = self.commands.get(command)
-                _renew(self.commands, command, Command(step, known.runs + 1 if known else 1), _MAX_COMMANDS)
+                _renew(self.commands, command, KnownCommand(step, known.runs + 1 if known else 1), _MAX_COMMANDS)
             if "cat " in call.target or "tee " in call.target:
                 paths = _WRITES.findall(call.target)
                 changed |= {path: False for path in paths if not path.startswith(("/tmp/", "/dev/"))}

@@ -67,7 +67,7 @@ class Stale(Struct, frozen=True):
     lines: tuple[int, ...] = ()
 
 
-class Masking(Struct):
+class Clearing(Struct):
     results: int = 0
     tokens: int = 0
     followed: int = 0  # cleared results whose call is known, so that fetching one again would be seen
@@ -88,7 +88,7 @@ class Contents(Struct):
     reads: int = 0
     reread: int = 0
     reread_lines: list[int] = field(default_factory=list)
-    masking: Masking = field(default_factory=Masking)
+    masking: Clearing = field(default_factory=Clearing)
 
     def on_prompt(self, at: Moment) -> None:
         self.turns = [*self.turns[1 - _MAX_TURNS :], (at.line, self.sizes.copy())]

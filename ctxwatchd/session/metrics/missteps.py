@@ -4,10 +4,10 @@ import re
 
 from msgspec import Struct, field
 
-from ctxwatchd.session.failures.commands import read_command
 from ctxwatchd.session.metrics.contents import MAX_LINES
 from ctxwatchd.session.metrics.files import file_key
 from ctxwatchd.session.observer import Call, Edit, Moment
+from ctxwatchd.shell.commands import read_command
 from ctxwatchd.text.clean import digest
 
 _MAX_MISSING = 16

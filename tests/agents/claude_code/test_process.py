@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from ctxwatchd.agents import liveness
 from ctxwatchd.agents.base import Process
 from ctxwatchd.agents.claude_code.agent import ClaudeCode
+from ctxwatchd.agents.common import processes
 from tests.support.claude import Transcript
 from tests.support.daemon import backdate
 
-HERE = f"linux:{liveness.machine_id()}:{liveness.pid_namespace()}" if liveness.HAS_PROC else sys.platform
+HERE = f"linux:{processes.machine_id()}:{processes.pid_namespace()}" if processes.HAS_PROC else sys.platform
 SIGN_OFF = {"type": "cost-state"}
 
 
@@ -26,7 +26,7 @@ class Client:
         self.file.parent.mkdir(parents=True, exist_ok=True)
         self.fields = {
             "pid": self.process.pid,
-            "procStart": liveness.start_of(self.process.pid),
+            "procStart": processes.start_of(self.process.pid),
             "startedAt": int(time.time() * 1000) + 1,
             "pidDomain": HERE,
         }
@@ -123,7 +123,7 @@ def test_a_crash_is_found_without_having_seen_the_process(session, launch):
     assert session.survey().view.state == "crashed"
 
 
-@pytest.mark.parametrize("domain", [None, f"linux:{liveness.machine_id()}:pid:[1]", "linux:elsewhere:pid:[2]"])
+@pytest.mark.parametrize("domain", [None, f"linux:{processes.machine_id()}:pid:[1]", "linux:elsewhere:pid:[2]"])
 def test_a_pid_that_was_never_ours_to_see_is_no_crash(launch, look, domain):
     launch(pidDomain=domain).kill()
     assert look() == "unknown"
@@ -136,7 +136,7 @@ def test_a_containers_pid_is_not_taken_for_the_same_number_here(launch, look):
     assert look() == "unknown"
 
 
-@pytest.mark.skipif(not liveness.HAS_PROC, reason="procStart is only understood on Linux")
+@pytest.mark.skipif(not processes.HAS_PROC, reason="procStart is only understood on Linux")
 def test_a_reused_pid_does_not_hide_a_crash(launch, look):
     launch(procStart="1")
     assert look() == "died"

@@ -12,8 +12,8 @@ from ctxwatchd.agents.opencode.stores import open_database
 from ctxwatchd.agents.registry import AGENTS, recognise
 from ctxwatchd.errors import UserError
 from ctxwatchd.events import Compaction, Summary, ToolCall, TurnEnd
-from ctxwatchd.pipeline.reader import Reader
-from ctxwatchd.pipeline.survey import survey_file
+from ctxwatchd.reading.reader import Reader
+from ctxwatchd.reading.survey import survey_file
 from ctxwatchd.settings.sections import Settings
 from tests.support.damage import JUNK, damage
 from tests.support.recordings import NAMES, Reading, install

@@ -7,7 +7,7 @@ import socket
 
 import pytest
 
-from ctxwatchd.disk.paths import state_folder, vocabulary_file
+from ctxwatchd.storage.paths import state_folder, vocabulary_file
 from tests.support.claude import Transcript
 from tests.support.daemon import backdate, configure
 from tests.support.desktop import desktop

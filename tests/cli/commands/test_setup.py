@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from ctxwatchd.disk.paths import config_file, state_folder, vocabulary_file
+from ctxwatchd.storage.paths import config_file, state_folder, vocabulary_file
 from tests.support.claude import Transcript
 from tests.support.daemon import configure
 from tests.support.fake_programs import FakePrograms

@@ -3,7 +3,7 @@ import pytest
 
 from ctxwatchd import events as ev
 from ctxwatchd.agents.registry import recognise
-from ctxwatchd.pipeline.reader import Reader
+from ctxwatchd.reading.reader import Reader
 from ctxwatchd.session.ledger.ledger import Audit, Correction, Ledger
 from ctxwatchd.session.observer import Call, Edit, Failure, Moment
 from ctxwatchd.settings.sections import Settings

@@ -2,9 +2,8 @@ import msgspec
 import pytest
 
 from ctxwatchd import events as ev
-from ctxwatchd.history.reports import report_of
-from ctxwatchd.settings.health import Health
-from ctxwatchd.settings.sections import Privacy, Settings
+from ctxwatchd.health.history import report_of
+from ctxwatchd.settings.sections import Health, Privacy, Settings
 from tests.support.claude import Transcript
 from tests.support.health import NOW, folded, read_events, report, signs, source
 

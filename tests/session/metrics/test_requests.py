@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxwatchd import events as ev
-from ctxwatchd.history.reports import report_of
+from ctxwatchd.health.history import report_of
 from ctxwatchd.session.metrics.requests import Curve
 from tests.support.claude import Transcript
 from tests.support.health import NOW, folded, report

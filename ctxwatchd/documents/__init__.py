@@ -1,1 +1,0 @@
-"""Turns session state into text. Touches no file, clock, environment or logger."""

@@ -1,0 +1,1 @@
+"""`check`, `report` and `trends`, and the reports that outlive their transcripts."""

@@ -1,0 +1,192 @@
+"""The health check: where the context went, what still fits, and the one thing to do next."""
+
+from collections.abc import Iterator
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ctxwatchd.health.breakdown import basis_of, break_down
+from ctxwatchd.health.signs import forgetting, unobservable
+from ctxwatchd.session.advice import is_worn_out
+from ctxwatchd.session.ledger.messages import is_rule
+from ctxwatchd.session.state import Session
+from ctxwatchd.session.view import Level, View, level_of
+from ctxwatchd.settings.sections import Settings
+from ctxwatchd.text.figures import counted
+from ctxwatchd.text.sentences import pieces
+
+Action: TypeAlias = Literal["continue", "finish", "compact", "hand-off", "step-in"]
+
+_TYPICAL_LARGE_READ = 8_000  # tokens; about 600 lines of code
+_NEARLY_DONE_TASKS = 2
+_HAND_OFF = "run `ctxwatchd save`, then start a fresh session from the note."
+
+
+class Advice(Struct, frozen=True):
+    level: Level
+    action: Action
+    text: str
+
+
+class FileRead(Struct, frozen=True):
+    path: str | None
+    tokens: int
+    lines: int | None
+    reads: int
+
+
+class Parts(Struct, frozen=True):
+    """Tokens. They add up to `tokens + pending_tokens`."""
+
+    system_overhead: int
+    conversation: int
+    large_reads: int
+    other_tools: int
+
+
+class Check(Struct, frozen=True, kw_only=True):
+    """What `check --json` adds to the view."""
+
+    parts: Parts | None  # None for a figure that the user gave
+    large_files: tuple[FileRead, ...]
+    remaining: int
+    large_reads_left: int
+    advice: Advice
+    dropped_facts: tuple[str, ...]
+    caveats: tuple[str, ...]
+    project_warning: str | None
+
+
+def with_tokens(session: Session, view: View, settings: Settings, tokens: int) -> View:
+    """The view as it would be with a context of this size."""
+    basis, rate = basis_of(view, settings), session.gauge.tokens_per_turn
+    percent = round(100 * tokens / basis, 1)
+    return replace(
+        view,
+        tokens=tokens,
+        tokens_source="reported",
+        pending_tokens=0,
+        percent=percent,
+        level=level_of(percent, settings.thresholds),
+        turns_left=0 if percent >= 100 else None if rate is None else (basis - tokens) // rate,
+        just_compacted=False,
+        estimated_from=None,
+        usage_missing=False,
+    )
+
+
+def exit_status(view: View, settings: Settings) -> int:
+    """By the exact share: 49.96% is below 50%, though it is shown as that."""
+    percent = view.percent if view.percent >= 100 else 100 * view.total / basis_of(view, settings)
+    thresholds = settings.thresholds
+    return 2 if percent < thresholds.caution else 3 if percent <= thresholds.full_save else 4
+
+
+def build_check(
+    session: Session, view: View, settings: Settings, *, given: bool = False, project_warning: str | None = None
+) -> Check:
+    """With `given`, the view's size came from `with_tokens`, so the transcript cannot explain it."""
+    parts, files = (None, ()) if given else _parts(session, view.total)
+    remaining = 0 if view.percent >= 100 else max(0, basis_of(view, settings) - view.total)
+    reads = sum(file.reads for file in files)
+    large_read = max(1, sum(file.tokens for file in files) // reads) if reads else _TYPICAL_LARGE_READ
+    return Check(
+        parts=parts,
+        large_files=files,
+        remaining=remaining,
+        large_reads_left=remaining // max(large_read, _TYPICAL_LARGE_READ),
+        advice=_trouble(session, view, settings) or _by_fill(session, view, settings),
+        dropped_facts=tuple(_dropped(session)),
+        caveats=tuple(_caveats(view, sees_results=given or not unobservable(session))),
+        project_warning=project_warning or None,
+    )
+
+
+def _dropped(session: Session) -> Iterator[str]:
+    """Of a message with several sentences, only the rules that the summary lost."""
+    summary = session.ledger.summary
+    kept = " ".join(part.text for part in summary.parts).lower() if summary else ""
+    for fact in session.ledger.still_dropped():
+        rules = [replace(fact, text=piece) for piece in pieces(fact.text) if is_rule(piece)]
+        lost = [rule for rule in rules if not rule.is_in(kept)] if fact.kind == "instruction" else []
+        yield from (one.name for one in lost or [fact])
+
+
+def _parts(session: Session, total: int) -> tuple[Parts, tuple[FileRead, ...]]:
+    contents = session.metrics.contents
+    split = break_down(session, contents.sizes, total)
+    # After old results were cleared, the reads still listed can exceed what is left of them.
+    listed = sum(read.size for read in contents.large_reads)
+    scale = min(split.scale, split.documents / listed) if listed else 0
+    files: dict[str | int, FileRead] = {}
+    for read in contents.large_reads:
+        key = read.path or read.line
+        known = files.get(key) or FileRead(read.path or None, 0, None, 0)
+        ranges = {other.digest: other.lines for other in contents.large_reads if (other.path or other.line) == key}
+        lines = sum(ranges.values())
+        files[key] = FileRead(known.path, known.tokens + int(read.size * scale), lines or None, known.reads + 1)
+    large = sum(file.tokens for file in files.values())
+    parts = Parts(split.overhead, split.messages, large, split.calls + split.documents + split.outputs - large)
+    return parts, tuple(sorted(files.values(), key=lambda file: -file.tokens))
+
+
+def _trouble(session: Session, view: View, settings: Settings) -> Advice | None:
+    """What is a danger however much room is left."""
+    if session.gauge.overflowed:
+        return Advice("danger", "hand-off", "The context overflowed. Start a fresh session from `ctxwatchd resume`.")
+    worn_out = is_worn_out(session, settings.stuck)
+    if view.alerts:
+        stuck = f"The agent is stuck: {view.alerts[-1].summary.rstrip('.') or view.alerts[-1].kind}."
+        if worn_out or view.level == "danger":
+            return Advice("danger", "hand-off", f"{stuck} Hand off: {_HAND_OFF}")
+        return Advice("danger", "step-in", f"{stuck} Stop the retries, and choose another approach.")
+    if sign := forgetting(session, settings.health, roomy=view.level == "healthy"):
+        if worn_out or view.level == "healthy":  # there is little to compact
+            return Advice("danger", "hand-off", f"{sign} Hand off: {_HAND_OFF}")
+        return Advice("danger", "compact", f"{sign} Compact now, and restate your instructions.")
+    return None
+
+
+def _by_fill(session: Session, view: View, settings: Settings) -> Advice:
+    level, ladder = view.level, settings.thresholds
+    if level == "healthy":
+        return Advice(level, "continue", "Carry on.")
+    if level == "caution" and view.percent < ladder.advise:
+        return Advice(level, "continue", "Carry on, but read files in ranges, and compact before the next big task.")
+    if is_worn_out(session, settings.stuck):
+        return Advice(
+            level, "hand-off", f"This session is worn out, and compacting will not mend it. Hand off: {_HAND_OFF}"
+        )
+    if level == "danger":
+        return Advice(level, "compact", "Run `ctxwatchd save`, then compact now, while you can say what to keep.")
+    if 0 < view.open_tasks <= min(_NEARLY_DONE_TASKS, view.finished_tasks):
+        return Advice(level, "finish", f"Finish the {counted(view.open_tasks, 'open task')}, then compact.")
+    return Advice(level, "compact", "Compact at the next pause, and say what to keep.")
+
+
+def _caveats(view: View, *, sees_results: bool) -> Iterator[str]:
+    if view.estimated_from:
+        how = "with tiktoken" if view.estimated_from == "tiktoken" else "from the length of the text"
+        if view.usage_missing:
+            why = "recent replies carry no token figures"
+        elif view.just_compacted:
+            why = "the agent has not reported a size since it compacted"
+        else:
+            why = "the transcript holds no current token figure"
+        yield f"The total is an estimate, counted {how}: {why}."
+    if not sees_results:
+        yield "This agent does not record tool results, so the real size is larger."
+    if view.limit_source == "default":
+        yield "The window is assumed. Set gauge.window if yours differs."
+    causes = {
+        "malformed": "malformed",
+        "oversized": "too long",
+        "faulty": "unreadable",
+        "unknown": "of an unknown kind",
+    }
+    skipped = ", ".join(f"{view.skipped[cause]:,} {word}" for cause, word in causes.items() if view.skipped.get(cause))
+    if view.partial:
+        yield f"Only part of the transcript was read{f' (lines skipped: {skipped})' if skipped else ''}."
+    elif skipped:
+        yield f"Lines skipped: {skipped}."

@@ -1,0 +1,1 @@
+"""Checks, reports and trends as screens and pages."""

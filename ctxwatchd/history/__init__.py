@@ -1,1 +1,0 @@
-"""What outlives a transcript: stored reports, trends and the alert log."""

@@ -1,0 +1,57 @@
+"""Whether an agent has our hooks, and whether they will run."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeAlias
+
+from ctxwatchd.agents.hook_formats import HookFormat
+from ctxwatchd.errors import UserError
+from ctxwatchd.install import skills as skill
+from ctxwatchd.install.hooks.changes import read_text
+from ctxwatchd.install.hooks.entries import Entries
+from ctxwatchd.install.hooks.plan import folder_of
+
+HookState: TypeAlias = Literal[
+    "installed",
+    "not installed",
+    "incomplete",  # an event is missing
+    "broken",  # the program has gone
+    "inactive",  # the agent is set not to run it
+    "unreadable",
+]
+
+
+class HookStatus(NamedTuple):
+    agent: HookFormat
+    path: Path
+    state: HookState
+    problem: str = ""  # with its remedy; empty for "installed" and "not installed"
+    skills: tuple[str, ...] = ()
+    status_line: bool = False
+
+
+def status_of(agent: HookFormat) -> HookStatus:
+    """Only reads, and raises nothing."""
+    folder = folder_of(agent)
+    path = folder / agent.file_name
+    skills = tuple(name for name in skill.NAMES if skill.installed_text(folder, name))
+    try:
+        entries = Entries(agent, read_text(path), path)
+    except UserError as error:
+        return HookStatus(agent, path, "unreadable", str(error), skills)
+    return HookStatus(agent, path, *_judge(agent, folder, entries), skills, entries.status_line() is not None)
+
+
+def _judge(agent: HookFormat, folder: Path, entries: Entries) -> tuple[HookState, str]:
+    if not entries.hooks():
+        return "not installed", ""
+    remedy = f"run: ctxwatchd hooks install {agent.name}"
+    for place in entries.hooks():
+        program = entries.program(place, "hook")[0]
+        if not shutil.which(os.path.expanduser(os.path.expandvars(program))):
+            return "broken", f"{program} is gone; {remedy}"
+    if absent := [event for event in agent.events if not entries.hooks(event)]:
+        return "incomplete", f"no hook for {', '.join(absent)}; {remedy}"
+    hindrance = agent.hindrance(folder, entries.json.value, entries.hooks(agent.events[0])[0])
+    return ("inactive", hindrance) if hindrance else ("installed", "")

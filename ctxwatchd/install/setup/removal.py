@@ -1,0 +1,104 @@
+"""The offers of `setup --undo`."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from ctxwatchd.agents.base import read_settings
+from ctxwatchd.agents.hook_formats import HookFormat
+from ctxwatchd.errors import UserError
+from ctxwatchd.install.hooks.plan import found_agents, plan_uninstall
+from ctxwatchd.install.hooks.status import status_of
+from ctxwatchd.install.service.manager import Manager
+from ctxwatchd.install.service.plan import Operation, apply_plan
+from ctxwatchd.install.setup.offer import Offer, describe_changes, describe_operations
+from ctxwatchd.notes.index import Shelf
+from ctxwatchd.notes.shelf import all_shelves
+from ctxwatchd.project import writer
+from ctxwatchd.project.documents import reason_of
+from ctxwatchd.project.folders import RefusedError
+from ctxwatchd.status.file import daemon_is_running
+from ctxwatchd.storage.paths import config_file, state_folder, vocabulary_file, with_tilde
+
+
+def offer_service_removal(manager: Manager) -> Offer:
+    operations = manager.uninstall_plan()
+    return Offer(
+        "", partial(_remove_service, manager, operations), "Stop and remove it?", describe_operations(operations)
+    )
+
+
+def _remove_service(manager: Manager, operations: Sequence[Operation]) -> None:
+    apply_plan(operations)
+    if manager.activity()[0]:
+        raise UserError(f"{manager.name} has not stopped the daemon; logging out will")
+
+
+def agents_with_ours() -> Iterator[HookFormat]:
+    """Settings that cannot be parsed count if they name us: then the user must hear that they stay."""
+    for agent in found_agents():
+        found = status_of(agent)
+        is_named = found.state == "unreadable" and b"ctxwatchd" in read_settings(found.path)
+        if is_named or found.state not in ("unreadable", "not installed") or found.skills or found.status_line:
+            yield agent
+
+
+def offer_hooks_removal(agent: HookFormat) -> Offer:
+    plan = plan_uninstall(agent)
+    brief = describe_changes(plan.changes, in_full=False)
+    return Offer("", plan.apply, "Remove them?", brief, describe_changes(plan.changes))
+
+
+def offer_tokenizer_removal() -> Offer:
+    return Offer("", partial(_remove, [vocabulary_file()]), "Remove it?", [f"remove {with_tilde(vocabulary_file())}"])
+
+
+def stored_files() -> list[Path]:
+    """On macOS the settings and the vocabulary lie in the same folder."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return sorted(set(state_folder().iterdir()) - {config_file(), vocabulary_file()})
+    return []
+
+
+def published_shelves() -> list[Shelf]:
+    return [shelf for shelf in all_shelves() if shelf.project and shelf.published and os.path.lexists(_file_of(shelf))]
+
+
+def offer_purge(*, asked_for: bool) -> Offer:
+    changes = [f"take our note out of {with_tilde(_file_of(shelf))}" for shelf in published_shelves()]
+    spared = f", except {config_file().name}" if config_file().parent == state_folder() else ""
+    changes.append(f"remove all in {with_tilde(state_folder())}{spared}")
+    summary = "Recovery notes, project memory and reports. They cannot be brought back."
+    return Offer(summary, _purge, "Delete them too?", changes, recommended=asked_for)
+
+
+def _purge() -> None:
+    if daemon_is_running():
+        raise UserError("the daemon is still running, and would write them again; stop it first")
+    refusals = []
+    for shelf in published_shelves():
+        try:
+            writer.take_out(shelf.project or "", shelf.published)
+        except (RefusedError, OSError) as error:
+            refusals.append(f"{_file_of(shelf)} ({reason_of(error)})")
+    _remove(stored_files())
+    if refusals:
+        raise UserError(f"all is deleted except {', '.join(refusals)}")
+
+
+def _remove(paths: Sequence[Path]) -> None:
+    """Their folder goes with the last of them."""
+    for path in paths:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+        with suppress(OSError):
+            path.parent.rmdir()
+
+
+def _file_of(shelf: Shelf) -> str:
+    return os.path.join(shelf.project or "", shelf.published)

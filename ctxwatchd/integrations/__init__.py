@@ -1,1 +1,0 @@
-"""Shells, service managers and agents' hooks."""

@@ -1,1 +1,0 @@
-"""The project memory as text. No I/O."""

@@ -1,0 +1,1 @@
+"""Session state as documents. Touches no file, clock, environment or logger."""

@@ -1,0 +1,1 @@
+"""Notifications: their words, their channels, and mutes."""

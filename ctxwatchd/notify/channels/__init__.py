@@ -1,0 +1,1 @@
+"""The ways to reach the user, one module each."""

@@ -1,0 +1,59 @@
+"""The words of each notification. They name the project, the branch and the agent, and quote little."""
+
+from pathlib import PurePosixPath
+from typing import Literal, NamedTuple
+
+from ctxwatchd.policy import Notice
+from ctxwatchd.session.view import View
+from ctxwatchd.text.figures import short_id, thousands
+
+_NEARLY_DONE_TASKS = 2
+
+
+class Wording(NamedTuple):
+    title: str
+    body: str
+    urgency: Literal["low", "normal", "critical"]
+
+
+def word_notice(notice: Notice, view: View, *, agent: str, note: str, worn_out: bool, recurring: str = "") -> Wording:
+    """`note` says where the note is; empty if there is none."""
+    project = PurePosixPath(view.project).name if view.project else "no project"
+    who = f"{project}{f' ({view.branch})' if view.branch else ''} · {agent}"
+    saved = f"The note is in {note}." if note else ""
+    remedy = "Hand off and start fresh" if worn_out else "Compact"
+    full = f"{who}: context {round(view.percent)}%"
+    match notice.topic:
+        case "advise":
+            nearly_done = 0 < view.open_tasks <= _NEARLY_DONE_TASKS and view.finished_tasks >= 2 * view.open_tasks
+            tasks = "the last open task" if view.open_tasks == 1 else f"the {view.open_tasks} open tasks"
+            advice = (
+                f"Finish {tasks} first, then {remedy.lower()}." if nearly_done else f"{remedy} now, at a natural break."
+            )
+            return Wording(full, _lines(_figures(view), advice), "low")
+        case "danger":
+            return Wording(full, _lines(_figures(view), f"{remedy} soon. {saved}"), "normal")
+        case "last_call":
+            return Wording(full, _lines(_figures(view), f"Last call: {remedy.lower()} now. {saved}"), "critical")
+        case "stuck":
+            problem = notice.alert.summary if notice.alert else ""
+            return Wording(f"{who}: stuck", _lines(problem, recurring, "What it tried: ctxwatchd show state"), "normal")
+        case "crash":
+            what = "context overflowed" if view.phase == "overflowed" else "crashed"
+            body = _lines(saved, f"To carry on: ctxwatchd resume {short_id(view.id)}")
+            return Wording(f"{who}: {what}", body, "critical" if view.unfinished else "normal")
+        case _:
+            return Wording(
+                f"{who}: health score {notice.score:.0f}", f"Why: ctxwatchd report {short_id(view.id)}", "low"
+            )
+
+
+def _figures(view: View) -> str:
+    about = "About " if view.tokens_source == "estimated" else ""
+    window = f"{'assumed ' if view.limit_source == 'default' else ''}window {thousands(view.window)}"
+    left = f", about {view.turns_left} turn{'s' * (view.turns_left != 1)} left" if view.turns_left else ""
+    return f"{about}{thousands(view.total)} of {thousands(view.limit)} tokens ({window}){left}."
+
+
+def _lines(*lines: str) -> str:
+    return "\n".join(line.strip() for line in lines if line.strip())

@@ -1,1 +1,0 @@
-"""Effects: project files, status files and notifications."""

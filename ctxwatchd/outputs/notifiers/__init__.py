@@ -1,1 +1,0 @@
-"""Tells the user: on the desktop, and through a command of their own."""

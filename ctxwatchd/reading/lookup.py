@@ -1,0 +1,122 @@
+"""Finds the session that a command's SESSION argument means. Works whether or not the daemon ever ran."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from ctxwatchd.agents.base import Process
+from ctxwatchd.errors import UserError
+from ctxwatchd.reading.discovery import existing_roots, transcripts
+from ctxwatchd.reading.reader import Reader
+from ctxwatchd.reading.survey import Survey, survey_file, survey_to_end
+from ctxwatchd.session.state import Session
+from ctxwatchd.settings.sections import Settings
+from ctxwatchd.storage.database import PROCESS, decode_record, stored_states
+from ctxwatchd.storage.paths import session_key
+from ctxwatchd.storage.projects import project_of
+
+_MAX_TRANSCRIPTS_OPENED = 500  # the newest; of each only the start is read unless it is wanted
+_MAX_PROJECT_SESSIONS = 12
+_CALL_SECONDS = 120  # from a call on disk to its command running, a permission prompt included
+
+
+class NoSessionError(UserError):
+    pass
+
+
+def is_path(session: str | None) -> bool:
+    return session is not None and ("/" in session or "." in session or os.path.isfile(session))
+
+
+def this_project() -> str | None:
+    try:
+        return project_of(os.getcwd())
+    except FileNotFoundError:
+        raise UserError("the working directory no longer exists") from None
+
+
+def find_session(session: str | None, settings: Settings) -> Survey:
+    """By path, by id prefix, or with None this project's: the one that runs this command, else the newest."""
+    if session is None:
+        project = this_project()
+        if found := project_sessions(project, settings, hours=settings.sessions.recent_hours):
+            return next(filter(is_caller, found), found[0])
+        raise NoSessionError(f"no session found for {project}; give an id or a transcript's path")
+    if is_path(session):
+        return survey_file(Path(session), settings)
+    if not session:
+        raise UserError("SESSION is empty")
+    # Most agents put the id into the path, which saves opening the others.
+    matches = list(_surveys(settings, lambda read: read.id.startswith(session), named=session[:8]))
+    matches = matches or list(_surveys(settings, lambda read: read.id.startswith(session)))
+    matches = [match for match in matches if match.view.id == session] or matches
+    if len(matches) > 1:
+        raise UserError(f"{session} could mean {', '.join(match.view.id for match in matches[:5])}")
+    if not matches:
+        raise NoSessionError(f"no session's id starts with {session}; `ctxwatchd status` lists the recent ones")
+    return matches[0]
+
+
+def project_sessions(project: str | None, settings: Settings, *, hours: float) -> list[Survey]:
+    """Newest first: the newest there is, and those that changed at most `hours` before it."""
+    found: list[Survey] = []
+    wanted = _surveys(
+        settings,
+        lambda read: project_of(read.cwd) == project,
+        since=lambda: found[0].modified - hours * 3600 if found else 0.0,
+    )
+    for survey in islice(wanted, _MAX_PROJECT_SESSIONS):
+        found.append(survey)  # noqa: PERF402 - `since` reads the list as it grows
+    return found
+
+
+def recent_sessions(settings: Settings, *, hours: float) -> list[Survey]:
+    oldest = time.time() - hours * 3600
+    return list(_surveys(settings, lambda read: not settings.excludes(project_of(read.cwd)), since=lambda: oldest))
+
+
+def is_caller(survey: Survey) -> bool:
+    """Whether this session's agent is the one that runs the present command."""
+    if survey.view.pid and survey.view.pid in _ancestors():
+        return True
+    # An agent in a sandbox is no ancestor that we can see, but its transcript shows the call.
+    just_called = survey.view.state == "working" and time.time() - survey.modified < _CALL_SECONDS
+    calls = survey.session.open_calls.values()
+    return just_called and any(call.kind == "shell" and "ctxwatchd" in call.target for call in calls)
+
+
+def _ancestors() -> Iterator[int]:
+    """Without /proc, only the parent."""
+    pid = os.getppid()
+    with suppress(OSError, ValueError, IndexError):
+        while pid > 1:
+            yield pid
+            pid = int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[1])
+
+
+def _surveys(
+    settings: Settings, wanted: Callable[[Session], bool], *, since: Callable[[], float] = float, named: str = ""
+) -> Iterator[Survey]:
+    """Sessions, newest first. `wanted` sees a session of which only the start has been read."""
+    files = [found for found in transcripts(existing_roots(settings)) if named in found.path]
+    files.sort(key=lambda found: found.stamp.modified_ns, reverse=True)
+    seen: set[tuple[str, str]] = set()
+    with stored_states(settings.privacy.store_text) as store:
+        for found in files[:_MAX_TRANSCRIPTS_OPENED]:
+            if found.stamp.modified < since():
+                return
+            row, reader = store.load(found.path), Reader(found.agent, Path(found.path), settings)
+            with suppress(OSError):
+                if not (row and reader.restore(row.state)):
+                    reader.advance()
+                if reader.session.is_subagent or not wanted(reader.session):
+                    continue
+                last = store.recorded(session_key(found.agent.name, reader.session.id), PROCESS)
+                survey = survey_to_end(reader, settings, decode_record(last, Process))
+                key = survey.view.agent, survey.view.id
+                if key not in seen and (survey.view.turns or survey.session.gauge.requests):
+                    seen.add(key)
+                    yield survey

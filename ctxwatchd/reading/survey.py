@@ -1,0 +1,67 @@
+"""Puts a session that has been read together with its circumstances: project, capacity, process and time."""
+
+import os
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from ctxwatchd.agents.base import Process
+from ctxwatchd.agents.registry import recognise
+from ctxwatchd.errors import UserError
+from ctxwatchd.reading.limits import capacity_of
+from ctxwatchd.reading.place import Place, place_of
+from ctxwatchd.reading.reader import Reader
+from ctxwatchd.session.activity import state_of
+from ctxwatchd.session.state import Session
+from ctxwatchd.session.view import Circumstances, View, view_of
+from ctxwatchd.settings.sections import Settings
+from ctxwatchd.text.times import iso_time
+
+
+class Survey(NamedTuple):
+    session: Session
+    view: View
+    settings: Settings  # with the project's overrides
+    modified: float = 0.0  # when the transcript last changed
+
+
+def survey(
+    reader: Reader, settings: Settings, *, place: Place, process: Process, modified: float, now: float
+) -> Survey:
+    session, agent = reader.session, reader.agent
+    settings = settings.for_project(place.project)
+    around = Circumstances(
+        transcript=str(reader.path).encode("utf-8", "replace").decode(),
+        project=place.project,
+        capacity=capacity_of(agent, reader.path, session, place.preferred_model, settings.gauge),
+        state=state_of(session.phase, process.state, now - modified, settings.sessions),
+        modified=iso_time(modified),
+        partial=reader.cursor.partial,
+        reports_usage=agent.reports_usage,
+        pid=process.running_pid,
+    )
+    return Survey(session, view_of(session, around, settings), settings, modified)
+
+
+def survey_to_end(reader: Reader, settings: Settings, last: Process | None = None) -> Survey:
+    """Reads what is left, for a command that runs once. Writes nothing."""
+    reader.read_to_end()
+    now, stamp = time.time(), reader.agent.stamp(reader.path)
+    return survey(
+        reader,
+        settings,
+        place=place_of(reader.session.cwd, bool(reader.session.model)),
+        process=reader.agent.process(reader.path, reader.session.id, last or Process()),
+        modified=max(stamp.modified if stamp else now, reader.subagents_modified()),
+        now=now,
+    )
+
+
+def survey_file(given: Path, settings: Settings) -> Survey:
+    """A transcript that the user named, recognised by its content."""
+    try:
+        path = Path(os.path.realpath(os.path.expanduser(given)))
+        agent = recognise(path)
+        return survey_to_end(Reader(agent, agent.newest_session(path), settings), settings)
+    except OSError as error:
+        raise UserError(f"cannot read {given}: {error.strerror}") from error

@@ -1,0 +1,1 @@
+"""The present figures: `status.json`, the prompt file and the table."""

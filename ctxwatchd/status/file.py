@@ -1,0 +1,126 @@
+"""`status.json` and the prompt file, and whether the daemon that writes them is running."""
+
+import fcntl
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+import ctxwatchd
+from ctxwatchd.errors import UserError
+from ctxwatchd.session.activity import LIVE_STATES
+from ctxwatchd.session.view import View
+from ctxwatchd.status.prompt_file import HEARTBEAT_SECONDS, render_prompt_file
+from ctxwatchd.storage.files import make_private_folder, try_lock, write_private
+from ctxwatchd.storage.paths import state_folder
+from ctxwatchd.storage.shared import LOCK, PROMPT, STATUS
+
+_LOCK_BYTES = 200
+_LOCK_PATIENCE_SECONDS = 1  # a command that only looks holds the lock for an instant
+
+
+class Problem(msgspec.Struct, frozen=True):
+    """Something that the daemon is working around."""
+
+    topic: str
+    message: str
+    path: str | None = None  # the project or transcript concerned
+
+
+class Status(msgspec.Struct, frozen=True, kw_only=True):
+    version: int = 1
+    pid: int | None
+    sessions: Sequence[View]
+    problems: Sequence[Problem] = ()
+
+
+class StatusWriter:
+    """Holds the lock that makes this the only daemon, for the rest of the process's life."""
+
+    def __init__(self) -> None:
+        self._folder = state_folder()
+        self._lock, self._lock_path = _take_lock(), str(self._folder / LOCK)
+        self._failing = False
+        self._inscribe("")
+        self._prompt = ""
+        self._live = False
+        self._beat = 0.0
+
+    def write(self, views: Sequence[View], problems: Sequence[Problem]) -> None:
+        prompt = render_prompt_file(os.getpid(), views)
+        status = msgspec.json.encode(Status(pid=os.getpid(), sessions=views, problems=problems))
+        try:
+            if prompt != self._prompt:
+                write_private(self._folder / PROMPT, prompt)
+            write_private(self._folder / STATUS, status)
+        except OSError as error:
+            self._inscribe(f"cannot write to the state directory ({error.strerror}), so these figures are out of date")
+            raise
+        if self._failing:
+            self._inscribe("")
+        self._prompt, self._live = prompt, any(view.state in LIVE_STATES for view in views)
+
+    def has_lost_its_lock(self) -> bool:
+        """As when the state directory was deleted. Nothing then keeps a second daemon out."""
+        try:
+            return os.stat(self._lock_path).st_ino != os.fstat(self._lock).st_ino
+        except FileNotFoundError:
+            return True
+        except OSError:
+            return False
+
+    def heartbeat(self, now: float) -> None:
+        if self._live and abs(now - self._beat) >= HEARTBEAT_SECONDS:
+            self._beat = now
+            with suppress(OSError):
+                os.utime(self._folder / PROMPT)
+
+    def close(self) -> None:
+        with suppress(OSError):
+            (self._folder / PROMPT).unlink()
+
+    def _inscribe(self, trouble: str) -> None:
+        """Overwriting the lock file takes no new space, so this gets through on a full disk."""
+        self._failing = bool(trouble)
+        with suppress(OSError):
+            os.pwrite(self._lock, f"{os.getpid()}\n{trouble}".encode().ljust(_LOCK_BYTES)[:_LOCK_BYTES], 0)
+
+
+def _take_lock() -> int:
+    make_private_folder(state_folder())
+    descriptor = os.open(state_folder() / LOCK, os.O_RDWR | os.O_CREAT | os.O_CLOEXEC, 0o600)
+    if not try_lock(descriptor, _LOCK_PATIENCE_SECONDS):
+        pid = os.read(descriptor, 20).decode("ascii", "replace").partition("\n")[0]
+        os.close(descriptor)
+        raise UserError(f"the daemon is already running (pid {pid or 'unknown'})")
+    return descriptor
+
+
+def daemon_is_running() -> bool:
+    try:
+        with (state_folder() / LOCK).open("rb") as lock:
+            return not try_lock(lock.fileno(), 0, fcntl.LOCK_SH)
+    except OSError:
+        return False
+
+
+def read_status() -> Status | None:
+    """What the running daemon last wrote; None if it is down."""
+    if not daemon_is_running():
+        return None
+    pid, _, trouble = (state_folder() / LOCK).read_text("utf-8", "replace").strip().partition("\n")
+    status = Status(pid=int(pid) if pid.isdecimal() else None, sessions=())
+    with suppress(OSError, ValueError):
+        status = msgspec.json.decode((state_folder() / STATUS).read_bytes(), type=Status)
+    return replace(status, problems=[*status.problems, Problem("storage", trouble)]) if trouble else status
+
+
+def daemon_predates_install() -> bool:
+    """The daemon writes its lock file once, at its start; an installer makes the package's folder anew."""
+    try:
+        return (state_folder() / LOCK).stat().st_mtime < Path(ctxwatchd.__file__).parent.stat().st_mtime
+    except OSError:
+        return False
