@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from ctxwatchd.session.activity import LIVE_STATES
 from ctxwatchd.session.view import Alert, View
-from ctxwatchd.settings.sections import Settings, Thresholds
+from ctxwatchd.settings.model import Settings
+from ctxwatchd.settings.sections import Thresholds
 
 Rung: TypeAlias = Literal["caution", "advise", "checkpoint", "full_save", "danger", "last_call"]
 Write: TypeAlias = Literal[

@@ -1,11 +1,10 @@
-from dataclasses import replace as changed
-
 import pytest
 from msgspec.structs import replace
 
 from ctxwatchd.policy import Situation, Told, Written, due_notice, due_writes
 from ctxwatchd.session.view import Alert
-from ctxwatchd.settings.sections import Settings, Thresholds
+from ctxwatchd.settings.model import Settings
+from ctxwatchd.settings.sections import Thresholds
 from tests.support.claude import Transcript
 
 
@@ -129,6 +128,6 @@ def test_only_a_session_that_ended_unseen_is_kept_out_of_the_project(run):
 
 
 def test_thresholds_are_settings():
-    run = Run(changed(Settings(), thresholds=Thresholds(advise=30)))
+    run = Run(Settings(thresholds=Thresholds(advise=30)))
 
     assert run(percent=31)[1] == "advise"

@@ -13,7 +13,7 @@ from ctxwatchd.memory.stored import documents_of, peek
 from ctxwatchd.notes.shelf import read_shelf
 from ctxwatchd.notify.mutes import is_muted
 from ctxwatchd.policy import Told, Written
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.status.file import Status
 from ctxwatchd.storage.database import SCHEMA_VERSION, Store, database_path
 from ctxwatchd.storage.paths import project_folder, session_key, state_folder

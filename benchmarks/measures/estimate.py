@@ -14,7 +14,7 @@ from benchmarks.table import Row
 from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.events import Event, Usage
 from ctxwatchd.reading.reader import Reader
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.paths import vocabulary_file
 from ctxwatchd.tokens.vocabulary import is_intact
 

@@ -9,7 +9,7 @@ from benchmarks.home import Home, temporary_home
 from benchmarks.options import Options
 from benchmarks.rig import running_daemon
 from benchmarks.table import Row
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 
 _TRANSCRIPTS = 5_000
 _FOLDERS = 200

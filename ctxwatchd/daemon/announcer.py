@@ -2,7 +2,6 @@
 
 from collections import deque
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -61,7 +60,7 @@ class Announcer:
         event = {"version": 1, "event": notice.topic, "title": title, "body": body, "urgency": urgency}
         rules = settings.notifications
         if view.headless and rules.desktop and not self._headless_may_speak(rules, now):
-            rules = replace(rules, desktop=False)
+            rules = rules.but(desktop=False)
         log.info("notifying", session=key, topic=notice.topic, percent=view.percent)
         self._send(Notification(key, title, body, urgency, {**event, "session": msgspec.to_builtins(view)}), rules)
 
@@ -94,7 +93,7 @@ class Announcer:
     def _send(self, notification: Notification, rules: Notifications) -> None:
         # A lane for each channel, so that a hung one does not delay the other.
         name = f"{notification.key} {notification.event['event']}"
-        for lane, only in (("desktop", replace(rules, command=())), ("command", replace(rules, desktop=False))):
+        for lane, only in (("desktop", rules.but(command=())), ("command", rules.but(desktop=False))):
             if only.desktop or only.command:
                 self._lanes.submit(lane, "", name, partial(self._notifier.send, notification, only), self._sent)
 

@@ -25,7 +25,7 @@ from ctxwatchd.project.documents import Copy, deliver, reason_of
 from ctxwatchd.project.folders import GONE
 from ctxwatchd.reading.survey import Survey
 from ctxwatchd.session.view import View
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.database import decode_record
 from ctxwatchd.storage.projects import is_home_or_above
 from ctxwatchd.text.times import iso_time

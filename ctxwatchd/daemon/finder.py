@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from ctxwatchd.agents.base import Agent
 from ctxwatchd.daemon.problems import Problems
 from ctxwatchd.reading.discovery import Found, Root, existing_roots, possible_roots
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.tailing.hints import Hints
 
 # Without events, rescans come as often as this share of one core allows.

@@ -4,10 +4,10 @@ import os
 from contextlib import suppress
 
 from ctxwatchd.notes import shelf as shelves
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.files import TEMPORARY_SUFFIX
+from ctxwatchd.storage.layout import INBOX, WINDOWS
 from ctxwatchd.storage.paths import state_folder
-from ctxwatchd.storage.shared import INBOX, WINDOWS
 from ctxwatchd.tailing.walk import walk
 
 _LEFTOVER_SECONDS = 60  # a temporary file this old belongs to a writer that was killed

@@ -27,11 +27,11 @@ from ctxwatchd.errors import UserError
 from ctxwatchd.notes import shelf as shelves
 from ctxwatchd.project.documents import reason_of
 from ctxwatchd.session.view import View
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.status.file import StatusWriter
 from ctxwatchd.storage.database import Store, StoreError
+from ctxwatchd.storage.layout import WINDOWS
 from ctxwatchd.storage.paths import state_folder
-from ctxwatchd.storage.shared import WINDOWS
 
 _SETTLE_SECONDS = 0.02  # agents write several lines at once
 _IDLE_POLLS_SKIPPED = 3  # with no live session, waking up is much of what the daemon costs
@@ -210,7 +210,7 @@ class Daemon:
         except UserError as error:
             self._problems.report("settings", f"{error}; the previous settings stay")
             return
-        if settings.privacy != self._settings.privacy:
+        if settings.privacy.store_text != self._settings.privacy.store_text:
             self._tracker.store.close()
             self._tracker.store = Store(settings.privacy.store_text)
         self._settings = self._tracker.settings = settings

@@ -25,7 +25,7 @@ from ctxwatchd.session.activity import LIVE_STATES, state_of
 from ctxwatchd.session.capacity import Capacity
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.database import PROCESS, SavedState, Store, StoreError, decode_record
 from ctxwatchd.storage.paths import session_key
 from ctxwatchd.tailing.lines import Stamp

@@ -17,7 +17,7 @@ import msgspec
 from ctxwatchd.errors import UserError
 from ctxwatchd.session.view import View
 from ctxwatchd.status.file import Status
-from ctxwatchd.storage.shared import STATUS
+from ctxwatchd.storage.layout import STATUS
 from ctxwatchd.text.clean import label
 
 FoundT = TypeVar("FoundT")

@@ -10,7 +10,7 @@ from rich.panel import Panel
 from rich.text import Text
 
 from ctxwatchd.session.view import View
-from ctxwatchd.text.figures import thousands
+from ctxwatchd.text.figures import short_tokens
 from ctxwatchd.text.screen import COLOURS, bar
 
 _MAX_WIDTH = 80
@@ -42,7 +42,7 @@ class Stage:
     def gauge(self, view: View, doing: str) -> None:
         style = COLOURS[view.level]
         filled = bar(view.percent, _BAR_CELLS, style)
-        size = f"{thousands(view.total):>4}/{thousands(view.limit)}"
+        size = f"{short_tokens(view.total):>4}/{short_tokens(view.limit)}"
         self._show(
             Text.assemble("  ", filled, (f" {round(view.percent):>3}% ", style), (size, "dim"), f"  {doing}"), 0.4
         )

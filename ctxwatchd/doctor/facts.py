@@ -25,12 +25,13 @@ from ctxwatchd.project.hazards import placed
 from ctxwatchd.quick.init import SHELLS
 from ctxwatchd.reading.discovery import existing_roots
 from ctxwatchd.session.activity import LIVE_STATES
-from ctxwatchd.settings.load import ALIASES, load_settings
-from ctxwatchd.settings.sections import Notifications, Settings
+from ctxwatchd.settings.load import load_settings, setting_variables
+from ctxwatchd.settings.model import DEFAULTS, Settings
+from ctxwatchd.settings.sections import Notifications
 from ctxwatchd.status.file import Problem, daemon_is_running, daemon_predates_install, read_status
+from ctxwatchd.storage.layout import PROMPT
 from ctxwatchd.storage.paths import config_file, state_folder, vocabulary_file
 from ctxwatchd.storage.projects import is_home_or_above
-from ctxwatchd.storage.shared import PROMPT
 from ctxwatchd.tokens.download import state_of
 
 
@@ -118,13 +119,11 @@ def gather(*, notify: bool) -> Facts:
 
 def _settings() -> SettingsFacts:
     path = config_file()
-    variables = sorted(
-        name for name in os.environ if name in ALIASES or (name.startswith("CTXWATCHD_") and "__" in name)
-    )
+    variables = sorted(setting_variables().values())
     try:
         return SettingsFacts(load_settings(), str(path), os.path.exists(path), "", variables)
     except UserError as error:
-        return SettingsFacts(Settings(), str(path), os.path.exists(path), str(error), variables)
+        return SettingsFacts(DEFAULTS, str(path), os.path.exists(path), str(error), variables)
 
 
 def _daemon(now: float) -> DaemonFacts:

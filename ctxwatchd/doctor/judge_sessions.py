@@ -9,7 +9,7 @@ from ctxwatchd.doctor.finding import Finding
 from ctxwatchd.doctor.masks import Masks
 from ctxwatchd.doctor.samples import AgentFacts, Sample
 from ctxwatchd.project.folders import GONE
-from ctxwatchd.text.figures import counted, thousands
+from ctxwatchd.text.figures import counted, short_tokens
 
 # A client adds kinds of bookkeeping all the time, and a crash tears a line. Neither is a new format.
 _ODD_SHARE = 0.3
@@ -84,9 +84,8 @@ def windows(facts: Facts, masks: Masks) -> Iterator[Finding]:
     if sessions and not assumed:
         yield Finding("windows", "ok", "None is assumed.")
     for (title, model, window), count in assumed.most_common(_MAX_LISTED):
-        message = (
-            f"{thousands(window)} is assumed for {model or 'an unnamed model'} ({title}, {counted(count, 'session')})."
-        )
+        name = model or "an unnamed model"
+        message = f"{short_tokens(window)} is assumed for {name} ({title}, {counted(count, 'session')})."
         pattern = f"*{model.partition('…')[0]}*"
         remedy = f'Under [gauge.models] in the settings, give its real size: "{pattern}" = {{ window = 128000 }}'
         yield Finding("windows", "warning", message, remedy if model else "Set gauge.window for that project.")

@@ -11,7 +11,7 @@ from ctxwatchd.reading.discovery import Found, Root, transcripts
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import survey_to_end
 from ctxwatchd.session.state import Skipped
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.database import StoredStates, stored_states
 
 MAX_SAMPLES = 25  # an agent; without the daemon's saved state, each is read whole

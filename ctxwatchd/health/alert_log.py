@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from ctxwatchd.health.model import Report
 from ctxwatchd.settings.sections import Health
+from ctxwatchd.storage.layout import ALERT_LOG
 from ctxwatchd.storage.paths import state_folder
 
 MAX_LOG_BYTES = 1 << 20  # some 5,000 alerts
@@ -42,7 +43,7 @@ def alerts_of(report: Report, rules: Health) -> Iterator[HealthAlert]:
 
 
 def log_file() -> Path:
-    return state_folder() / "health-alerts.log"
+    return state_folder() / ALERT_LOG
 
 
 def log_alerts(report: Report, alerts: Sequence[HealthAlert]) -> None:

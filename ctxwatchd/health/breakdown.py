@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ctxwatchd.session.metrics.contents import Sizes
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 
 # Estimates are stretched to fit the reported size, but no further than tokenizers differ.
 # What is left is reasoning that the transcript hides, or history from before the file began.

@@ -12,7 +12,7 @@ from ctxwatchd.session.advice import is_worn_out
 from ctxwatchd.session.ledger.messages import is_rule
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import Level, View, level_of
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.text.figures import counted
 from ctxwatchd.text.sentences import pieces
 

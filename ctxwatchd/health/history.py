@@ -16,6 +16,7 @@ from ctxwatchd.health.trends import Scorecard, scorecard_of
 from ctxwatchd.reading.survey import Survey
 from ctxwatchd.settings.sections import Health
 from ctxwatchd.storage.files import locked, read_stored, write_private
+from ctxwatchd.storage.layout import REPORTS, TRENDS
 from ctxwatchd.storage.paths import file_name, state_folder
 from ctxwatchd.storage.projects import repository_of
 from ctxwatchd.text.clean import one_line, printable
@@ -31,7 +32,7 @@ class _Trends(Struct):
 
 
 def reports_folder() -> Path:
-    return state_folder() / "health-reports"
+    return state_folder() / REPORTS
 
 
 def report_file(session_id: str) -> Path:
@@ -39,7 +40,7 @@ def report_file(session_id: str) -> Path:
 
 
 def trends_file() -> Path:
-    return state_folder() / "health-trends.json"
+    return state_folder() / TRENDS
 
 
 def report_of(survey: Survey, *, now: datetime) -> Report:

@@ -21,8 +21,9 @@ from ctxwatchd.health.model import Report
 from ctxwatchd.health.sources import Source
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import survey_to_end
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.files import read_stored, write_private
+from ctxwatchd.storage.layout import IMPORTED
 from ctxwatchd.storage.paths import state_folder
 from ctxwatchd.storage.projects import project_of
 from ctxwatchd.text.clean import digest
@@ -48,7 +49,7 @@ class _Imported(Struct):
 
 class Import:
     def __init__(self, sources: Sequence[Source], settings: Settings, *, again: bool = False) -> None:
-        self._settings, self._file = settings, state_folder() / "imported.json"
+        self._settings, self._file = settings, state_folder() / IMPORTED
         self._imported = read_stored(self._file, _Imported) or _Imported()
         # A session that has gone from the history is read again.
         known = {"", *read_scorecards(settings.health)}

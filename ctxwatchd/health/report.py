@@ -25,7 +25,8 @@ from ctxwatchd.session.ledger.ledger import Audit
 from ctxwatchd.session.metrics.requests import Compacted
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
-from ctxwatchd.settings.sections import Health, Settings
+from ctxwatchd.settings.model import Settings
+from ctxwatchd.settings.sections import Health
 from ctxwatchd.text.clean import one_line, printable
 
 

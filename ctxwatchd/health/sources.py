@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ctxwatchd.agents.registry import AGENTS, recognise
 from ctxwatchd.reading.discovery import existing_roots, transcripts
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.tailing.lines import Stamp
 from ctxwatchd.tailing.walk import walk
 

@@ -3,6 +3,7 @@
 from ctxwatchd.memory.incidents import recurrence_in
 from ctxwatchd.memory.records import CATEGORIES, Choice, Incident, Lesson
 from ctxwatchd.session.stuck.episodes import ENDINGS
+from ctxwatchd.text.figures import short_id
 from ctxwatchd.text.markdown import code, inline
 
 _KINDS = {
@@ -33,7 +34,7 @@ def _incident_lines(incident: Incident, earlier: list[Incident]) -> list[str]:
     line = f", line {incident.line}" if incident.line else ""
     lines = [
         f"- {incident.time[11:16]} **{_KINDS[incident.kind]}**: {inline(incident.summary)}",
-        f"  - {incident.agent} session {inline(incident.session[:8])}{line}; signature {incident.signature[:8]}",
+        f"  - {incident.agent} session {inline(short_id(incident.session))}{line}; signature {incident.signature[:8]}",
     ]
     if incident.fix:
         lines.append(f"  - Solved after {inline(incident.fix)}.")
@@ -55,7 +56,7 @@ def render_decisions(choices: list[Choice]) -> str:
 
 
 def _choice_lines(choice: Choice) -> list[str]:
-    where = f"{choice.time[:10]}, session {inline(choice.session[:8])}, line {choice.line}"
+    where = f"{choice.time[:10]}, session {inline(short_id(choice.session))}, line {choice.line}"
     lines = [f"- {choice.by.capitalize()}: “{inline(choice.text)}” ({where})"]
     if choice.why:
         lines.append(f"  - Why: “{inline(choice.why)}”")

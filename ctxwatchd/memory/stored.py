@@ -18,11 +18,11 @@ from ctxwatchd.memory.render import archive_line, lesson_text, render_decisions,
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 from ctxwatchd.storage.files import locked, read_stored, write_private, write_stored
+from ctxwatchd.storage.layout import GREETING, MEMORY
 from ctxwatchd.storage.paths import project_folder
 from ctxwatchd.storage.projects import repository_of
 
 DOCUMENTS = ("events", "decisions", "patterns")
-_FILE = "memory/memory.json"
 
 
 class Changed(NamedTuple):
@@ -56,16 +56,16 @@ def record_session(
 def change(project: str | None, apply: Callable[[Memory], Lesson | None], *, now: datetime) -> Changed:
     """Applies a change under the lock. The lesson that it returns is safe from the archive this time."""
     folder = shared_folder(project)
-    with locked((folder / _FILE).parent):
-        memory = read_stored(folder / _FILE, Memory) or Memory()
+    with locked((folder / MEMORY).parent):
+        memory = read_stored(folder / MEMORY, Memory) or Memory()
         lesson = apply(memory)
         # The archive comes first: dying between the two writes must not lose a lesson.
         if archived := lessons.trim(memory, lesson):
             _archive(project, archived, now)
-        write_stored(folder / _FILE, memory)
+        write_stored(folder / MEMORY, memory)
         text, until = history.warning_in(memory, now)
         approved = [lesson_text(lesson) for lesson in memory.lessons if lesson.approved]
-        write_stored(folder / "greeting.json", Greeting(1, text, int(until.timestamp()) if text else 0, approved))
+        write_stored(folder / GREETING, Greeting(1, text, int(until.timestamp()) if text else 0, approved))
         documents = documents_of(memory)
         for name, document in documents.items():
             write_private(document_path(project, name), document)
@@ -83,7 +83,7 @@ def documents_of(memory: Memory) -> dict[str, str]:
 def peek(project: str | None) -> Memory:
     """The memory as it stands. Takes no lock and touches nothing, not even a damaged file."""
     try:
-        return msgspec.json.decode((shared_folder(project) / _FILE).read_bytes(), type=Memory)
+        return msgspec.json.decode((shared_folder(project) / MEMORY).read_bytes(), type=Memory)
     except (OSError, ValueError, RecursionError):
         return Memory()
 

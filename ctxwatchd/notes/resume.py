@@ -11,7 +11,7 @@ from ctxwatchd.notes.save import note_text, take_snapshot
 from ctxwatchd.project.documents import read_text
 from ctxwatchd.reading.lookup import NoSessionError, find_session, is_caller, project_sessions
 from ctxwatchd.reading.survey import Survey
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.paths import session_key
 
 

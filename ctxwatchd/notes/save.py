@@ -19,8 +19,8 @@ from ctxwatchd.project.documents import Copy, add_to_journal, archive_tasks, doc
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import Survey
 from ctxwatchd.storage.files import write_private
+from ctxwatchd.storage.layout import INBOX, session_file
 from ctxwatchd.storage.paths import project_folder, session_key
-from ctxwatchd.storage.shared import INBOX, session_file
 from ctxwatchd.text.times import epoch_of, iso_time, local_time
 
 _MAX_ACCOUNTS = 5

@@ -13,10 +13,10 @@ from ctxwatchd.notes.index import NoteEntry, Shelf, shown, with_others
 from ctxwatchd.project import writer
 from ctxwatchd.project.documents import read_text, reason_of
 from ctxwatchd.project.folders import RefusedError
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.files import locked, read_stored, write_stored
+from ctxwatchd.storage.layout import NOTE, PROJECTS, SESSIONS, SHELF
 from ctxwatchd.storage.paths import file_name, project_folder, state_folder
-from ctxwatchd.storage.shared import PROJECTS, SHELF
 
 _MAX_ENTRIES = 200
 _LISTED_SECONDS = 24 * 3600  # a finished session leaves the project file's list after this
@@ -24,11 +24,11 @@ _DAY_SECONDS = 24 * 3600
 
 
 def session_folder(project: str | None, key: str) -> Path:
-    return project_folder(project) / "sessions" / file_name(key)
+    return project_folder(project) / SESSIONS / file_name(key)
 
 
 def note_path(project: str | None, key: str) -> Path:
-    return session_folder(project, key) / "note.md"
+    return session_folder(project, key) / NOTE
 
 
 def read_shelf(project: str | None) -> Shelf:
@@ -63,7 +63,7 @@ def publish(project: str | None, settings: Settings, fresh: str | None = None, *
     """
     if project is None:
         return read_shelf(project)
-    with locked(project_folder(project) / "sessions"):
+    with locked(project_folder(project) / SESSIONS):
         shelf = read_shelf(project)
         if shelf.published and not os.path.lexists(os.path.join(project, shelf.published)) and os.path.isdir(project):
             with changing(project) as shelf:  # deleting the file acknowledges all that it held

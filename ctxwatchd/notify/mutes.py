@@ -5,6 +5,7 @@ from contextlib import suppress
 from msgspec import Struct, field
 
 from ctxwatchd.storage.files import read_stored, write_stored
+from ctxwatchd.storage.layout import MUTES
 from ctxwatchd.storage.paths import state_folder
 
 EVERYTHING = "*"
@@ -17,7 +18,7 @@ class _Mutes(Struct):
 
 def active_mutes(now: float) -> dict[str, float]:
     with suppress(OSError):
-        mutes = read_stored(state_folder() / "mutes.json", _Mutes) or _Mutes()
+        mutes = read_stored(state_folder() / MUTES, _Mutes) or _Mutes()
         return {name: until for name, until in mutes.until.items() if until > now}
     return {}
 
@@ -27,4 +28,4 @@ def is_muted(session_id: str, now: float) -> bool:
 
 
 def save_mutes(until: dict[str, float]) -> None:
-    write_stored(state_folder() / "mutes.json", _Mutes(until=until))
+    write_stored(state_folder() / MUTES, _Mutes(until=until))

@@ -1,11 +1,10 @@
 """The words of each notification. They name the project, the branch and the agent, and quote little."""
 
-from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
 from ctxwatchd.policy import Notice
 from ctxwatchd.session.view import View
-from ctxwatchd.text.figures import short_id, thousands
+from ctxwatchd.text.figures import counted, project_name, short_id, short_tokens
 
 _NEARLY_DONE_TASKS = 2
 
@@ -18,7 +17,7 @@ class Wording(NamedTuple):
 
 def word_notice(notice: Notice, view: View, *, agent: str, note: str, worn_out: bool, recurring: str = "") -> Wording:
     """`note` says where the note is; empty if there is none."""
-    project = PurePosixPath(view.project).name if view.project else "no project"
+    project = project_name(view.project)
     who = f"{project}{f' ({view.branch})' if view.branch else ''} · {agent}"
     saved = f"The note is in {note}." if note else ""
     remedy = "Hand off and start fresh" if worn_out else "Compact"
@@ -50,9 +49,9 @@ def word_notice(notice: Notice, view: View, *, agent: str, note: str, worn_out: 
 
 def _figures(view: View) -> str:
     about = "About " if view.tokens_source == "estimated" else ""
-    window = f"{'assumed ' if view.limit_source == 'default' else ''}window {thousands(view.window)}"
-    left = f", about {view.turns_left} turn{'s' * (view.turns_left != 1)} left" if view.turns_left else ""
-    return f"{about}{thousands(view.total)} of {thousands(view.limit)} tokens ({window}){left}."
+    window = f"{'assumed ' if view.limit_source == 'default' else ''}window {short_tokens(view.window)}"
+    left = f", about {counted(view.turns_left, 'turn')} left" if view.turns_left else ""
+    return f"{about}{short_tokens(view.total)} of {short_tokens(view.limit)} tokens ({window}){left}."
 
 
 def _lines(*lines: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ctxwatchd.project import writer
 from ctxwatchd.project.folders import RefusedError
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.files import make_private_folder, write_private
 from ctxwatchd.storage.paths import project_folder
 

@@ -9,7 +9,7 @@ import sys
 
 from ctxwatchd.agents.hook_io import HookCall, format_answer, read_call
 from ctxwatchd.quick.windows import record_window
-from ctxwatchd.storage.shared import INBOX, session_file
+from ctxwatchd.storage.layout import INBOX, session_file
 
 MAX_ANSWER_CHARS = 9_500  # Claude Code replaces more than 10,000 with a preview
 _MAX_INPUT_BYTES = 64 << 20

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from ctxwatchd.storage.shared import PROMPT, state_folder
+from ctxwatchd.storage.layout import PROMPT, state_folder
 
 SHELLS = ("bash", "zsh", "fish")
 _USAGE_ERROR = 64

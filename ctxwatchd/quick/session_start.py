@@ -6,8 +6,8 @@ import time
 
 from ctxwatchd.agents.common.processes import is_running
 from ctxwatchd.agents.hook_io import HookCall
+from ctxwatchd.storage.layout import GREETING, PROJECTS, SHELF, STATUS, state_folder
 from ctxwatchd.storage.projects import folder_name, project_of, repository_of
-from ctxwatchd.storage.shared import GREETING, PROJECTS, SHELF, STATUS, state_folder
 
 TYPE_CHECKING = False  # importing typing is slow
 if TYPE_CHECKING:

@@ -5,7 +5,8 @@ import os
 import sys
 
 from ctxwatchd.quick.windows import record_window, told_window
-from ctxwatchd.storage.shared import PROMPT, STATUS, state_folder
+from ctxwatchd.storage.layout import PROMPT, STATUS, state_folder
+from ctxwatchd.text.figures import counted, short_tokens
 
 _USAGE_ERROR = 64
 _MAX_INPUT_BYTES = 1 << 20  # a real payload has about 1 KB
@@ -55,11 +56,11 @@ def _daemons_figures(session: dict[str, object]) -> list[str]:
     tokens = _number(session.get("tokens")) + _number(session.get("pending_tokens"))
     limit, window, level = _number(session.get("limit")), _number(session.get("window")), str(session.get("level"))
     gauge = _painted(f"ctx {about}{_number(session.get('percent')):.0f}%", _COLORS.get(level, "0"))
-    parts = [f"{gauge} {about}{_short(tokens)} of {_short(limit)}"]
+    parts = [f"{gauge} {about}{short_tokens(tokens)} of {short_tokens(limit)}"]
     if window != limit:
-        parts[0] += f" (window {_short(window)})"
+        parts[0] += f" (window {short_tokens(window)})"
     if isinstance(left := session.get("turns_left"), int) and level != "healthy":
-        parts.append(f"~{left} turn{'' if left == 1 else 's'} left")
+        parts.append(f"~{counted(left, 'turn')} left")
     if session.get("alerts"):
         parts.append(_painted("stuck", "1;31"))
     return parts
@@ -70,7 +71,11 @@ def _agents_figures(payload: dict[str, object]) -> str:
     usage = _object(_object(payload.get("context_window")).get("current_usage"))
     tokens, window = sum(_number(usage.get(name)) for name in _COUNTED), told_window(payload)
     # Before the first reply, and after a compaction, the usage is null or zero; neither is a reading.
-    return f"{_short(tokens)}, {100 * tokens / window:.0f}% of the {_short(window)} window" if tokens and window else ""
+    return (
+        f"{short_tokens(tokens)}, {100 * tokens / window:.0f}% of the {short_tokens(window)} window"
+        if tokens and window
+        else ""
+    )
 
 
 def _tmux_line(folder: str) -> str:
@@ -122,12 +127,6 @@ def _number(value: object) -> float:
 
 def _name(value: object) -> str:
     return "".join(filter(str.isprintable, value[:_MAX_NAME_CHARS])) if isinstance(value, str) else ""
-
-
-def _short(tokens: float) -> str:
-    if tokens >= 999_500:
-        return f"{round(tokens / 1e6, 1):g}M"
-    return f"{tokens / 1e3:.0f}K" if tokens >= 1_000 else f"{tokens:.0f}"
 
 
 def _painted(text: str, code: str) -> str:

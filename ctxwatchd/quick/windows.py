@@ -2,7 +2,7 @@
 
 import os
 
-from ctxwatchd.storage.shared import WINDOWS, session_file
+from ctxwatchd.storage.layout import WINDOWS, session_file
 
 # Outside these, a figure is a fault and not a window.
 _MIN_TOKENS = 1_000

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ctxwatchd.agents.base import Agent
 from ctxwatchd.agents.generic import Generic
 from ctxwatchd.agents.registry import AGENTS
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.tailing.lines import Stamp
 
 

@@ -22,8 +22,8 @@ from ctxwatchd.session.capacity import (
 from ctxwatchd.session.state import Session
 from ctxwatchd.settings.sections import GaugeSettings, ModelSize
 from ctxwatchd.storage.files import read_stored, write_stored
+from ctxwatchd.storage.layout import LEARNED, WINDOWS, session_file
 from ctxwatchd.storage.paths import state_folder
-from ctxwatchd.storage.shared import WINDOWS, session_file
 
 _KEPT_SIZES = 6
 _KEPT_MODELS = 100
@@ -90,7 +90,7 @@ def remember(session: Session, capacity: Capacity) -> None:
         learned.reached[name] = gauge.peak
     learned.triggers = dict(list(learned.triggers.items())[-_KEPT_MODELS:])
     learned.reached = dict(list(learned.reached.items())[-_KEPT_MODELS:])
-    write_stored(state_folder() / "learned.json", learned)
+    write_stored(state_folder() / LEARNED, learned)
 
 
 def _merged(remembered: list[int], own: list[int]) -> list[int]:
@@ -100,7 +100,7 @@ def _merged(remembered: list[int], own: list[int]) -> list[int]:
 
 def _learned() -> _Learned:
     with suppress(OSError):
-        return read_stored(state_folder() / "learned.json", _Learned) or _Learned()
+        return read_stored(state_folder() / LEARNED, _Learned) or _Learned()
     return _Learned()
 
 

@@ -13,7 +13,7 @@ from ctxwatchd.reading.discovery import existing_roots, transcripts
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import Survey, survey_file, survey_to_end
 from ctxwatchd.session.state import Session
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.database import PROCESS, decode_record, stored_states
 from ctxwatchd.storage.paths import session_key
 from ctxwatchd.storage.projects import project_of

@@ -14,7 +14,7 @@ from ctxwatchd.agents.base import Agent, Decoder
 from ctxwatchd.events import Event, SessionInfo, ToolCall, ToolResult
 from ctxwatchd.session.fold import Fold
 from ctxwatchd.session.state import Session, Skipped
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.paths import vocabulary_file
 from ctxwatchd.tailing.lines import Batch, Cursor, Oversized, Stamp, read_lines, stamp_of
 from ctxwatchd.tokens.estimate import Profile

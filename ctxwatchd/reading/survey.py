@@ -14,7 +14,7 @@ from ctxwatchd.reading.reader import Reader
 from ctxwatchd.session.activity import state_of
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import Circumstances, View, view_of
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.text.times import iso_time
 
 

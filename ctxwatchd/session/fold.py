@@ -11,7 +11,7 @@ from ctxwatchd.session.failures import diagnose
 from ctxwatchd.session.gauge import STALE_AFTER_REQUESTS
 from ctxwatchd.session.observer import Call, Edit, Moment, Observer
 from ctxwatchd.session.state import Session
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.text.clean import digest, label, one_line, printable
 from ctxwatchd.tokens import estimate
 

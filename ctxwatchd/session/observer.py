@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from ctxwatchd.events import Cleared, Compaction, Plan, Rewind, ToolKind, ToolResult, TurnEnd, Usage
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.shell.commands import Command, Run, is_log, read_command
 from ctxwatchd.text.clean import safe
 

@@ -8,7 +8,8 @@ from ctxwatchd.session.activity import Phase, State
 from ctxwatchd.session.capacity import Capacity, LimitSource
 from ctxwatchd.session.gauge import STALE_AFTER_REQUESTS
 from ctxwatchd.session.state import Session
-from ctxwatchd.settings.sections import Settings, Thresholds
+from ctxwatchd.settings.model import Settings
+from ctxwatchd.settings.sections import Thresholds
 
 Level: TypeAlias = Literal["healthy", "caution", "danger"]
 

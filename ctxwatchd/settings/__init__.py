@@ -1,1 +1,1 @@
-"""The settings as plain frozen records. Only `validate` imports pydantic."""
+"""The settings: their sections, the model that holds them, and how they are read and shown."""

@@ -1,69 +1,94 @@
-"""Reads the settings: `CTXWATCHD_*` variables, then `config.toml`, then the defaults."""
+"""Reads the settings: `CTXWATCHD_*` variables, then `config.toml`, then the defaults. A fault is told in one line."""
 
 import codecs
+import json
 import os
-import sys
 import tomllib
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel, ValidationError
+from pydantic_settings import SettingsError
+
 from ctxwatchd.errors import UserError
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import DEFAULTS, PREFIX, Overrides, Settings
+from ctxwatchd.settings.sections import ModelSize
 from ctxwatchd.storage.paths import config_file
 
-ALIASES = {
+_ALIASES = {
     "CTX_WINDOW_SIZE": ("gauge", "window"),
     "CTX_SKIP_THRESHOLD": ("thresholds", "caution"),
     "CTX_QUICK_THRESHOLD": ("thresholds", "full_save"),
 }
 _MAX_CONFIG_BYTES = 1 << 20
-_CHILD_SECONDS = 30
 
 
-def load_settings(*, apart: bool = False) -> Settings:
-    """With `apart`, a child process validates them, so that pydantic's 12 MB do not stay in the daemon."""
+def load_settings() -> Settings:
     path = config_file()
     written = _read(path)
-    variables = (name.upper() for name in os.environ)
-    if not written and not any(
-        name in ALIASES or (name.startswith("CTXWATCHD_") and "__" in name) for name in variables
-    ):
-        return Settings()  # nothing to validate, which saves a command the import of pydantic
-    if apart and (settings := _from_child()):
-        return settings
-    from ctxwatchd.settings.validate import validate
-
-    return validate(written, path, ALIASES)
-
-
-def _from_child() -> Settings | None:
-    """None if the child cannot run, as in the middle of an upgrade."""
-    import pickle
-    import subprocess
-
-    with suppress(OSError, subprocess.SubprocessError, pickle.PickleError, EOFError):
-        command = [sys.executable, "-P", "-m", __name__]
-        answer = pickle.loads(
-            subprocess.check_output(
-                command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=_CHILD_SECONDS
-            )
-        )
-        if isinstance(answer, UserError):
-            raise answer
-        return answer if isinstance(answer, Settings) else None
-    return None
-
-
-def _answer_parent() -> None:
-    import pickle
-
-    answer: Settings | UserError
+    # Checked here, because pydantic-settings would take a key such as `_env_file` for an order to itself.
+    for name in written.keys() - Settings.model_fields.keys():
+        raise UserError(f"{path}: {name}: no such section; allowed: {', '.join(Settings.model_fields)}")
+    for alias, (section, key) in _ALIASES.items():
+        if os.environ.get(alias) and isinstance(written.setdefault(section, {}), dict):
+            written[section][key] = os.environ[alias]
     try:
-        answer = load_settings()
-    except UserError as error:
-        answer = error
-    sys.stdout.buffer.write(pickle.dumps(answer))
+        return Settings(**written)
+    except ValidationError as error:
+        raise UserError(_worded(error, path)) from None
+    except SettingsError as error:
+        name = _holding(getattr(error.__cause__, "doc", None))
+        raise UserError(f"{name}: should be JSON, as any list or table in a variable") from None
+
+
+def setting_variables() -> dict[tuple[str, ...], str]:
+    """The variables in force, by the section or key that each sets."""
+    found: dict[tuple[str, ...], str] = {place: alias for alias, place in _ALIASES.items() if os.environ.get(alias)}
+    for name, value in os.environ.items():
+        place = tuple(name[len(PREFIX) :].lower().split("__"))
+        if value and name.upper().startswith(PREFIX) and place[0] in Settings.model_fields:
+            found[place] = name
+    return found
+
+
+def _holding(value: str | None) -> str:
+    return next((name for name in setting_variables().values() if os.environ[name] == value), f"a {PREFIX}* variable")
+
+
+def _worded(error: ValidationError, path: Path) -> str:
+    fault = error.errors()[0]
+    place = tuple(map(str, fault["loc"]))
+    if not place:  # two settings contradict each other, and the message names them
+        message = str(fault["ctx"]["error"])
+        sources = (_source(("thresholds", key)) for key in ("caution", "danger") if message.startswith("thresholds"))
+        return f"{next(filter(None, sources), path)}: {message}"
+    if fault["type"] == "value_error":
+        message = str(fault["ctx"]["error"])
+    elif fault["type"] == "extra_forbidden":
+        owner = _model_at(place[:-1])
+        refusal = "not allowed for a project" if owner is Overrides else "no such setting"
+        message = f"{refusal}; allowed: {', '.join(owner.model_fields)}"
+    elif fault["type"] in ("model_type", "dict_type"):
+        message = "should be a table"
+    else:
+        message = f"{fault['msg'].removeprefix('Input ').replace('valid tuple', 'list')}, not {fault['input']!r:.60}"
+    keys = (f'"{key}"' if number == 1 and place[0] == "projects" else key for number, key in enumerate(place))
+    return f"{_source(place) or path}: {'.'.join(keys)}: {message}"
+
+
+def _model_at(place: tuple[str, ...]) -> type[BaseModel]:
+    if place[0] == "projects":
+        return _model_at(place[2:]) if place[2:] else Overrides
+    return ModelSize if place[1:] else type(getattr(DEFAULTS, place[0]))
+
+
+def _source(place: tuple[str, ...]) -> str:
+    """The variable that set this key, if one did."""
+    variables = setting_variables()
+    if name := variables.get(place[:2]):
+        return name
+    whole = variables.get(place[:1], "")
+    return whole if whole and (not place[1:] or json.dumps(place[1]) in os.environ[whole]) else ""
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -83,7 +108,3 @@ def _read(path: Path) -> dict[str, Any]:
         raise UserError(f"{path}: byte {error.start} is not UTF-8; save the file as UTF-8") from error
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path}: not valid TOML: {error}") from error
-
-
-if __name__ == "__main__":
-    _answer_parent()

@@ -1,21 +1,45 @@
-"""Every setting and its default."""
+"""Every setting and its default. The string in a field's `Annotated` is its line in `config.example.toml`."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
-from typing import Annotated, Any, Literal, TypeAlias
+from os.path import expanduser
+from pathlib import PurePosixPath
+from typing import Annotated, Literal, Self, TypeAlias
 
-from annotated_types import Ge, Gt, Le
-
-Percent: TypeAlias = Annotated[float, Ge(0), Le(100)]
-Count: TypeAlias = Annotated[int, Ge(1), Le(1_000_000)]
-Duration: TypeAlias = Annotated[float, Gt(0), Le(1_000_000)]
-Tokens: TypeAlias = Annotated[int, Ge(0), Le(1_000_000_000)]
-Repeats: TypeAlias = Annotated[int, Ge(2), Le(1_000)]
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 
-@dataclass(frozen=True)
-class Health:
+def _no_boolean(value: object) -> object:
+    """Pydantic would take `true` for the number 1."""
+    if isinstance(value, bool):
+        raise ValueError(f"should be a number, not {str(value).lower()}")
+    return value
+
+
+def _inside_the_project(path: str) -> str:
+    parts = PurePosixPath(path).parts
+    if path and (not parts or path.startswith(("/", "~")) or "\0" in path or {"..", ".git"} & set(parts)):
+        raise ValueError(f"should be a relative path inside the project, not {path!r}")
+    return path
+
+
+_NUMBER = BeforeValidator(_no_boolean)
+Percent: TypeAlias = Annotated[float, Field(ge=0, le=100), _NUMBER]
+Count: TypeAlias = Annotated[int, Field(ge=1, le=1_000_000), _NUMBER]
+Repeats: TypeAlias = Annotated[int, Field(ge=2, le=1_000), _NUMBER]
+Quota: TypeAlias = Annotated[int, Field(ge=0), _NUMBER]
+Duration: TypeAlias = Annotated[float, Field(gt=0, le=1_000_000), _NUMBER]
+Tokens: TypeAlias = Annotated[int, Field(ge=0, le=1_000_000_000), _NUMBER]
+Folder: TypeAlias = Annotated[str, AfterValidator(expanduser)]
+Document: TypeAlias = Annotated[str, AfterValidator(_inside_the_project)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def but(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Health(Section):
     """When a report warns. Shares are in percent."""
 
     notify_below_score: Annotated[Percent, "A health score under this is critical, and notifies."] = 60
@@ -42,8 +66,7 @@ class Health:
     large_read_tokens: Annotated[Tokens, "`check` names file reads of at least this size."] = 2_000
 
 
-@dataclass(frozen=True)
-class StuckSettings:
+class StuckSettings(Section):
     """When an agent counts as stuck."""
 
     enabled: Annotated[bool, "Look for repeated failures, loops and uncertainty."] = True
@@ -56,14 +79,12 @@ class StuckSettings:
     worn_calls: Annotated[Count, "The same from this many tool calls on."] = 1_000
 
 
-@dataclass(frozen=True)
-class ModelSize:
+class ModelSize(Section):
     window: Tokens = 0
     limit: Tokens = 0
 
 
-@dataclass(frozen=True)
-class GaugeSettings:
+class GaugeSettings(Section):
     """What 100% means."""
 
     basis: Annotated[Literal["limit", "window"], 'The "limit", where the agent compacts, or the whole "window".'] = (
@@ -73,11 +94,10 @@ class GaugeSettings:
     limit: Annotated[Tokens, "Where every session compacts, in tokens; 0 finds it out."] = 0
     models: Annotated[
         dict[str, ModelSize], 'The same by model, such as { "glm-*" = { window = 128000, limit = 100000 } }.'
-    ] = field(default_factory=dict)
+    ] = Field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Thresholds:
+class Thresholds(Section):
     """The ladder, in percent. Each step fires once."""
 
     caution: Annotated[Percent, "The level turns to caution; a silent note."] = 50
@@ -89,35 +109,32 @@ class Thresholds:
     rearm: Annotated[Percent, "Steps from `checkpoint` up fire again after a fall of this many points."] = 10
 
 
-@dataclass(frozen=True)
-class Notes:
+class Notes(Section):
     """When the recovery note is written."""
 
     every_turns: Annotated[Count, "At every so many turns."] = 10
     every_calls: Annotated[Count, "After so many tool calls since the last write."] = 25
     quiet_seconds: Annotated[Duration, "Once it exists: after this much quiet with unsaved work."] = 60
-    keep_days: Annotated[Duration, "How long a note is kept after its last write."] = 30
+    keep_days: Annotated[Duration, "How long a note is kept once its transcript is gone."] = 30
     inject_minutes: Annotated[Duration, "The start hook passes on a crash that is at most this old."] = 60
 
 
-@dataclass(frozen=True)
-class Files:
+class Files(Section):
     """Documents to copy into the project, as paths inside it; "" for none. {date} and {name} are filled in."""
 
-    note: Annotated[str, "The recovery note."] = "memory/CRASH_CONTEXT.md"
-    state: Annotated[str, 'The state dump when an agent is stuck, such as ".hxsk/STATE.md".'] = ""
-    decisions: Annotated[str, "What was decided or left uncertain."] = ""
-    events: Annotated[str, "Strikes, loops and handoffs."] = ""
-    patterns: Annotated[str, "Lessons learned in the project."] = ""
-    current: Annotated[str, "The current task in brief."] = ""
-    journal: Annotated[str, 'The day\'s journal, such as "memory/{date}.md".'] = ""
-    tasks: Annotated[str, 'The task list, such as "task.md".'] = ""
-    checkpoint: Annotated[str, 'The JSON checkpoint, such as ".pilot-shell/state.json".'] = ""
-    export: Annotated[str, 'The dialogue after a crash, such as "convo/{name}".'] = ""
+    note: Annotated[Document, "The recovery note."] = "memory/CRASH_CONTEXT.md"
+    state: Annotated[Document, 'The state dump when an agent is stuck, such as ".hxsk/STATE.md".'] = ""
+    decisions: Annotated[Document, "What was decided or left uncertain."] = ""
+    events: Annotated[Document, "Strikes, loops and handoffs."] = ""
+    patterns: Annotated[Document, "Lessons learned in the project."] = ""
+    current: Annotated[Document, "The current task in brief."] = ""
+    journal: Annotated[Document, 'The day\'s journal, such as "memory/{date}.md".'] = ""
+    tasks: Annotated[Document, 'The task list, such as "task.md".'] = ""
+    checkpoint: Annotated[Document, 'The JSON checkpoint, such as ".pilot-shell/state.json".'] = ""
+    export: Annotated[Document, 'The dialogue after a crash, such as "convo/{name}".'] = ""
 
 
-@dataclass(frozen=True)
-class Sessions:
+class Sessions(Section):
     """When silence means something."""
 
     stalled_minutes: Annotated[Duration, "An open turn this silent is stalled."] = 10
@@ -126,77 +143,35 @@ class Sessions:
     max_tracked: Annotated[Count, "Recent sessions followed at once; the oldest beyond this are left out."] = 500
 
 
-@dataclass(frozen=True)
-class Notifications:
+class Notifications(Section):
     """How you are told."""
 
     desktop: Annotated[bool, "Show desktop notifications."] = True
     headless_limit: Annotated[
-        int, Ge(0), "Desktop notifications in ten minutes for all scripted runs together (`claude -p`, `codex exec`)."
+        Quota, "Desktop notifications in ten minutes for all scripted runs together (`claude -p`, `codex exec`)."
     ] = 3
     command: Annotated[
         tuple[str, ...], 'A program to run as well, given the event as JSON on stdin, such as ["~/bin/page-me"].'
     ] = ()
 
 
-@dataclass(frozen=True)
-class Watch:
+class Watch(Section):
     """What is read."""
 
-    exclude: Annotated[tuple[str, ...], 'Projects to ignore, as glob patterns, such as ["~/scratch/*"].'] = ()
-    generic_folders: Annotated[tuple[str, ...], "Folders of chat JSONL in OpenAI or Anthropic message shape."] = ()
+    exclude: Annotated[tuple[Folder, ...], 'Projects to ignore, as glob patterns, such as ["~/scratch/*"].'] = ()
+    generic_folders: Annotated[tuple[Folder, ...], "Folders of chat JSONL in OpenAI or Anthropic message shape."] = ()
     poll: Annotated[bool, "Do without file system events, as on network storage."] = False
     poll_seconds: Annotated[Duration, "How often live transcripts are checked, whatever the events say."] = 1
     rescan_seconds: Annotated[Duration, "How often the agents' folders are searched."] = 30
 
 
-@dataclass(frozen=True)
-class Privacy:
+class Privacy(Section):
     """What is stored."""
 
     store_text: Annotated[bool, "With false, only counts and digests are kept, and no note is written."] = True
 
 
-@dataclass(frozen=True)
-class Log:
+class Log(Section):
     """The daemon's log, on stderr."""
 
     level: Annotated[Literal["debug", "info", "warning", "error"], "debug, info, warning or error."] = "info"
-
-
-# The sections that a [projects."<glob>"] table may override.
-PROJECT_SECTIONS = ("gauge", "thresholds", "notes", "files", "notifications")
-
-
-@dataclass(frozen=True)
-class Settings:
-    gauge: GaugeSettings = field(default_factory=GaugeSettings)
-    thresholds: Thresholds = Thresholds()
-    notes: Notes = Notes()
-    files: Files = Files()
-    sessions: Sessions = Sessions()
-    notifications: Notifications = Notifications()
-    watch: Watch = Watch()
-    stuck: StuckSettings = field(default_factory=StuckSettings)
-    health: Health = field(default_factory=Health)
-    privacy: Privacy = Privacy()
-    log: Log = Log()
-    projects: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)  # glob -> section -> key
-
-    def for_project(self, project: str | None) -> "Settings":
-        """These settings with the project's overrides; later tables win."""
-        settings = self
-        for pattern, sections in self.projects.items():
-            if project and covers(pattern, project):
-                changed = {name: replace(getattr(settings, name), **values) for name, values in sections.items()}
-                settings = replace(settings, **changed)
-        return settings
-
-    def excludes(self, project: str | None) -> bool:
-        return project is not None and any(covers(pattern, project) for pattern in self.watch.exclude)
-
-
-def covers(pattern: str, project: str) -> bool:
-    """A pattern covers the folders that it matches, and all below them."""
-    pattern = pattern.rstrip("/")
-    return fnmatchcase(project, pattern) or fnmatchcase(project, f"{pattern}/*")

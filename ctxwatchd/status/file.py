@@ -15,8 +15,8 @@ from ctxwatchd.session.activity import LIVE_STATES
 from ctxwatchd.session.view import View
 from ctxwatchd.status.prompt_file import HEARTBEAT_SECONDS, render_prompt_file
 from ctxwatchd.storage.files import make_private_folder, try_lock, write_private
+from ctxwatchd.storage.layout import LOCK, PROMPT, STATUS
 from ctxwatchd.storage.paths import state_folder
-from ctxwatchd.storage.shared import LOCK, PROMPT, STATUS
 
 _LOCK_BYTES = 200
 _LOCK_PATIENCE_SECONDS = 1  # a command that only looks holds the lock for an instant

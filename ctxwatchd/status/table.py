@@ -10,7 +10,7 @@ from rich.text import Text
 
 from ctxwatchd.session.view import View
 from ctxwatchd.text.clean import one_line, printable
-from ctxwatchd.text.figures import thousands
+from ctxwatchd.text.figures import short_id, short_tokens
 from ctxwatchd.text.screen import COLOURS, bar
 from ctxwatchd.text.times import epoch_of, span
 
@@ -19,7 +19,6 @@ _BAR_CELLS = 10
 _FIXED_COLUMNS = 55  # all but the project and branch
 _MAX_NAME_COLUMNS = 50
 _SHOWN_ENDED = 3
-_MIN_ID_CHARS = 8
 
 
 class Trouble(Protocol):
@@ -106,13 +105,13 @@ def _figures(view: View, name_columns: int, now: float) -> Text:
     )
 
 
-def _details(view: View, short_id: str, muted: bool, width: int) -> Iterator[Text]:
-    sizes = f"{thousands(view.total)}/{thousands(view.limit)} of {thousands(view.window)}"
-    task = Text.assemble((f"  {short_id}  ", "dim"), "(muted) " if muted else "", view.task)
+def _details(view: View, shown_id: str, muted: bool, width: int) -> Iterator[Text]:
+    sizes = f"{short_tokens(view.total)}/{short_tokens(view.limit)} of {short_tokens(view.window)}"
+    task = Text.assemble((f"  {shown_id}  ", "dim"), "(muted) " if muted else "", view.task)
     task.truncate(min(width, _FIXED_COLUMNS + _MAX_NAME_COLUMNS) - len(sizes) - 2, overflow="ellipsis", pad=True)
     yield Text.assemble(task, (f"  {sizes}", "dim"), style="dim" if view.state == "ended" else "")
     if view.state == "crashed":
-        yield Text(f"  to carry on: ctxwatchd resume {short_id}", style="red")
+        yield Text(f"  to carry on: ctxwatchd resume {shown_id}", style="red")
     if view.state == "ended":
         return
     for alert in view.alerts[-2:]:
@@ -130,7 +129,7 @@ def _details(view: View, short_id: str, muted: bool, width: int) -> Iterator[Tex
 
 
 def _distinct_id(view: View, views: Sequence[View]) -> str:
-    length = _MIN_ID_CHARS
+    length = len(short_id(view.id))
     while length < len(view.id) and any(
         other.id != view.id and other.id.startswith(view.id[:length]) for other in views
     ):

@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 from msgspec import json
 
 from ctxwatchd.storage.files import make_private_folder
+from ctxwatchd.storage.layout import DATABASE
 from ctxwatchd.storage.paths import state_folder
 from ctxwatchd.tailing.lines import Stamp
 
@@ -59,7 +60,7 @@ def decode_record(record: bytes | None, kind: type[RecordT]) -> RecordT:
 
 
 def database_path() -> Path:
-    return state_folder() / "state.db"
+    return state_folder() / DATABASE
 
 
 def _flavour(store_text: bool) -> str:

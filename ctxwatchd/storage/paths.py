@@ -1,45 +1,32 @@
-"""Where ctxwatchd keeps its own files."""
+"""The places that `layout` names, as `Path`, and names that are safe in them."""
 
-import os
 import re
 from functools import lru_cache
 from pathlib import Path
 
-import platformdirs
-
+from ctxwatchd.storage import layout
 from ctxwatchd.storage.projects import folder_name
-from ctxwatchd.storage.shared import PROJECTS
 from ctxwatchd.text.clean import digest
 
-_APP = "ctxwatchd"
+_path = lru_cache(maxsize=2)(Path)  # every round asks for two folders, and pathlib is slow
 
 
 def config_file() -> Path:
-    return platformdirs.user_config_path(_APP) / "config.toml"
+    return Path(layout.config_folder(), "config.toml")
 
 
 def state_folder() -> Path:
-    return _located(_circumstances())[0]
+    return _path(layout.state_folder())
 
 
 def vocabulary_file() -> Path:
     # Data and not cache: it is never fetched again by itself, so no cleaner may take it.
-    return _located(_circumstances())[1]
-
-
-def _circumstances() -> tuple[str | None, ...]:
-    return tuple(map(os.environ.get, ("HOME", "XDG_STATE_HOME", "XDG_DATA_HOME")))
-
-
-@lru_cache(maxsize=1)
-def _located(_: tuple[str | None, ...]) -> tuple[Path, Path]:
-    """Remembered, because every round asks and platformdirs works it out anew."""
-    return platformdirs.user_state_path(_APP), platformdirs.user_data_path(_APP) / "cl100k_base.tiktoken"
+    return _path(f"{layout.data_folder()}/cl100k_base.tiktoken")
 
 
 def project_folder(project: str | None) -> Path:
     """The documents of one project, in the state directory."""
-    return state_folder() / f"{PROJECTS}/{folder_name(project)}"
+    return state_folder() / f"{layout.PROJECTS}/{folder_name(project)}"
 
 
 def session_key(agent: str, session_id: str) -> str:

@@ -32,7 +32,3 @@ def project_name(project: str | None) -> str:
 def short_id(session_id: str) -> str:
     """Long enough to differ where ids begin with a time, as Codex's and OpenCode's do."""
     return session_id[:13]
-
-
-def thousands(tokens: int) -> str:
-    return f"{tokens / 1e6:.3g}M" if tokens >= 999_500 else f"{tokens / 1e3:.0f}K"

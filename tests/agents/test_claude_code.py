@@ -5,7 +5,7 @@ import pytest
 from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.events import Plan, Rewind, ToolResult
 from ctxwatchd.reading.reader import Reader
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from tests.support.claude import Transcript
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from ctxwatchd.errors import UserError
 from ctxwatchd.reading.survey import survey_file
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 
 ASK = {"role": "user", "content": "Fix the cart."}
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.events import Plan, ToolCall
 from ctxwatchd.reading.reader import Reader
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.tailing.lines import Cursor
 from tests.support.damage import JUNK, damage
 from tests.support.recordings import FOLDER, NAMES, Reading, expected, install

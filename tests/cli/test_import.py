@@ -12,7 +12,8 @@ from ctxwatchd.health.alert_log import log_file
 from ctxwatchd.health.history import read_scorecards, reports_folder, trends_file
 from ctxwatchd.health.importing import Import
 from ctxwatchd.health.sources import find_sources
-from ctxwatchd.settings.sections import Health, Settings
+from ctxwatchd.settings.model import Settings
+from ctxwatchd.settings.sections import Health
 from ctxwatchd.storage.files import locked
 from ctxwatchd.storage.paths import config_file
 from tests.support.claude import Transcript

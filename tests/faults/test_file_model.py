@@ -17,7 +17,8 @@ from ctxwatchd.daemon.problems import Problems
 from ctxwatchd.daemon.schedule import Schedule
 from ctxwatchd.daemon.tracker import Tracker
 from ctxwatchd.reading.reader import Reader
-from ctxwatchd.settings.sections import Settings, Watch
+from ctxwatchd.settings.model import Settings
+from ctxwatchd.settings.sections import Watch
 from ctxwatchd.storage.database import Store
 from ctxwatchd.tailing import lines
 from tests.support.claude import Transcript

@@ -1,7 +1,8 @@
 import pytest
 
 from ctxwatchd.health.check import build_check, exit_status, with_tokens
-from ctxwatchd.settings.sections import GaugeSettings, Privacy, Settings
+from ctxwatchd.settings.model import Settings
+from ctxwatchd.settings.sections import GaugeSettings, Privacy
 from tests.support.claude import Transcript
 from tests.support.health import source, stuck
 

@@ -10,7 +10,7 @@ from ctxwatchd.health.history import report_of
 from ctxwatchd.health.render.pages import report_page
 from ctxwatchd.health.schema import report_schema
 from ctxwatchd.reading.survey import survey_file
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from tests.support import recordings
 from tests.support.claude import Transcript
 from tests.support.health import NOW, SCHEMA, SCHEMA_TEXT, folded, report, source, stuck

@@ -1,4 +1,5 @@
-from ctxwatchd.settings.sections import Health, Settings
+from ctxwatchd.settings.model import Settings
+from ctxwatchd.settings.sections import Health
 from tests.support.claude import Transcript
 from tests.support.health import report, stuck
 

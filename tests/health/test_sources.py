@@ -5,7 +5,7 @@ import pytest
 from ctxwatchd.errors import UserError
 from ctxwatchd.health.importing import Import
 from ctxwatchd.health.sources import find_sources
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from tests.support import recordings
 
 ONE_OF_EACH = {name.partition("/")[0]: name for name in recordings.NAMES}

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from ctxwatchd.storage.layout import PROMPT
 from ctxwatchd.storage.paths import state_folder
-from ctxwatchd.storage.shared import PROMPT
 from tests.support.prompts import publish, view
 from tests.support.shells import INIT, SHELLS, interactive, prompt_in
 

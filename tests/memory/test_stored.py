@@ -7,7 +7,8 @@ import pytest
 
 from ctxwatchd.memory import lessons
 from ctxwatchd.memory.stored import change, peek, record_session, recurrence, warning
-from ctxwatchd.settings.sections import Privacy, Settings
+from ctxwatchd.settings.model import Settings
+from ctxwatchd.settings.sections import Privacy
 from ctxwatchd.storage.paths import project_folder, state_folder
 from tests.support.work import GREEN, PROJECT, Work
 from tests.support.worktrees import add_worktree

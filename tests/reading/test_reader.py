@@ -2,7 +2,7 @@ from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.events import Prompt
 from ctxwatchd.reading.reader import _STAGE_LINES, Reader
 from ctxwatchd.session.metrics.metrics import Metrics
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from tests.support.claude import Transcript
 from tests.support.recordings import records_in
 

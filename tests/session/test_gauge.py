@@ -1,14 +1,13 @@
-from dataclasses import replace
-
 import pytest
 
 from ctxwatchd.session.activity import state_of
-from ctxwatchd.settings.sections import GaugeSettings, ModelSize, Sessions, Settings
+from ctxwatchd.settings.model import Settings
+from ctxwatchd.settings.sections import GaugeSettings, ModelSize, Sessions
 from tests.support.claude import Transcript
 
 
 def capacity(session, **gauge):
-    view = session.survey(replace(Settings(), gauge=GaugeSettings(**gauge))).view
+    view = session.survey(Settings(gauge=GaugeSettings(**gauge))).view
     return view.window, view.limit, view.limit_source
 
 
@@ -22,7 +21,7 @@ def test_percent_is_of_the_limit_unless_the_setting_says_window():
     session = Transcript().prompt("Go.").assistant(tokens=83_500)
 
     assert (session.survey().view.percent, session.survey().view.level) == (50, "caution")
-    assert session.survey(replace(Settings(), gauge=GaugeSettings(basis="window"))).view.percent == 41.8
+    assert session.survey(Settings(gauge=GaugeSettings(basis="window"))).view.percent == 41.8
 
 
 def test_a_compaction_voids_the_figure_and_the_overhead_is_capped():

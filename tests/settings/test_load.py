@@ -1,12 +1,11 @@
 import tomllib
-from dataclasses import asdict
 
 import pytest
 
 from ctxwatchd.errors import UserError
 from ctxwatchd.settings.example import as_toml
 from ctxwatchd.settings.load import load_settings
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import DEFAULTS, Settings
 from ctxwatchd.storage.paths import config_file
 from tests.support.daemon import configure
 from tests.support.programs import REPOSITORY, ctxwatchd
@@ -17,9 +16,9 @@ def test_the_example_file_holds_every_setting_at_its_default():
     configure(example)
 
     assert example == as_toml(Settings()), "run: ctxwatchd config example > config.example.toml"
-    assert load_settings() == Settings()
+    assert load_settings().model_dump() == DEFAULTS.model_dump()
     assert {name: set(keys) for name, keys in tomllib.loads(example).items()} == {
-        name: set(keys) for name, keys in asdict(Settings()).items() if name != "projects"
+        name: set(keys) for name, keys in DEFAULTS.model_dump().items() if name != "projects"
     }
 
 
@@ -47,7 +46,7 @@ def test_the_settings_shown_can_be_read_back():
     before = load_settings()
     configure(ctxwatchd("config").stdout)
 
-    assert load_settings() == before
+    assert load_settings().model_dump() == before.model_dump()
 
 
 @pytest.mark.parametrize(
@@ -64,6 +63,13 @@ def test_the_settings_shown_can_be_read_back():
         ('[notifications]\ncommand = "page me"', ["notifications.command", "list"]),
         ('[projects."/a".notes]\nevery_turns = 0', ['projects."/a".notes.every_turns', "1"]),
         ('[projects."/a".watch]\npoll = true', ["watch", "not allowed"]),
+        ('[projects."/a".notes]\nevery_turns = true', ['projects."/a".notes.every_turns', "number"]),
+        ('[projects."/a".notes]\nturns = 1', ['projects."/a".notes.turns', "every_turns"]),
+        ('[projects."/a".thresholds]\ndanger = 40', ['projects."/a".thresholds.caution', "at most"]),
+        ('[projects."/a".files]\nnote = "/etc/x"', ['projects."/a".files.note', "inside the project"]),
+        ("[gauge.models]\nglm = { size = 1 }", ["gauge.models.glm.size", "window, limit"]),
+        ("projects = 3", ["projects", "table"]),
+        ('_env_file = "x"', ["_env_file", "no such section"]),
         ("[thresholds", ["not valid TOML"]),
     ],
 )
@@ -98,3 +104,40 @@ def test_the_file_reads_the_same_however_it_was_saved(encoding, newline):
     config_file().write_bytes(f"# café{newline}[thresholds]{newline}danger = 85".encode(encoding))
 
     assert load_settings().thresholds.danger == 85
+
+
+@pytest.mark.parametrize("text", [None, "[thresholds]\nadvise = 60"])
+def test_a_variable_for_a_whole_section_counts_with_or_without_a_file(monkeypatch, text):
+    if text:
+        configure(text)
+    monkeypatch.setenv("CTXWATCHD_THRESHOLDS", '{"danger":85}')
+
+    assert load_settings().thresholds.danger == 85
+
+
+def test_lists_and_tables_in_variables_are_json_and_text_is_text(monkeypatch, home):
+    monkeypatch.setenv("CTXWATCHD_GAUGE__MODELS", '{"GLM-*": {"window": 128000}}')
+    monkeypatch.setenv("CTXWATCHD_WATCH__EXCLUDE", '["~/scratch"]')
+    monkeypatch.setenv("CTXWATCHD_FILES__JOURNAL", "{date}.md")
+    settings = load_settings()
+
+    assert settings.gauge.models["GLM-*"].window == 128_000
+    assert (settings.watch.exclude, settings.files.journal) == ((f"{home}/scratch",), "{date}.md")
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("CTXWATCHD_THRESHOLDS", "85"),
+        ("CTXWATCHD_THRESHOLDS", "{danger"),
+        ("CTXWATCHD_THRESHOLDS", '{"danger": 850}'),
+        ("CTXWATCHD_THRESHOLDS__DANGER", "5"),
+        ("CTXWATCHD_WATCH__EXCLUDE", "~/scratch"),
+        ("CTX_WINDOW_SIZE", "large"),
+    ],
+)
+def test_a_fault_in_a_variable_names_that_variable(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+
+    with pytest.raises(UserError, match=f"^{name}: "):
+        load_settings()

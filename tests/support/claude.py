@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from ctxwatchd.reading.survey import survey_file
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 
 
 class Transcript:

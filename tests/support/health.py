@@ -13,7 +13,8 @@ from ctxwatchd.session.capacity import Capacity
 from ctxwatchd.session.fold import Fold
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import Circumstances, view_of
-from ctxwatchd.settings.sections import GaugeSettings, Settings
+from ctxwatchd.settings.model import Settings
+from ctxwatchd.settings.sections import GaugeSettings
 from ctxwatchd.tokens.estimate import Profile
 
 NOW = datetime(2026, 3, 4, 12, tzinfo=UTC)

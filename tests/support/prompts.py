@@ -8,8 +8,8 @@ from ctxwatchd.session.view import Alert, View, level_of
 from ctxwatchd.settings.sections import Thresholds
 from ctxwatchd.status.prompt_file import render_prompt_file
 from ctxwatchd.storage.files import write_private
+from ctxwatchd.storage.layout import PROMPT, STATUS
 from ctxwatchd.storage.paths import state_folder
-from ctxwatchd.storage.shared import PROMPT, STATUS
 
 
 def view(project, percent, *, stuck=False, **fields):

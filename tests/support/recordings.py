@@ -10,7 +10,7 @@ from ctxwatchd.agents.registry import recognise
 from ctxwatchd.events import Prompt, Reply, ToolCall, ToolResult
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import survey_to_end
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 
 FOLDER = Path(__file__).parent.parent / "fixtures/recordings"
 NAMES = sorted(f"{path.parent.parent.name}/{path.parent.name}" for path in FOLDER.glob("*/*/expected.json"))

@@ -7,7 +7,7 @@ from ctxwatchd.session.capacity import Capacity
 from ctxwatchd.session.fold import Fold
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import Circumstances, view_of
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.tokens.estimate import Profile
 
 PROJECT = "/home/dev/shop"

@@ -17,7 +17,7 @@ from ctxwatchd.session.capacity import DEFAULT_WINDOW, Capacity
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import Circumstances, view_of
 from ctxwatchd.settings.load import load_settings
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 
 _EXAMPLES = """\b
 Examples:

@@ -6,7 +6,7 @@ import click
 
 from ctxwatchd.settings.example import as_toml
 from ctxwatchd.settings.load import load_settings
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import DEFAULTS
 from ctxwatchd.storage.files import write_private
 from ctxwatchd.storage.paths import config_file
 
@@ -22,7 +22,7 @@ def command(what: str) -> None:
     if what == "edit":
         if not config_file().exists():
             # Commented out, so that a later release can still improve a default.
-            write_private(config_file(), re.sub(r"(?m)^(?=\w)", "# ", as_toml(Settings())))
+            write_private(config_file(), re.sub(r"(?m)^(?=\w)", "# ", as_toml(DEFAULTS)))
         click.edit(filename=str(config_file()))
     if what == "path":
         click.echo(config_file())
@@ -30,4 +30,4 @@ def command(what: str) -> None:
         load_settings()
         click.echo("The settings are valid.", err=True)
     else:
-        click.echo(as_toml(Settings() if what == "example" else load_settings()), nl=False)
+        click.echo(as_toml(DEFAULTS if what == "example" else load_settings()), nl=False)

@@ -11,7 +11,7 @@ from ctxwatchd.health.history import file_report, find_report, report_of
 from ctxwatchd.health.model import Report
 from ctxwatchd.reading.lookup import NoSessionError, find_session, is_path, this_project
 from ctxwatchd.settings.load import load_settings
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 
 _EXAMPLES = """\b
 Examples:

@@ -1,7 +1,6 @@
 """`ctxwatchd resume`."""
 
 import time
-from dataclasses import replace
 
 import click
 
@@ -25,7 +24,7 @@ def command(session: str | None, keep: bool) -> None:
     without it, this project's unfinished session. Given a path, nothing is written.
     """
     settings = load_settings()
-    reading = replace(settings, privacy=Privacy(store_text=True))  # printing stores nothing
+    reading = settings.but(privacy=Privacy(store_text=True))  # printing stores nothing
     others: list[choice.Candidate] = []
     if session is None or session == "crash":
         project = this_project()

@@ -1,6 +1,5 @@
 """`ctxwatchd show`."""
 
-from dataclasses import fields
 from pathlib import Path
 
 import click
@@ -26,7 +25,7 @@ _PER_SESSION = ("note", "state", "current", "tasks", "checkpoint", "export")
 
 
 @click.command("show", epilog="\b\nExample:\n  ctxwatchd show state")
-@click.argument("document", type=click.Choice([document.name for document in fields(Files)]))
+@click.argument("document", type=click.Choice(list(Files.model_fields)))
 @click.option("--session", metavar="ID", help="This session's, and not the project's newest.")
 @click.option("--path", "as_path", is_flag=True, help="Print where it is stored.")
 def command(document: str, session: str | None, as_path: bool) -> None:

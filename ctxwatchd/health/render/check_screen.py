@@ -9,7 +9,7 @@ from rich.text import Text
 from ctxwatchd.health.check import Check, FileRead
 from ctxwatchd.session.view import View
 from ctxwatchd.text.clean import clip, one_line, printable
-from ctxwatchd.text.figures import counted, percent, project_name, tail
+from ctxwatchd.text.figures import counted, percent, project_name, short_id, tail
 from ctxwatchd.text.screen import COLOURS, bar, heading, labelled
 
 _MAX_FILES = 4
@@ -42,7 +42,7 @@ def check_screen(view: View, check: Check, *, basis: int, width: int) -> Rendera
     lines: list[RenderableType] = []
     if view.id:
         project = view.project and printable(view.project)
-        lines.append(heading(project_name(project), view.branch, view.agent, view.id[:8]))
+        lines.append(heading(project_name(project), view.branch, view.agent, short_id(view.id)))
     lines += [Text(sizes, "dim"), "", gauge, ""]
     if check.parts:
         lines += [_table(view, check, basis, width), ""]

@@ -8,7 +8,7 @@ from ctxwatchd.health.model import Report
 from ctxwatchd.health.render import rows
 from ctxwatchd.health.render.curve import draw_curve
 from ctxwatchd.settings.sections import Thresholds
-from ctxwatchd.text.figures import percent, project_name
+from ctxwatchd.text.figures import percent, project_name, short_id
 from ctxwatchd.text.screen import COLOURS, bar, heading, labelled
 
 _BAR_WIDTH = 24
@@ -18,7 +18,7 @@ _FIGURES_WIDTH = 41  # of a part's name, tokens and percent
 def report_screen(report: Report, thresholds: Thresholds, width: int) -> RenderableType:
     score = Text(f"Health {report.health_score}/100, {report.status}", f"bold {COLOURS[report.status]}")
     top = [
-        heading(project_name(report.project), report.agent, report.model, report.session_id[:8]),
+        heading(project_name(report.project), report.agent, report.model, short_id(report.session_id)),
         Text(f"{report.updated[:10]} · {rows.extent(report)}", "dim"),
     ]
     advice = [(f"{number}.", Text(text)) for number, text in enumerate(report.recommendations, 1)]

@@ -1,8 +1,9 @@
 """The short documents that go with a note: `current`, `tasks` and the journal."""
 
-from ctxwatchd.notes.render.facts.wording import call_phrase, counted, in_flight, status_lines
+from ctxwatchd.notes.render.facts.wording import call_phrase, in_flight, status_lines
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
+from ctxwatchd.text.figures import counted, short_id
 from ctxwatchd.text.markdown import code, inline
 
 MAX_CURRENT_BYTES = 1_000  # small enough to load at every start
@@ -23,7 +24,7 @@ def render_tasks(session: Session, view: View) -> str:
     ledger = session.ledger
     tasks, done = ledger.open_tasks(), len(ledger.finished_tasks())
     progress = f"{done} of {counted(done + len(tasks), 'task')} done" if done or tasks else "No task list"
-    text = f"# Tasks\n\n{progress}; session {code(view.id[:8])}, context at {view.percent:.0f}%.\n\n"
+    text = f"# Tasks\n\n{progress}; session {code(short_id(view.id))}, context at {view.percent:.0f}%.\n\n"
     lines = [
         f"- [>] {inline(task.text)} (in progress)" if task.status == "in_progress" else f"- [ ] {inline(task.text)}"
         for task in sorted(tasks, key=lambda task: task.status != "in_progress")

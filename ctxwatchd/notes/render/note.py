@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from ctxwatchd.notes.render.facts import agent, background, user, work
 from ctxwatchd.notes.render.facts.selection import Fact, choose, lay_out
-from ctxwatchd.notes.render.facts.wording import counted
 from ctxwatchd.session.ledger.handover import TITLE, Section
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 from ctxwatchd.text.clean import label
+from ctxwatchd.text.figures import counted
 from ctxwatchd.text.markdown import code, inline
 
 NOTE_CHARS = 8_000  # Claude Code cuts a hook's output at 10,000

@@ -6,6 +6,7 @@ from ctxwatchd.session.state import Session
 from ctxwatchd.session.stuck.episodes import ENDINGS, Attempt, Episode
 from ctxwatchd.session.stuck.trail import short_path
 from ctxwatchd.session.view import View
+from ctxwatchd.text.figures import short_id
 from ctxwatchd.text.markdown import code, inline
 
 _TITLE = "## Context Health: State Dump"
@@ -38,7 +39,7 @@ def _facts(episode: Episode, view: View, time: str, recurrence: str) -> list[str
     lines = [
         f"- **Triggered**: {time}, at transcript line {episode.line}",
         f"- **Reason**: {_RULES[episode.kind]}. {inline(episode.summary)}",
-        f"- **Session**: {view.agent} {inline(view.id[:8])}{branch}, context {view.percent:.0f}% full",
+        f"- **Session**: {view.agent} {inline(short_id(view.id))}{branch}, context {view.percent:.0f}% full",
     ]
     if view.task:
         lines.append(f"- **Task**: {inline(view.task)}")
@@ -102,7 +103,7 @@ def _next_steps(episode: Episode, view: View) -> list[str]:
         steps.append("Test the hypothesis above directly; so far nothing has confirmed it.")
     if episode.kind != "loop" and any(attempt.edited or attempt.ran for attempt in episode.attempts[1:]):
         steps.append("Review the changes listed above, and undo those that were made only for this: none fixed it.")
-    resume = code(f"ctxwatchd resume {view.id[:8]}")
+    resume = code(f"ctxwatchd resume {short_id(view.id)}")
     return [*steps, f"Take a different approach, or start a fresh session with this page and the note from {resume}."]
 
 

@@ -14,7 +14,7 @@ from ctxwatchd.errors import UserError
 from ctxwatchd.events import Compaction, Summary, ToolCall, TurnEnd
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import survey_file
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from tests.support.damage import JUNK, damage
 from tests.support.recordings import NAMES, Reading, install
 

@@ -7,7 +7,7 @@ from ctxwatchd.agents.registry import recognise
 from ctxwatchd.events import Prompt
 from ctxwatchd.notes.render.export import Dialogue, export_name
 from ctxwatchd.reading.reader import Reader
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from tests.support.claude import Transcript
 
 

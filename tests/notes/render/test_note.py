@@ -4,7 +4,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from ctxwatchd.notes.render.note import Account, render_note
-from ctxwatchd.settings.sections import Privacy, Settings
+from ctxwatchd.settings.model import Settings
+from ctxwatchd.settings.sections import Privacy
 from tests.support.claude import Transcript
 from tests.support.notes import REFUSED, busy, note_of, sections, started
 

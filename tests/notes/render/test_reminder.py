@@ -1,6 +1,7 @@
 from ctxwatchd.notes.render.note import Account
 from ctxwatchd.notes.render.reminder import render_reminder
-from ctxwatchd.settings.sections import Privacy, Settings
+from ctxwatchd.settings.model import Settings
+from ctxwatchd.settings.sections import Privacy
 from tests.support.claude import Transcript
 from tests.support.notes import busy, sections
 

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from ctxwatchd.events import ToolResult
 from ctxwatchd.session.failures import diagnose
 from ctxwatchd.session.observer import Call, Moment
-from ctxwatchd.settings.sections import Privacy, Settings
+from ctxwatchd.settings.model import Settings
+from ctxwatchd.settings.sections import Privacy
 
 
 def failure_of(command, output, outcome="ok", code=None, *, kind="shell", settings=None):

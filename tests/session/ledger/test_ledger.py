@@ -6,7 +6,7 @@ from ctxwatchd.agents.registry import recognise
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.session.ledger.ledger import Audit, Correction, Ledger
 from ctxwatchd.session.observer import Call, Edit, Failure, Moment
-from ctxwatchd.settings.sections import Settings
+from ctxwatchd.settings.model import Settings
 from tests.support.claude import Transcript
 from tests.support.notes import busy, ledger_of, note_of
 

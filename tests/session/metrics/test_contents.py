@@ -3,7 +3,8 @@ import pytest
 
 from ctxwatchd import events as ev
 from ctxwatchd.health.history import report_of
-from ctxwatchd.settings.sections import Health, Privacy, Settings
+from ctxwatchd.settings.model import Settings
+from ctxwatchd.settings.sections import Health, Privacy
 from tests.support.claude import Transcript
 from tests.support.health import NOW, folded, read_events, report, signs, source
 

@@ -4,7 +4,8 @@ import msgspec
 import pytest
 
 from ctxwatchd.events import Rewind
-from ctxwatchd.settings.sections import Privacy, Settings, StuckSettings
+from ctxwatchd.settings.model import Settings
+from ctxwatchd.settings.sections import Privacy, StuckSettings
 from tests.support.claude import Transcript
 from tests.support.work import GREEN, RED, Work
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from ctxwatchd.notes.render.facts.gist import Line, gist, passage
 from ctxwatchd.notes.render.facts.selection import Fact
-from ctxwatchd.notes.render.facts.wording import counted
 from ctxwatchd.session.ledger import cues
 from ctxwatchd.session.ledger.handover import Section
 from ctxwatchd.session.ledger.ledger import Ledger
 from ctxwatchd.session.ledger.messages import Message
 from ctxwatchd.session.ledger.replies import KeptReply
+from ctxwatchd.text.figures import counted
 from ctxwatchd.text.sentences import Sentence, leans_back, length
 from ctxwatchd.text.terms import share_in, terms
 

@@ -6,6 +6,7 @@ from ctxwatchd.session.observer import Call
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 from ctxwatchd.text.clean import clip, one_line
+from ctxwatchd.text.figures import counted, short_id
 from ctxwatchd.text.markdown import code, inline
 from ctxwatchd.text.sentences import shorten
 
@@ -13,10 +14,6 @@ _EXCERPT_CHARS = 240
 _QUESTION_CHARS = 600
 _SHOWN_FILES = 4
 _OUTCOMES = {True: "passed", False: "failed", None: "result unknown"}
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def relative(text: str, session: Session) -> str:
@@ -95,7 +92,7 @@ def status_lines(session: Session, view: View, limit: int) -> list[str]:
     more_files = f" and {len(edited) - _SHOWN_FILES} more" if len(edited) > _SHOWN_FILES else ""
     entries = {
         "Task": view.task,
-        "Session": f"{code(view.id[:8])}, {view.agent}{branch}, {view.state}, context at {view.percent:.0f}%",
+        "Session": f"{code(short_id(view.id))}, {view.agent}{branch}, {view.state}, context at {view.percent:.0f}%",
         "Waiting for an answer": shorten(pending_question(session), limit),
         "In flight": "".join(call_phrase(call, session, limit) for call in in_flight(session)[-1:]),
         "Next": "".join(f"{shorten(task.text, limit)} ({len(tasks)} open)" for task in tasks[:1]),

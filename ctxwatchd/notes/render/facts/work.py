@@ -6,7 +6,6 @@ from ctxwatchd.notes.render.facts.selection import Fact
 from ctxwatchd.notes.render.facts.wording import (
     call_phrase,
     checks_phrase,
-    counted,
     in_flight,
     pending_question,
     problem_phrase,
@@ -20,6 +19,7 @@ from ctxwatchd.session.observer import Call
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 from ctxwatchd.shell.commands import read_command
+from ctxwatchd.text.figures import counted
 from ctxwatchd.text.sentences import shorten
 
 _MAX_IN_FLIGHT = 4

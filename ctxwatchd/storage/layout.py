@@ -1,0 +1,55 @@
+"""Where our own files lie. The quick commands use this, so it works on strings; `paths` has the same as `Path`."""
+
+import os
+import sys
+
+# In the state directory.
+STATUS = "status.json"
+LOCK = "daemon.lock"  # the pid, then any reason why the status cannot be written
+PROMPT = "prompt.txt"
+DATABASE = "state.db"
+LEARNED = "learned.json"
+MUTES = "mutes.json"
+IMPORTED = "imported.json"
+TRENDS = "health-trends.json"
+ALERT_LOG = "health-alerts.log"
+REPORTS = "health-reports"  # a file per session
+WINDOWS = "windows"  # a file per session: the window that its agent told a hook or the status line
+INBOX = "inbox"  # a file per session: what the next hook call tells the agent
+PROJECTS = "projects"  # a folder per project
+
+# In a project's folder.
+SHELF = "notes.json"
+GREETING = "greeting.json"
+MEMORY = "memory/memory.json"
+SESSIONS = "sessions"  # a folder per session
+
+# In a session's folder.
+NOTE = "note.md"
+
+
+def state_folder() -> str:
+    return _our_folder("XDG_STATE_HOME", "~/.local/state")
+
+
+def config_folder() -> str:
+    return _our_folder("XDG_CONFIG_HOME", "~/.config")
+
+
+def data_folder() -> str:
+    return _our_folder("XDG_DATA_HOME", "~/.local/share")
+
+
+def session_file(kind: str, session_id: str) -> str | None:
+    """None for an id that is not a plain name."""
+    plain = (
+        0 < len(session_id) <= 120 and session_id.isascii() and session_id.replace("-", "").replace("_", "").isalnum()
+    )
+    return os.path.join(state_folder(), kind, session_id) if plain else None
+
+
+def _our_folder(variable: str, usual: str) -> str:
+    base = os.environ.get(variable, "")
+    if not os.path.isabs(base):
+        base = os.path.expanduser("~/Library/Application Support" if sys.platform == "darwin" else usual)
+    return os.path.join(base, "ctxwatchd")
