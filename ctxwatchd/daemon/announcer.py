@@ -19,7 +19,7 @@ from ctxwatchd.notify.notifier import Notifier
 from ctxwatchd.notify.wording import word_notice
 from ctxwatchd.policy import Notice
 from ctxwatchd.reading.survey import Survey
-from ctxwatchd.session.advice import is_worn_out
+from ctxwatchd.session.advice import advise
 from ctxwatchd.session.view import View
 from ctxwatchd.settings.sections import Notifications
 from ctxwatchd.storage.paths import with_tilde
@@ -54,7 +54,7 @@ class Announcer:
             view,
             agent="chat" if view.agent == Generic.name else AGENTS[view.agent].title,
             note=_short_path(view),
-            worn_out=is_worn_out(session, settings.stuck),
+            advice=advise(session, view, settings),
             recurring=recurring,
         )
         event = {"version": 1, "event": notice.topic, "title": title, "body": body, "urgency": urgency}

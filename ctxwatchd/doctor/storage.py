@@ -1,15 +1,14 @@
 """What the system says about a folder, and about watching folders."""
 
 import os
-import re
 import shutil
-import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from ctxwatchd.install.service.plan import ask
+import psutil
+
 from ctxwatchd.reading.discovery import Root
 
 _NETWORK_SYSTEMS = {
@@ -22,18 +21,8 @@ _MAX_COUNTED_FOLDERS = 100_000  # a root; enough to show that a limit is near
 def mounts() -> dict[str, str]:
     """Mount point -> type of file system. Empty if the system does not say."""
     with suppress(OSError):
-        return parse_proc_mounts(os.fsdecode(Path("/proc/self/mounts").read_bytes()))
-    answered, text = ask("/sbin/mount") if sys.platform == "darwin" else (False, "")
-    return parse_mount_output(text) if answered else {}
-
-
-def parse_proc_mounts(text: str) -> dict[str, str]:
-    rows = (fields for line in text.split("\n") if len(fields := line.split(" ")) > 2)
-    return {re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), row[1]): row[2] for row in rows}
-
-
-def parse_mount_output(text: str) -> dict[str, str]:
-    return dict(re.findall(r"(?m) on (/.*) \((\w+)[,)]", text))
+        return {mount.mountpoint: mount.fstype for mount in psutil.disk_partitions(all=True)}
+    return {}
 
 
 def network_system(folder: Path, mounted: Mapping[str, str]) -> str:

@@ -1,32 +1,20 @@
 """The health check: where the context went, what still fits, and the one thing to do next."""
 
 from collections.abc import Iterator
-from typing import Literal, TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ctxwatchd.health.breakdown import basis_of, break_down
-from ctxwatchd.health.signs import forgetting, unobservable
-from ctxwatchd.session.advice import is_worn_out
+from ctxwatchd.session.advice import Advice, advise
 from ctxwatchd.session.ledger.messages import is_rule
+from ctxwatchd.session.metrics.signs import unobservable
 from ctxwatchd.session.state import Session
-from ctxwatchd.session.view import Level, View, level_of
+from ctxwatchd.session.view import View, level_of
 from ctxwatchd.settings.model import Settings
-from ctxwatchd.text.figures import counted
 from ctxwatchd.text.sentences import pieces
 
-Action: TypeAlias = Literal["continue", "finish", "compact", "hand-off", "step-in"]
-
 _TYPICAL_LARGE_READ = 8_000  # tokens; about 600 lines of code
-_NEARLY_DONE_TASKS = 2
-_HAND_OFF = "run `ctxwatchd save`, then start a fresh session from the note."
-
-
-class Advice(Struct, frozen=True):
-    level: Level
-    action: Action
-    text: str
 
 
 class FileRead(Struct, frozen=True):
@@ -96,7 +84,7 @@ def build_check(
         large_files=files,
         remaining=remaining,
         large_reads_left=remaining // max(large_read, _TYPICAL_LARGE_READ),
-        advice=_trouble(session, view, settings) or _by_fill(session, view, settings),
+        advice=advise(session, view, settings),
         dropped_facts=tuple(_dropped(session)),
         caveats=tuple(_caveats(view, sees_results=given or not unobservable(session))),
         project_warning=project_warning or None,
@@ -129,40 +117,6 @@ def _parts(session: Session, total: int) -> tuple[Parts, tuple[FileRead, ...]]:
     large = sum(file.tokens for file in files.values())
     parts = Parts(split.overhead, split.messages, large, split.calls + split.documents + split.outputs - large)
     return parts, tuple(sorted(files.values(), key=lambda file: -file.tokens))
-
-
-def _trouble(session: Session, view: View, settings: Settings) -> Advice | None:
-    """What is a danger however much room is left."""
-    if session.gauge.overflowed:
-        return Advice("danger", "hand-off", "The context overflowed. Start a fresh session from `ctxwatchd resume`.")
-    worn_out = is_worn_out(session, settings.stuck)
-    if view.alerts:
-        stuck = f"The agent is stuck: {view.alerts[-1].summary.rstrip('.') or view.alerts[-1].kind}."
-        if worn_out or view.level == "danger":
-            return Advice("danger", "hand-off", f"{stuck} Hand off: {_HAND_OFF}")
-        return Advice("danger", "step-in", f"{stuck} Stop the retries, and choose another approach.")
-    if sign := forgetting(session, settings.health, roomy=view.level == "healthy"):
-        if worn_out or view.level == "healthy":  # there is little to compact
-            return Advice("danger", "hand-off", f"{sign} Hand off: {_HAND_OFF}")
-        return Advice("danger", "compact", f"{sign} Compact now, and restate your instructions.")
-    return None
-
-
-def _by_fill(session: Session, view: View, settings: Settings) -> Advice:
-    level, ladder = view.level, settings.thresholds
-    if level == "healthy":
-        return Advice(level, "continue", "Carry on.")
-    if level == "caution" and view.percent < ladder.advise:
-        return Advice(level, "continue", "Carry on, but read files in ranges, and compact before the next big task.")
-    if is_worn_out(session, settings.stuck):
-        return Advice(
-            level, "hand-off", f"This session is worn out, and compacting will not mend it. Hand off: {_HAND_OFF}"
-        )
-    if level == "danger":
-        return Advice(level, "compact", "Run `ctxwatchd save`, then compact now, while you can say what to keep.")
-    if 0 < view.open_tasks <= min(_NEARLY_DONE_TASKS, view.finished_tasks):
-        return Advice(level, "finish", f"Finish the {counted(view.open_tasks, 'open task')}, then compact.")
-    return Advice(level, "compact", "Compact at the next pause, and say what to keep.")
 
 
 def _caveats(view: View, *, sees_results: bool) -> Iterator[str]:

@@ -4,11 +4,10 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
+from ctxwatchd.session.metrics.signs import Pattern, Sign, Whole
+
 Share: TypeAlias = Annotated[float, Meta(ge=0, le=100)]
-Whole: TypeAlias = Annotated[int, Meta(ge=0)]
 Status: TypeAlias = Literal["healthy", "warning", "critical"]
-Severity: TypeAlias = Literal["low", "medium", "high"]
-Sign: TypeAlias = Literal["lost_in_middle", "distraction", "poisoning", "confusion", "clash"]
 
 
 class Components(Struct, frozen=True):
@@ -39,17 +38,6 @@ class ContextUsage(Struct, frozen=True, kw_only=True):
     limit: Whole
     input_tokens: Whole | None
     output_tokens: Whole | None
-
-
-class Pattern(Struct, frozen=True, kw_only=True):
-    """A sign of degradation. Its figure, value, is a share or a count. lines are 1-based transcript lines."""
-
-    type: Sign
-    severity: Severity
-    value: Annotated[float, Meta(ge=0)]
-    unit: Literal["percent", "count"]
-    lines: tuple[Whole, ...]
-    recommendation: str
 
 
 class CompactionEvent(Struct, frozen=True, kw_only=True):
@@ -156,8 +144,3 @@ class Report(Struct, frozen=True, kw_only=True):
     penalties: tuple[Penalty, ...]
     recommendations: tuple[str, ...]
     curve: tuple[tuple[Whole, Whole], ...]
-
-
-def share(part: float, whole: float) -> float | None:
-    """As a percentage from 0 to 100; None of nothing."""
-    return round(min(100.0, max(0.0, 100 * part / whole)), 1) if whole > 0 else None

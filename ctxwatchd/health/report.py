@@ -17,12 +17,11 @@ from ctxwatchd.health.model import (
     Optimizations,
     Report,
     Stuck,
-    share,
 )
 from ctxwatchd.health.score import deductions_of, penalties_of, status_of
-from ctxwatchd.health.signs import patterns_of, stalest, unobservable
 from ctxwatchd.session.ledger.ledger import Audit
 from ctxwatchd.session.metrics.requests import Compacted
+from ctxwatchd.session.metrics.signs import patterns_of, share, stalest, unobservable
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 from ctxwatchd.settings.model import Settings

@@ -3,10 +3,9 @@
 from typing import Literal, NamedTuple
 
 from ctxwatchd.policy import Notice
+from ctxwatchd.session.advice import Advice
 from ctxwatchd.session.view import View
 from ctxwatchd.text.figures import counted, project_name, short_id, short_tokens
-
-_NEARLY_DONE_TASKS = 2
 
 
 class Wording(NamedTuple):
@@ -15,25 +14,19 @@ class Wording(NamedTuple):
     urgency: Literal["low", "normal", "critical"]
 
 
-def word_notice(notice: Notice, view: View, *, agent: str, note: str, worn_out: bool, recurring: str = "") -> Wording:
+def word_notice(notice: Notice, view: View, *, agent: str, note: str, advice: Advice, recurring: str = "") -> Wording:
     """`note` says where the note is; empty if there is none."""
     project = project_name(view.project)
     who = f"{project}{f' ({view.branch})' if view.branch else ''} · {agent}"
     saved = f"The note is in {note}." if note else ""
-    remedy = "Hand off and start fresh" if worn_out else "Compact"
     full = f"{who}: context {round(view.percent)}%"
     match notice.topic:
         case "advise":
-            nearly_done = 0 < view.open_tasks <= _NEARLY_DONE_TASKS and view.finished_tasks >= 2 * view.open_tasks
-            tasks = "the last open task" if view.open_tasks == 1 else f"the {view.open_tasks} open tasks"
-            advice = (
-                f"Finish {tasks} first, then {remedy.lower()}." if nearly_done else f"{remedy} now, at a natural break."
-            )
-            return Wording(full, _lines(_figures(view), advice), "low")
+            return Wording(full, _lines(_figures(view), advice.text), "low")
         case "danger":
-            return Wording(full, _lines(_figures(view), f"{remedy} soon. {saved}"), "normal")
+            return Wording(full, _lines(_figures(view), advice.text, saved), "normal")
         case "last_call":
-            return Wording(full, _lines(_figures(view), f"Last call: {remedy.lower()} now. {saved}"), "critical")
+            return Wording(full, _lines(_figures(view), f"Last call. {advice.text}", saved), "critical")
         case "stuck":
             problem = notice.alert.summary if notice.alert else ""
             return Wording(f"{who}: stuck", _lines(problem, recurring, "What it tried: ctxwatchd show state"), "normal")

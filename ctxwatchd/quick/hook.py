@@ -7,7 +7,7 @@ import json
 import os
 import sys
 
-from ctxwatchd.agents.hook_io import HookCall, format_answer, read_call
+from ctxwatchd.agents.hooks import HookCall, format_of
 from ctxwatchd.quick.windows import record_window
 from ctxwatchd.storage.layout import INBOX, session_file
 
@@ -22,11 +22,11 @@ def main(arguments: list[str]) -> int:
             if sys.stdin.isatty()
             else json.loads(sys.stdin.buffer.read(_MAX_INPUT_BYTES).decode("utf-8-sig", "replace"))
         )
-        agent = arguments[0] if arguments else ""
         record_window(payload)
-        call = read_call(agent, payload)
+        form = format_of(arguments[0] if arguments else "", payload)
+        call = form.read(payload)
         if call.carries_context and not call.in_subagent and (text := _message(call)):
-            os.write(1, format_answer(agent, call, _fitted(text)).encode() + b"\n")
+            os.write(1, form.answer(call, _fitted(text)).encode() + b"\n")
     except Exception as error:
         sys.stderr.write(
             f"ctxwatchd hook: nothing passed on ({type(error).__name__}); `ctxwatchd doctor` may say why\n"

@@ -4,8 +4,8 @@ import json
 import os
 import time
 
-from ctxwatchd.agents.common.processes import is_running
-from ctxwatchd.agents.hook_io import HookCall
+from ctxwatchd.agents.hooks import HookCall
+from ctxwatchd.quick.state import is_alive
 from ctxwatchd.storage.layout import GREETING, PROJECTS, SHELF, STATUS, state_folder
 from ctxwatchd.storage.projects import folder_name, project_of, repository_of
 
@@ -40,13 +40,13 @@ def _may_have_crashed(call: HookCall, project: str, notes: "list[dict[str, Any]]
     if any(note["offer_until"] > now and not (note["offered"] or note["retired"]) for note in notes):
         return True
     status = _load(state_folder(), STATUS)
-    if not is_running(status.get("pid") or 0, ""):
+    if not is_alive(status.get("pid") or 0):
         return _has_recent_neighbour(call.transcript_path, now)
     # The daemon looks once a second, and a new agent can start sooner than that.
     shelved = {note["id"] for note in notes if note["state"] == "crashed"}
     return any(
         session["state"] == "crashed"
-        or (session["state"] != "ended" and session["pid"] and not is_running(session["pid"], ""))
+        or (session["state"] != "ended" and session["pid"] and not is_alive(session["pid"]))
         for session in status["sessions"]
         if session["project"] == project and session["id"] not in (call.session_id, *shelved)
     )

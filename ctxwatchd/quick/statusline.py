@@ -1,11 +1,11 @@
 """`ctxwatchd statusline`: the gauge for Claude Code's status line, or with `--tmux FOLDER` for tmux's."""
 
-import json
 import os
 import sys
 
+from ctxwatchd.quick.state import as_object, is_alive, parsed, read_bytes
 from ctxwatchd.quick.windows import record_window, told_window
-from ctxwatchd.storage.layout import PROMPT, STATUS, state_folder
+from ctxwatchd.storage.layout import PROMPT, STATUS
 from ctxwatchd.text.figures import counted, short_tokens
 
 _USAGE_ERROR = 64
@@ -33,18 +33,18 @@ def _payload() -> dict[str, object]:
     if sys.stdin.isatty():
         sys.stderr.write("This command reads Claude Code's JSON on stdin. For yourself, try: ctxwatchd status\n")
         return {}
-    return _parsed(sys.stdin.buffer.read(_MAX_INPUT_BYTES))
+    return parsed(sys.stdin.buffer.read(_MAX_INPUT_BYTES))
 
 
 def _agent_line(payload: dict[str, object]) -> str:
     if not payload:
         return ""
     record_window(payload)
-    status = _parsed(_state_file(STATUS))
-    running, sessions = _is_alive(status.get("pid")), status.get("sessions")
-    known = map(_object, sessions) if running and isinstance(sessions, list) else iter(())
+    status = parsed(read_bytes(STATUS))
+    running, sessions = is_alive(status.get("pid")), status.get("sessions")
+    known = map(as_object, sessions) if running and isinstance(sessions, list) else iter(())
     session = next((one for one in known if one.get("id") == payload.get("session_id")), None)
-    parts = [_name(_object(payload.get("model")).get("display_name"))]
+    parts = [_name(as_object(payload.get("model")).get("display_name"))]
     parts += _daemons_figures(session) if session else [_agents_figures(payload)]
     if not running:
         parts.append(_painted("ctxwatchd is not running", "2"))
@@ -68,7 +68,7 @@ def _daemons_figures(session: dict[str, object]) -> list[str]:
 
 def _agents_figures(payload: dict[str, object]) -> str:
     """Uncoloured, and named for what it is: the agent compacts well before its window is full."""
-    usage = _object(_object(payload.get("context_window")).get("current_usage"))
+    usage = as_object(as_object(payload.get("context_window")).get("current_usage"))
     tokens, window = sum(_number(usage.get(name)) for name in _COUNTED), told_window(payload)
     # Before the first reply, and after a compaction, the usage is null or zero; neither is a reading.
     return (
@@ -79,9 +79,9 @@ def _agents_figures(payload: dict[str, object]) -> str:
 
 
 def _tmux_line(folder: str) -> str:
-    header, *lines = os.fsdecode(_state_file(PROMPT)).split("\n")
+    header, *lines = os.fsdecode(read_bytes(PROMPT)).split("\n")
     pid = header.removeprefix("ctxwatchd 1 ")
-    if not (folder and pid.isdecimal() and _is_alive(int(pid))):
+    if not (folder and pid.isdecimal() and is_alive(int(pid))):
         return ""
     here = os.path.realpath(folder).rstrip("/") + "/"
     for line in filter(None, lines):
@@ -90,35 +90,6 @@ def _tmux_line(folder: str) -> str:
             stuck = f" #[{_TMUX_STYLES['danger']},bold]stuck" if mark == "stuck" else ""
             return f"#[{_TMUX_STYLES[level]}]ctx {int(percent)}%{stuck}#[default]"
     return ""
-
-
-def _is_alive(pid: object) -> bool:
-    if not isinstance(pid, int) or pid <= 0:
-        return False
-    try:
-        os.kill(pid, 0)
-    except (OSError, OverflowError):
-        return False
-    return True
-
-
-def _state_file(name: str) -> bytes:
-    try:
-        with open(os.path.join(state_folder(), name), "rb") as file:
-            return file.read()
-    except OSError:
-        return b""
-
-
-def _parsed(data: bytes) -> dict[str, object]:
-    try:
-        return _object(json.loads(data.decode("utf-8", "replace")))
-    except (ValueError, RecursionError):
-        return {}
-
-
-def _object(value: object) -> dict[str, object]:
-    return value if isinstance(value, dict) else {}
 
 
 def _number(value: object) -> float:

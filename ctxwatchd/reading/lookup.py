@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from ctxwatchd.agents.base import Process
+from ctxwatchd.agents.common.processes import ancestors
 from ctxwatchd.errors import UserError
 from ctxwatchd.reading.discovery import existing_roots, transcripts
 from ctxwatchd.reading.reader import Reader
@@ -80,21 +81,12 @@ def recent_sessions(settings: Settings, *, hours: float) -> list[Survey]:
 
 def is_caller(survey: Survey) -> bool:
     """Whether this session's agent is the one that runs the present command."""
-    if survey.view.pid and survey.view.pid in _ancestors():
+    if survey.view.pid and survey.view.pid in ancestors():
         return True
     # An agent in a sandbox is no ancestor that we can see, but its transcript shows the call.
     just_called = survey.view.state == "working" and time.time() - survey.modified < _CALL_SECONDS
     calls = survey.session.open_calls.values()
     return just_called and any(call.kind == "shell" and "ctxwatchd" in call.target for call in calls)
-
-
-def _ancestors() -> Iterator[int]:
-    """Without /proc, only the parent."""
-    pid = os.getppid()
-    with suppress(OSError, ValueError, IndexError):
-        while pid > 1:
-            yield pid
-            pid = int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[1])
 
 
 def _surveys(

@@ -1,8 +1,10 @@
 """The main job, with every part real: the daemon, git, three shells and a notification server."""
 
+import json
+
 from tests.support.claude import Transcript
 from tests.support.desktop import desktop
-from tests.support.programs import git, wait_for
+from tests.support.programs import ctxwatchd, git, wait_for
 from tests.support.shells import prompt_in
 
 HEADINGS = [
@@ -67,3 +69,15 @@ def test_a_live_session_gets_its_gauge_note_notifications_and_prompt(daemon, pro
         assert "memory/CRASH_CONTEXT.md" in calls[1].body
         assert screen.bubbles() == 1
         assert prompt_in("bash", project) == ""
+
+
+def test_the_notification_gives_the_advice_that_check_gives(daemon, project):
+    daemon.start()
+    session = Transcript(project, model="claude-sonnet-4-5").prompt("Go.")
+    session.todos(A="completed", B="completed", C="pending", D="pending").reply(tokens=120_000)
+
+    (event,) = wait_for(lambda: daemon.events(session))
+    advice = json.loads(ctxwatchd("check", "--json", cwd=project).stdout)["advice"]
+
+    assert (event["event"], advice["action"]) == ("advise", "finish")
+    assert advice["text"] in event["body"]

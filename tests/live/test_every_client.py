@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from ctxwatchd.agents.hook_io import format_answer, read_call
+from ctxwatchd.agents.hooks import format_of
 from tests.live.api import Reply
 from tests.live.clients import Claude, Codex, CodexServer, Copilot, Gemini, Qwen
 from tests.live.scenes import RULE, TASK, skill_command, start_long_tool, with_hooks
@@ -107,7 +107,11 @@ def test_codex_passes_on_a_long_note_whole(sandbox, project, api, home):
     text = "".join(chr(0x4E00 + number) for number in range(9_000))
     ctxwatchd("hooks", "install", "codex")
     answer, hooks = home / "answer.json", home / ".codex/hooks.json"
-    answer.write_text(format_answer("codex", read_call("codex", {"hook_event_name": "SessionStart"}), text))
+    answer.write_text(
+        format_of("codex", {}).answer(
+            format_of("codex", {"hook_event_name": "SessionStart"}).read({"hook_event_name": "SessionStart"}), text
+        )
+    )
     hooks.write_text(hooks.read_text().replace(f"{CTXWATCHD} hook codex", f"cat {answer}", 1))
     codex.approve_hooks()
 

@@ -10,8 +10,9 @@ from msgspec import field
 from ctxwatchd.agents.base import Decoder
 from ctxwatchd.agents.claude_code import prompts, tools
 from ctxwatchd.agents.claude_code.records import Attachment, Counts, Message, Record, images_in, text_in
+from ctxwatchd.agents.common.branch import Branch
 from ctxwatchd.agents.common.records import Shape, as_count, as_object, as_objects, as_text
-from ctxwatchd.agents.common.seen import SeenIds
+from ctxwatchd.agents.common.tools import remember
 from ctxwatchd.events import (
     Cleared,
     Compaction,
@@ -21,7 +22,6 @@ from ctxwatchd.events import (
     Plan,
     Prompt,
     Reply,
-    Rewind,
     SessionInfo,
     Summary,
     TurnEnd,
@@ -29,8 +29,6 @@ from ctxwatchd.events import (
 )
 
 LONG_WINDOW = 1_000_000
-_MAX_REWIND_PROMPTS = 200
-_MAX_FOLLOWED_CALLS = 64
 _RESTORED_TOKENS = 10_000  # recent files and the plan; clients that write no `postTokens` do not record them
 _CHAIN = frozenset(("user", "assistant", "system", "attachment"))
 _IGNORED = frozenset(
@@ -60,9 +58,8 @@ _MAXIMUM = re.compile(r"tokens > (\d{1,9}) maximum")
 class ClaudeCodeDecoder(Decoder):
     shape: ClassVar[Shape[Record]] = Shape(Record)
 
-    seen: SeenIds = field(default_factory=SeenIds)
+    branch: Branch = field(default_factory=Branch)
     newest_time: str = ""
-    prompt_positions: list[int] = field(default_factory=list)  # in `seen`, of the prompts on the live branch
     followed: dict[str, str] = field(default_factory=dict)  # call id -> tool
     message_id: str = ""
     counts: tuple[int, int] = (0, 0)  # input and output last reported for that message
@@ -73,13 +70,13 @@ class ClaudeCodeDecoder(Decoder):
     def feed(self, record: Record) -> Sequence[Event] | None:
         kind = record.type
         if kind == "progress":
-            self.seen.add(record.uuid, maybe_old=False)  # a prompt may name it as its parent
+            self.branch.seen.add(record.uuid, maybe_old=False)  # a prompt may name it as its parent
             return ()
         if kind not in _CHAIN:
             return self._bookkeeping(record)
         # History that is written again keeps its timestamps, so a record that moves time on is not old.
         maybe_old = record.timestamp <= self.newest_time
-        if record.uuid and not self.seen.add(record.uuid, maybe_old=maybe_old):
+        if record.uuid and not self.branch.seen.add(record.uuid, maybe_old=maybe_old):
             return ()
         if not maybe_old:
             self.time = self.newest_time = record.timestamp[:40]
@@ -148,7 +145,8 @@ class ClaudeCodeDecoder(Decoder):
             for block in message.content:
                 if block.type == "tool_use":
                     events += tools.call_events(block, subagent=False)
-                    self._follow(block.id, block.name)
+                    if block.name in tools.FOLLOWED:
+                        remember(self.followed, block.id, block.name)
                 elif block.text or block.thinking:
                     events.append(Reply(block.text or block.thinking, thinking=not block.text))
         if message.stop_reason == "end_turn":
@@ -169,12 +167,6 @@ class ClaudeCodeDecoder(Decoder):
         self.message_id, self.counts = message.id[:80], (tokens, output)
         return [Usage(tokens or None, tokens, cached and as_count(cached), output, repeat=repeat)]
 
-    def _follow(self, call_id: str, name: str) -> None:
-        if name in tools.FOLLOWED:
-            self.followed[call_id] = name
-            if len(self.followed) > _MAX_FOLLOWED_CALLS:
-                del self.followed[next(iter(self.followed))]
-
     def _user(self, record: Record, message: Message) -> list[Event]:
         events: list[Event] = []
         if isinstance(message.content, list):
@@ -192,7 +184,7 @@ class ClaudeCodeDecoder(Decoder):
         if not isinstance(event, Prompt):
             return [event]
         events += self._rewind(record)
-        self._note_prompt()
+        self.branch.note_prompt()
         if record.permission_mode:
             events.append(SessionInfo(mode=record.permission_mode))
         events.append(event)
@@ -204,17 +196,8 @@ class ClaudeCodeDecoder(Decoder):
         """A rewind writes nothing; the next prompt just names an earlier parent. An unknown parent means file order."""
         # Unrelated chains can share a file, so a new root is a rewind only if the client counts from 1 again.
         from_the_top = as_object(record.turn_position).get("promptIndex") == 1
-        position = self.seen.position(record.parent_uuid) if record.parent_uuid else 0 if from_the_top else None
-        if position is None:
-            return []
-        standing = [prompt for prompt in self.prompt_positions if prompt <= position]
-        abandoned = len(self.prompt_positions) - len(standing)
-        self.prompt_positions = standing
-        return [Rewind(abandoned)] if abandoned else []
-
-    def _note_prompt(self) -> None:
-        self.prompt_positions.append(self.seen.count)
-        del self.prompt_positions[:-_MAX_REWIND_PROMPTS]
+        position = self.branch.seen.position(record.parent_uuid) if record.parent_uuid else 0 if from_the_top else None
+        return self.branch.rewind(position) if position is not None and self.branch.prompted_after(position) else []
 
     def _attachment(self, record: Record, attachment: Attachment) -> list[Event]:
         if attachment.type == "queued_command":
@@ -223,7 +206,7 @@ class ClaudeCodeDecoder(Decoder):
             if isinstance(event, Prompt):
                 if attachment.command_mode != "prompt" or attachment.is_meta:
                     return [Injected(text)]
-                self._note_prompt()
+                self.branch.note_prompt()
             return [event]
         events: list[Event] = []
         if attachment.type == "model":

@@ -17,12 +17,12 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from ctxwatchd.agents.base import Process
 from ctxwatchd.agents.common import processes
 from ctxwatchd.agents.common.records import OBJECTS, as_count, as_object, as_text
-from ctxwatchd.tailing.lines import Stamp, open_regular, read_start, stamp_of
+from ctxwatchd.agents.common.writers import last_lines, size_of
+from ctxwatchd.tailing.lines import Stamp, read_start, stamp_of
 
 _MAX_ENTRIES = 512  # leftovers pile up where only headless clients run, since those sweep none
 _MAX_ENTRY_BYTES = 64 << 10  # a real one has under 1 KB
 _REST_SECONDS = 1
-_TAIL_BYTES = 512 << 10  # a last record that is longer leaves the ending unknown
 
 _Ending: TypeAlias = Literal["signed off", "mid-turn", "other"]
 
@@ -43,7 +43,7 @@ def judge(folder: Path, transcript: Path, session_id: str, last: Process) -> Pro
     """
     if last.state == "running" and _still_serves(folder, session_id, last):
         return last
-    entries = list(_entries(folder))
+    entries = list(_process_files(folder))
     own = sorted((entry for entry in entries if entry.session_id == session_id), key=lambda entry: -entry.launched)
     for entry in own:
         if entry.local is not False and processes.is_running(entry.pid, entry.started):
@@ -52,7 +52,7 @@ def judge(folder: Path, transcript: Path, session_id: str, last: Process) -> Pro
         return _over(_fate(folder, transcript, session_id, last, entries), last.pid, transcript)
     if last.state != "unknown" and not _went_on(transcript, last):
         return last
-    if own and own[0].local and own[0].pid != last.pid and _entry(folder, own[0].pid) == own[0]:
+    if own and own[0].local and own[0].pid != last.pid and _process_file(folder, own[0].pid) == own[0]:
         return _over("exited" if _ending(transcript) == "signed off" else "died", own[0].pid, transcript)
     if not own and os.path.isdir(folder):
         return _unseen(transcript, last)
@@ -69,7 +69,7 @@ def _unseen(transcript: Path, last: Process) -> Process:
 
 
 def _still_serves(folder: Path, session_id: str, last: Process) -> bool:
-    entry = _entry(folder, last.pid)
+    entry = _process_file(folder, last.pid)
     return entry is not None and entry.session_id in (session_id, "") and processes.is_running(last.pid, last.started)
 
 
@@ -79,7 +79,7 @@ def _fate(
     """Of a process that was seen running. The file is read after the pid, or a clean exit could fall in between."""
     if processes.is_running(last.pid, last.started):
         return "exited"  # it is on its way out, or /clear gave it another session
-    if (left := _entry(folder, last.pid)) and left.started in (last.started, ""):
+    if (left := _process_file(folder, last.pid)) and left.started in (last.started, ""):
         return "died" if left.session_id in (session_id, "") else "exited"
     stamp = stamp_of(transcript)
     # Only clients that name their pid's domain are known to sign off, which is what tells a clean exit here.
@@ -88,8 +88,7 @@ def _fate(
 
 
 def _over(state: Literal["died", "exited"], pid: int, transcript: Path) -> Process:
-    stamp = stamp_of(transcript)
-    return Process(state, pid, str(stamp.size if stamp else 0))
+    return Process(state, pid, size_of(transcript))
 
 
 def _went_on(transcript: Path, last: Process) -> bool:
@@ -129,40 +128,34 @@ def _block_types(record: dict[str, Any]) -> list[object]:
 
 
 def _newest_first(transcript: Path, after: int = 0) -> Iterator[dict[str, Any]]:
-    try:
-        with open(open_regular(transcript), "rb") as file:
-            file.seek(max(after, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
-            lines = file.read(_TAIL_BYTES).split(b"\n")
-    except OSError:
-        return
-    for line in reversed(lines):
+    for line in reversed(last_lines(transcript, after)):
         yield from (record for record in OBJECTS.parse(line) if not record.get("isSidechain"))
 
 
-def _entries(folder: Path) -> Iterator[_ProcessFile]:
+def _process_files(folder: Path) -> Iterator[_ProcessFile]:
     try:
         names = os.listdir(folder)
     except OSError:
         return
     # The `.key` files beside them hold a credential, and are never opened.
     pids = (int(name[:-5]) for name in names if name.endswith(".json") and name[:-5].isdecimal())
-    yield from filter(None, (_entry(folder, pid) for pid in islice(pids, _MAX_ENTRIES)))
+    yield from filter(None, (_process_file(folder, pid) for pid in islice(pids, _MAX_ENTRIES)))
 
 
-def _entry(folder: Path, pid: int) -> _ProcessFile | None:
+def _process_file(folder: Path, pid: int) -> _ProcessFile | None:
     path = f"{folder}/{pid}.json"
     stamp = stamp_of(path)
-    return stamp and _read_entry(path, pid, stamp)
+    return stamp and _read_process_file(path, pid, stamp)
 
 
 @lru_cache(_MAX_ENTRIES)
-def _read_entry(path: str, pid: int, stamp: Stamp) -> _ProcessFile | None:
+def _read_process_file(path: str, pid: int, stamp: Stamp) -> _ProcessFile | None:
     try:
         fields = as_object(read_start(Path(path), _MAX_ENTRY_BYTES))
     except OSError:
         return None
     # What `procStart` holds on other systems is not confirmed, so there only our own sightings are compared.
-    started = str(fields.get("procStart")) if processes.HAS_PROC else ""
+    started = str(fields.get("procStart")) if processes.IS_LINUX else ""
     return _ProcessFile(
         pid=pid,
         session_id=as_text(fields.get("sessionId")),
@@ -179,7 +172,7 @@ def _is_local(domain: str) -> bool | None:
     system, _, rest = domain.partition(":")
     if system != sys.platform:
         return False if "linux" in (system, sys.platform) else None
-    if not processes.HAS_PROC:
+    if not processes.IS_LINUX:
         return True
     machine, _, namespace = rest.partition(":")
     if not namespace.startswith("pid:") or not processes.pid_namespace():

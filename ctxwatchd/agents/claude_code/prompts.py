@@ -1,6 +1,7 @@
 """Tells what a person typed from the many other things that Claude Code writes as the user."""
 
 from ctxwatchd.agents.common.records import as_object
+from ctxwatchd.agents.common.tools import exit_code_of
 from ctxwatchd.events import Event, Injected, Prompt, ToolResult, TurnEnd
 
 _GENERATED = (
@@ -39,7 +40,7 @@ def _job_report(text: str) -> ToolResult:
         tagged(text, "tool-use-id"),
         f"{summary}\n{tagged(text, 'result')}".strip(),
         "failed" if status == "failed" else "ok" if status == "completed" else "refused",
-        exit_code=int(code) if code.isdecimal() and len(code) < 4 else None,
+        exit_code=exit_code_of(code),
         job=tagged(text, "task-id"),
     )
 

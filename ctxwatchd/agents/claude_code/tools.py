@@ -5,11 +5,11 @@ from typing import Any
 
 from ctxwatchd.agents.claude_code.prompts import tagged, without
 from ctxwatchd.agents.claude_code.records import Block, Record, images_in, text_in
+from ctxwatchd.agents.common import tools as common
 from ctxwatchd.agents.common.records import as_object, as_objects, as_text
-from ctxwatchd.events import Change, Event, Outcome, Plan, Task, TaskStatus, ToolCall, ToolKind, ToolResult
+from ctxwatchd.events import Event, Outcome, Plan, Task, ToolResult
 
-# Each tool's kind, and the argument that says what it acts on.
-_TOOLS: dict[str, tuple[ToolKind, str]] = {
+_TOOLS: common.Tools = {
     "Bash": ("shell", "command"),
     "PowerShell": ("shell", "command"),
     "Read": ("read", "file_path"),
@@ -40,12 +40,6 @@ _TOOLS: dict[str, tuple[ToolKind, str]] = {
 FOLLOWED = frozenset(
     ("AskUserQuestion", "ExitPlanMode", "TaskCreate", "TaskList", "TaskOutput", "BashOutput", "Agent", "Task")
 )
-_STATUSES: dict[str, TaskStatus] = {
-    "pending": "pending",
-    "in_progress": "in_progress",
-    "completed": "completed",
-    "deleted": "dropped",
-}
 _REFUSAL = re.compile(
     r"The user doesn't want to|\[Request interrupted|\[Tool call interrupted|Interrupted by user"
     r"|Sibling tool call errored|Cancelled: parallel"
@@ -64,52 +58,16 @@ _ANSWER = re.compile(r'"([^"\n]{1,500})"="([^\n]{0,2000}?)"(?=[,.] |$)')
 
 
 def call_events(block: Block, subagent: bool) -> list[Event]:
-    name, raw = block.name, str(block.input, "utf-8", "replace")
-    if name not in _TOOLS:
-        return [ToolCall(block.id, name, "other", "", raw, subagent=subagent)]
-    kind, key = _TOOLS[name]
-    given = as_object(block.input)
-    target = as_text(given.get(key))
-    if name == "AskUserQuestion":
-        target = "\n".join(map(_question, as_objects(given.get("questions"))))
-    elif name == "ExitPlanMode":
-        target = "Approve the plan?"
-    changes = _changes(target, given) if kind == "edit" else ()
-    call = ToolCall(block.id, name, kind, target, raw, changes, subagent)
-    plan = _plan(name, given) if kind in ("plan", "ask") and not subagent else None
-    return [call, plan] if plan else [call]
-
-
-def _question(question: dict[str, Any]) -> str:
-    options = " / ".join(as_text(option.get("label")) for option in as_objects(question.get("options")))
-    return as_text(question.get("question")) + (f" ({options})" if options else "")
-
-
-def _changes(path: str, given: dict[str, Any]) -> tuple[Change, ...]:
-    return tuple(
-        Change(
-            path,
-            as_text(edit.get("old_string")),
-            as_text(edit.get("new_string") or edit.get("content") or edit.get("new_source")),
-        )
-        for edit in as_objects(given.get("edits")) or [given]
-    )
-
-
-def _plan(name: str, given: dict[str, Any]) -> Plan | None:
-    if name == "TodoWrite" and isinstance(given.get("todos"), list):
-        todos = enumerate(as_objects(given["todos"]), 1)
-        return Plan(tuple(_task(todo.get("id", number), todo) for number, todo in todos))
-    if name == "TaskUpdate":
-        return Plan((_task(given.get("taskId"), given),), merge=True)
-    if name == "ExitPlanMode" and (text := as_text(given.get("plan"))):
-        return Plan(text=text)
-    return None
+    given = str(block.input, "utf-8", "replace")
+    events = common.call_events(_TOOLS, block.id, block.name, given, subagent=subagent)
+    if block.name == "TaskUpdate" and not subagent:
+        task = as_object(given)
+        events.append(Plan((_task(task.get("taskId"), task),), merge=True))
+    return events
 
 
 def _task(task_id: object, task: dict[str, Any]) -> Task:
-    text = as_text(task.get("content") or task.get("subject"))
-    return Task(str(task_id), text, _STATUSES.get(as_text(task.get("status"))))
+    return Task(str(task_id), as_text(task.get("subject")), common.status_of(task.get("status")))
 
 
 def result_events(block: Block, record: Record, tool: str) -> list[Event]:
@@ -165,6 +123,6 @@ def _followed(call_id: str, text: str, record: Record, tool: str) -> list[Event]
 def _polled(call_id: str, text: str) -> ToolResult:
     status, code = tagged(text, "status"), tagged(text, "exit_code")
     output = "\n".join(filter(None, (tagged(text, tag) for tag in ("output", "stdout", "stderr"))))
-    exit_code = int(code) if code.isdecimal() and len(code) < 4 else None
+    exit_code = common.exit_code_of(code)
     outcome: Outcome = "running" if status == "running" else "failed" if exit_code or status == "failed" else "ok"
     return ToolResult(call_id, output if status else text, outcome, exit_code)

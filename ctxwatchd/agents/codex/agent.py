@@ -9,12 +9,13 @@ from typing import Any
 
 from ctxwatchd.agents.base import Agent, Environment, Inherited, Process, folder_from, read_settings
 from ctxwatchd.agents.codex.decoder import CodexDecoder, header_of
-from ctxwatchd.agents.codex.process import judge
 from ctxwatchd.agents.codex.records import Payload
+from ctxwatchd.agents.common import processes
 from ctxwatchd.agents.common.records import as_count, as_object, as_text
+from ctxwatchd.agents.common.writers import Fate, follow, turn_is_open
 from ctxwatchd.events import SessionInfo
 from ctxwatchd.session.capacity import Trigger
-from ctxwatchd.tailing.lines import read_start
+from ctxwatchd.tailing.lines import read_start, stamp_of
 from ctxwatchd.tailing.walk import walk
 
 _LIVE, _ARCHIVE = "sessions", "archived_sessions"
@@ -76,7 +77,7 @@ class Codex(Agent):
         if path.parent.name == _ARCHIVE:
             return Process("exited")
         home = _home_of(path)
-        return judge(home / "thread-writer-locks" / f"{session_id}.lock", path, last) if home else last
+        return _lock_holder(home / "thread-writer-locks" / f"{session_id}.lock", path, last) if home else last
 
     def configured_window(self, path: Path, environment: Environment, model: str) -> int | None:
         return int(as_count(_settings(path).get("model_context_window")) * _USABLE_SHARE) or None
@@ -151,3 +152,14 @@ def _parsed(text: bytes) -> dict[str, Any]:
         return {}
     settings |= as_object(as_object(settings.get("profiles")).get(as_text(settings.get("profile"))))
     return {key: settings.get(key) for key in ("model_context_window", "model_auto_compact_token_limit")}
+
+
+def _lock_holder(lock: Path, transcript: Path, last: Process) -> Process:
+    def fate(pid: int) -> Fate:
+        # A server that lives on has only unloaded the thread.
+        dead = not processes.is_running(pid, last.started)
+        return "died" if dead and turn_is_open(transcript, CodexDecoder()) else "exited"
+
+    return follow(
+        transcript, last, find=lambda: processes.lock_holders(lock), holds=lambda _: bool(stamp_of(lock)), fate=fate
+    )

@@ -24,6 +24,9 @@ class Branch(Struct):
         self.readings.append((self.seen.count, tokens))
         del self.readings[:-_MAX_MARKS]
 
+    def prompted_after(self, position: int) -> bool:
+        return bool(self.prompts) and self.prompts[-1] > position
+
     def replied_after(self, position: int) -> bool:
         return bool(self.readings) and self.readings[-1][0] > position
 

@@ -1,40 +1,79 @@
-"""Whether a pid is alive, and still the same process. Knows no agent, and the start hook imports it."""
+"""What the system says about processes. Knows no agent."""
 
 import os
 import sys
 import time
-from functools import cache, lru_cache
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 
-HAS_PROC = sys.platform == "linux"
+import psutil
 
+from ctxwatchd.tailing.lines import stamp_of
+
+IS_LINUX = sys.platform == "linux"
 _MAX_PID = (1 << 31) - 1
-_PS_EVERY_SECONDS = 15  # starting `ps` every second for every session would be felt
-_PS_TIMEOUT_SECONDS = 2
-_PS_ANSWERS = 64  # more than there are live sessions
+_MAX_WATCHED = 256  # more than there are live sessions
+
+# Asked every second. A known process answers more cheaply than a new one, and whatever the clock has done since.
+_watched: dict[int, tuple[psutil.Process, str]] = {}
 
 
 def start_of(pid: int) -> str | None:
     """None if no such process runs; a zombie does not. Otherwise when it began, or "" if that is hidden.
 
-    On Linux that is field 22 of /proc/<pid>/stat. Elsewhere it is only good for comparing with another answer.
+    The database holds these answers, so their form is fixed: clock ticks since boot on Linux, as Claude Code records
+    them too, and elsewhere the time in UTC.
     """
-    if not 0 < pid <= _MAX_PID or not _exists(pid):
+    if not 0 < pid <= _MAX_PID:
         return None
-    if not HAS_PROC:
-        return _start_from_ps(pid, int(time.monotonic() // _PS_EVERY_SECONDS))
     try:
-        # The name before these fields can hold spaces and parentheses.
-        with open(f"/proc/{pid}/stat", "rb") as file:
-            fields = file.read().rpartition(b")")[2].split()
-        return None if fields[0] in (b"Z", b"X") else fields[19].decode()
-    except (OSError, IndexError):
-        return "" if _exists(pid) else None
+        known = _watched.get(pid)
+        if known is None or not known[0].is_running():
+            if len(_watched) >= _MAX_WATCHED:
+                _watched.clear()
+            known = _watched[pid] = _meet(pid)
+        return None if known[0].status() in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD) else known[1]
+    except psutil.ZombieProcess:
+        return None
+    except (psutil.Error, OSError):
+        return "" if psutil.pid_exists(pid) else None
 
 
 def is_running(pid: int, started: str = "") -> bool:
     """`started` is an earlier answer of `start_of`; it tells a reused pid from the original."""
     now = start_of(pid)
     return now is not None and (now == started or not now or not started)
+
+
+def runs_program(pid: int, name: str) -> bool:
+    """Guards against a pid that was written in a container, and is someone else's here."""
+    with suppress(psutil.Error, OSError, ValueError):
+        return name in " ".join(psutil.Process(pid).cmdline()).lower()
+    return False
+
+
+def ancestors() -> list[int]:
+    with suppress(psutil.Error, OSError):
+        return [parent.pid for parent in psutil.Process().parents()]
+    return [os.getppid()]
+
+
+def lock_holders(lock: Path) -> Iterator[int]:
+    """Only Linux shows them without our taking the lock, which could shut its owner out. psutil has no such table."""
+    if not IS_LINUX or not (stamp := stamp_of(lock)):
+        return
+    try:
+        table = Path("/proc/locks").read_text("ascii", "replace")
+    except OSError:
+        return
+    for line in table.splitlines():
+        # 1: FLOCK ADVISORY WRITE <pid> <major>:<minor>:<inode> 0 EOF. Overlays and btrfs give another device here.
+        fields = line.split()
+        held = len(fields) == 8 and fields[3] == "WRITE" and fields[5].endswith(f":{stamp.inode}")
+        if held and fields[4].isdecimal() and _has_open(int(fields[4]), lock):
+            yield int(fields[4])
 
 
 @cache
@@ -49,34 +88,22 @@ def pid_namespace() -> str:
 @cache
 def machine_id() -> str:
     try:
-        with open("/etc/machine-id", encoding="ascii", errors="replace") as file:
-            return file.read().strip()
+        return Path("/etc/machine-id").read_text("ascii", "replace").strip()
     except OSError:
         return ""
 
 
-def _exists(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return False
-    except PermissionError:
-        pass
-    return True
+def _meet(pid: int) -> tuple[psutil.Process, str]:
+    booted, process = psutil.boot_time(), psutil.Process(pid)
+    created = process.create_time()
+    if not IS_LINUX:
+        return process, " ".join(time.asctime(time.gmtime(created)).split())
+    if booted != psutil.boot_time():  # the clock was set just now
+        return _meet(pid)
+    return process, str(round((created - booted) * os.sysconf("SC_CLK_TCK")))
 
 
-@lru_cache(_PS_ANSWERS)
-def _start_from_ps(pid: int, _period: int) -> str | None:
-    import subprocess  # Linux never pays for it
-
-    try:
-        answer = subprocess.run(
-            ["/bin/ps", "-o", "stat=", "-o", "lstart=", "-p", str(pid)],
-            capture_output=True,
-            text=True,
-            timeout=_PS_TIMEOUT_SECONDS,
-            env={"LC_ALL": "C", "TZ": "UTC"},
-        ).stdout.split()
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return None if answer and answer[0].startswith("Z") else " ".join(answer[1:])
+def _has_open(pid: int, path: Path) -> bool:
+    with suppress(psutil.Error, OSError):
+        return os.path.realpath(path) in (file.path for file in psutil.Process(pid).open_files())
+    return False

@@ -17,7 +17,7 @@ MAX_ID_CHARS = 120
 APPROVAL = "Approve the plan?"
 _MAX_REMEMBERED = 64  # calls awaiting a result; more are never in flight at once
 _OLD = "old_string oldString old_str oldText"
-_NEW = "new_string newString new_str newText content contents file_text"
+_NEW = "new_string newString new_str newText content contents file_text new_source"
 _STATUSES: dict[str, TaskStatus] = {
     "pending": "pending",
     "open": "pending",
@@ -27,6 +27,7 @@ _STATUSES: dict[str, TaskStatus] = {
     "done": "completed",
     "closed": "completed",
     "cancelled": "dropped",
+    "deleted": "dropped",
 }
 
 
@@ -34,6 +35,8 @@ def call_events(tools: Tools, call_id: str, name: str, given: object, *, subagen
     """The call, and the plan in it if there is one. `given` is an object, its JSON, or the text of a patch."""
     kind, keys = tools.get(name, ("other", ""))
     raw = given if isinstance(given, str) else "" if given is None else msgspec.json.encode(given).decode()
+    if kind == "other" and not keys:  # nothing in its arguments is needed, and they can be large
+        return [ToolCall(call_id, name, kind, "", raw, subagent=subagent)]
     arguments = {"patch": raw} if kind == "edit" and not raw.startswith("{") else as_object(given)
     target = first_of(arguments, keys)
     changes = _changes(target, arguments) if kind == "edit" else ()

@@ -13,7 +13,6 @@ from ctxwatchd.tailing.lines import open_regular, stamp_of
 Fate: TypeAlias = Literal["unknown", "died", "exited"]
 
 _TAIL_BYTES = 512 << 10  # a last record that is longer leaves the turn unknown, and so closed
-_MAX_COMMAND_BYTES = 16 << 10
 
 
 def follow(
@@ -31,8 +30,7 @@ def follow(
     """
     if last.state == "running" and holds(last.pid) and processes.is_running(last.pid, last.started):
         return last
-    stamp = stamp_of(path)
-    size = str(stamp.size if stamp else 0)
+    size = size_of(path)
     if last.state != "running" and last.started == size:
         return last
     for pid in find():
@@ -43,28 +41,27 @@ def follow(
     return Process(fate(last.pid), last.pid, size) if last.state == "running" else Process(started=size)
 
 
-def turn_is_open(path: Path, decoder: Decoder) -> bool:
+def last_lines(path: Path, after: int = 0) -> list[bytes]:
+    """The end of a transcript, but nothing before the byte `after`. The first line may be torn."""
     try:
         with open(open_regular(path), "rb") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
-            lines = file.read(_TAIL_BYTES).split(b"\n")
+            file.seek(max(after, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
+            return file.read(_TAIL_BYTES).split(b"\n")
     except OSError:
-        return False
+        return []
+
+
+def size_of(path: Path) -> str:
+    """A transcript's size, as `Process.started` holds it while no process runs."""
+    stamp = stamp_of(path)
+    return str(stamp.size if stamp else 0)
+
+
+def turn_is_open(path: Path, decoder: Decoder) -> bool:
     is_open = False
-    for record in (record for line in lines for record in decoder.shape.parse(line)):
+    for record in (record for line in last_lines(path) for record in decoder.shape.parse(line)):
         for event in decoder.feed(record) or ():
             # A result can still arrive after an interrupt, so it opens nothing.
             if isinstance(event, Prompt | ToolCall | TurnEnd | SessionEnd):
                 is_open = isinstance(event, Prompt | ToolCall)
     return is_open
-
-
-def runs_program(pid: int, name: bytes) -> bool:
-    """Guards against a pid that was written in a container, and is someone else's here. Only Linux can tell."""
-    if not processes.HAS_PROC:
-        return True
-    try:
-        with open(f"/proc/{pid}/cmdline", "rb") as file:
-            return name in file.read(_MAX_COMMAND_BYTES).lower()
-    except OSError:
-        return False

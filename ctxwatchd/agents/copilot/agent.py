@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ctxwatchd.agents.base import Agent, Environment, Process, folder_from, read_settings
-from ctxwatchd.agents.common.writers import Fate, follow, runs_program, turn_is_open
+from ctxwatchd.agents.common.processes import runs_program
+from ctxwatchd.agents.common.writers import Fate, follow, turn_is_open
 from ctxwatchd.agents.copilot.decoder import CopilotDecoder
 from ctxwatchd.events import SessionInfo
 from ctxwatchd.tailing.lines import Stamp, read_start, stamp_of
@@ -67,7 +68,7 @@ class Copilot(Agent):
                 pids = [int(found[1]) for name in os.listdir(path.parent) if (found := _MARKER.fullmatch(name))]
             except OSError:
                 return []
-            return [pid for pid in pids if runs_program(pid, b"copilot")]
+            return [pid for pid in pids if runs_program(pid, "copilot")]
 
         def holds(pid: int) -> bool:
             return stamp_of(path.with_name(f"inuse.{pid}.lock")) is not None

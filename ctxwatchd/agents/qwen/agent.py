@@ -6,8 +6,9 @@ from typing import Any
 
 from ctxwatchd.agents.base import Agent, Environment, Process, folder_from, read_object, scan_below, share_of
 from ctxwatchd.agents.common import processes
+from ctxwatchd.agents.common.processes import runs_program
 from ctxwatchd.agents.common.records import as_count, as_object, as_text
-from ctxwatchd.agents.common.writers import Fate, follow, runs_program, turn_is_open
+from ctxwatchd.agents.common.writers import Fate, follow, turn_is_open
 from ctxwatchd.agents.qwen.decoder import QwenDecoder
 from ctxwatchd.session.capacity import Trigger
 from ctxwatchd.tailing.lines import Stamp
@@ -46,7 +47,7 @@ class Qwen(Agent):
     def process(self, path: Path, session_id: str, last: Process) -> Process:
         def find() -> list[int]:
             pid = as_count(read_object(path.with_suffix(".runtime.json")).get("pid"))
-            return [pid] if runs_program(pid, b"qwen") else []
+            return [pid] if runs_program(pid, "qwen") else []
 
         def fate(pid: int) -> Fate:
             # An interrupt writes nothing, so a kill and "Esc, then quit" look the same: neither is called a crash.

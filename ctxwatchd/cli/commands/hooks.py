@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ctxwatchd.agents.hook_formats import AGENTS_MD_LINE, HOOK_FORMATS, SHORT_NAMES, WITHOUT_HOOKS, HookFormat
+from ctxwatchd.agents.hooks import AGENTS_MD_LINE, SHORT_NAMES, WITHOUT_HOOKS, HookFormat, hook_formats
 from ctxwatchd.errors import UserError
 from ctxwatchd.install.hooks.changes import FileChange
 from ctxwatchd.install.hooks.plan import HookPlan, found_agents, plan_install, plan_uninstall
@@ -14,7 +14,7 @@ from ctxwatchd.install.hooks.status import status_of
 from ctxwatchd.storage.paths import with_tilde
 from ctxwatchd.text.clean import printable
 
-_NAMES = (*HOOK_FORMATS, *WITHOUT_HOOKS)
+_NAMES = (*hook_formats(), *WITHOUT_HOOKS)
 
 _agents = click.argument("names", metavar="[AGENT]...", nargs=-1, type=click.Choice([*_NAMES, *SHORT_NAMES]))
 _dry_run = click.option("--dry-run", is_flag=True, help="Print the changes as a diff, and make none.")
@@ -75,7 +75,7 @@ def status(names: Sequence[str]) -> None:
 
 def _chosen(names: Sequence[str]) -> list[HookFormat]:
     wanted = {SHORT_NAMES.get(name, name) for name in names}
-    return [agent for agent in HOOK_FORMATS.values() if agent.name in wanted] if names else found_agents()
+    return [agent for agent in hook_formats().values() if agent.name in wanted] if names else found_agents()
 
 
 def _without_hooks(names: Sequence[str]) -> list[str]:

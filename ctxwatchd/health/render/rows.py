@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ctxwatchd.health.model import Pattern, Report, Sign
+from ctxwatchd.health.model import Report
 from ctxwatchd.health.trends import Group, Trends
+from ctxwatchd.session.metrics.signs import Pattern, Sign
 from ctxwatchd.text.figures import UNKNOWN, counted, percent, project_name, short_tokens
 
 SIGNS: dict[Sign, str] = {

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from ctxwatchd.agents.hook_formats import HookFormat
+from ctxwatchd.agents.hooks import HookFormat
 from ctxwatchd.errors import UserError
 from ctxwatchd.install.hooks.json_text import JsonText, Place
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ctxwatchd.agents.hook_formats import HOOK_FORMATS, HookFormat
+from ctxwatchd.agents.hooks import HookFormat, hook_formats
 from ctxwatchd.errors import UserError
 from ctxwatchd.install import skills as skill
 from ctxwatchd.install.hooks.changes import FileChange, is_writable, read_text
@@ -46,7 +46,7 @@ def folder_of(agent: HookFormat) -> Path:
 
 
 def found_agents() -> list[HookFormat]:
-    return [agent for agent in HOOK_FORMATS.values() if folder_of(agent).is_dir()]
+    return [agent for agent in hook_formats().values() if folder_of(agent).is_dir()]
 
 
 def own_program() -> list[str]:

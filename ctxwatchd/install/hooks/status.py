@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
-from ctxwatchd.agents.hook_formats import HookFormat
+from ctxwatchd.agents.hooks import HookFormat
 from ctxwatchd.errors import UserError
 from ctxwatchd.install import skills as skill
 from ctxwatchd.install.hooks.changes import read_text

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
-from ctxwatchd.agents.hook_formats import HookFormat
+from ctxwatchd.agents.hooks import HookFormat
 from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.errors import UserError
 from ctxwatchd.install import skills as skill

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from ctxwatchd.agents.base import read_settings
-from ctxwatchd.agents.hook_formats import HookFormat
+from ctxwatchd.agents.hooks import HookFormat
 from ctxwatchd.errors import UserError
 from ctxwatchd.install.hooks.plan import found_agents, plan_uninstall
 from ctxwatchd.install.hooks.status import status_of

@@ -8,7 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from ctxwatchd.agents.hook_formats import HookFormat
+from ctxwatchd.agents.hooks import HookFormat
 from ctxwatchd.errors import UserError
 from ctxwatchd.install.hooks.changes import read_text
 from ctxwatchd.text.clean import digest

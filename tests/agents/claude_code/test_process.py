@@ -13,7 +13,7 @@ from ctxwatchd.agents.common import processes
 from tests.support.claude import Transcript
 from tests.support.daemon import backdate
 
-HERE = f"linux:{processes.machine_id()}:{processes.pid_namespace()}" if processes.HAS_PROC else sys.platform
+HERE = f"linux:{processes.machine_id()}:{processes.pid_namespace()}" if processes.IS_LINUX else sys.platform
 SIGN_OFF = {"type": "cost-state"}
 
 
@@ -136,7 +136,7 @@ def test_a_containers_pid_is_not_taken_for_the_same_number_here(launch, look):
     assert look() == "unknown"
 
 
-@pytest.mark.skipif(not processes.HAS_PROC, reason="procStart is only understood on Linux")
+@pytest.mark.skipif(not processes.IS_LINUX, reason="procStart is only understood on Linux")
 def test_a_reused_pid_does_not_hide_a_crash(launch, look):
     launch(procStart="1")
     assert look() == "died"

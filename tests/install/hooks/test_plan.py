@@ -3,11 +3,11 @@ import subprocess
 
 import pytest
 
-from ctxwatchd.agents.hook_formats import HOOK_FORMATS
+from ctxwatchd.agents.hooks import hook_formats
 from ctxwatchd.errors import UserError
 from ctxwatchd.install.hooks.plan import folder_of, plan_install, plan_uninstall
 
-CLAUDE = HOOK_FORMATS["claude-code"]
+CLAUDE = hook_formats()["claude-code"]
 THEIRS = {"type": "command", "command": "notify-me"}
 
 
@@ -31,7 +31,7 @@ def settings(home):
     return home / ".claude/settings.json"
 
 
-@pytest.mark.parametrize("agent", HOOK_FORMATS.values(), ids=HOOK_FORMATS)
+@pytest.mark.parametrize("agent", hook_formats().values(), ids=hook_formats())
 @pytest.mark.parametrize("back", [lambda plan: plan.undo(), lambda plan: plan_uninstall(plan.agent).apply()])
 def test_a_second_install_changes_nothing_and_going_back_leaves_no_trace(home, agent, back):
     folder_of(agent).mkdir()
@@ -237,7 +237,7 @@ def test_a_diff_shows_no_key_from_the_lines_around(settings):
 def test_the_agents_folder_variable_is_followed(home, monkeypatch, agent, variable, file):
     monkeypatch.setenv(variable, str(home / "elsewhere"))
 
-    plan_install(HOOK_FORMATS[agent]).apply()
+    plan_install(hook_formats()[agent]).apply()
 
     assert (home / "elsewhere" / file).is_file()
     assert [path.name for path in home.iterdir()] == ["elsewhere"]

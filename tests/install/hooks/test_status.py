@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from ctxwatchd.agents.hook_formats import HOOK_FORMATS
+from ctxwatchd.agents.hooks import hook_formats
 from ctxwatchd.install.hooks.plan import plan_install
 from ctxwatchd.install.hooks.status import status_of
 
-CLAUDE, CODEX = HOOK_FORMATS["claude-code"], HOOK_FORMATS["codex"]
+CLAUDE, CODEX = hook_formats()["claude-code"], hook_formats()["codex"]
 
 
 def test_an_install_shows_with_its_skills_and_status_line():

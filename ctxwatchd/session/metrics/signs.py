@@ -1,12 +1,18 @@
 """Judges the five signs of degradation against their thresholds."""
 
 from collections.abc import Iterator
+from typing import Annotated, Literal, TypeAlias
 
-from ctxwatchd.health.model import Pattern, Severity, Sign, share
+from msgspec import Meta, Struct
+
 from ctxwatchd.session.corrections import repeated_corrections
 from ctxwatchd.session.metrics.contents import MAX_LINES, Stale
 from ctxwatchd.session.state import Session
 from ctxwatchd.settings.sections import Health
+
+Whole: TypeAlias = Annotated[int, Meta(ge=0)]
+Severity: TypeAlias = Literal["low", "medium", "high"]
+Sign: TypeAlias = Literal["lost_in_middle", "distraction", "poisoning", "confusion", "clash"]
 
 _ADVICE: dict[Sign, str] = {
     "lost_in_middle": "The agent fetched content that it still had. Compact sooner, or restate what matters.",
@@ -24,6 +30,22 @@ _FORGETTING: dict[Sign, str] = {
 _SHARE_STEPS = (1.5, 2.5)
 _COUNT_STEPS = (3, 6)
 _MANY_REREADS = 2  # times the least that is reported
+
+
+class Pattern(Struct, frozen=True, kw_only=True):
+    """A sign of degradation. Its figure, value, is a share or a count. lines are 1-based transcript lines."""
+
+    type: Sign
+    severity: Severity
+    value: Annotated[float, Meta(ge=0)]
+    unit: Literal["percent", "count"]
+    lines: tuple[Whole, ...]
+    recommendation: str
+
+
+def share(part: float, whole: float) -> float | None:
+    """As a percentage from 0 to 100; None of nothing."""
+    return round(min(100.0, max(0.0, 100 * part / whole)), 1) if whole > 0 else None
 
 
 def stalest(session: Session, rules: Health) -> Stale:

@@ -4,18 +4,20 @@ import sys
 
 import pytest
 
-from ctxwatchd.agents.hook_io import HookCall, format_answer, read_call
+from ctxwatchd.agents.hooks import HookCall, format_of
 
 COMMON = {"session_id": "s1", "transcript_path": "/p/s1.jsonl", "cwd": "/w/shop"}
 
 
 @pytest.mark.parametrize("agent", ["", "claude-code", "codex", "gemini", "qwen"])
 def test_a_start_is_read_and_answered_in_the_shared_shape(agent):
-    call = read_call(agent, {**COMMON, "hook_event_name": "SessionStart", "source": "resume"})
+    call = format_of(agent, {**COMMON, "hook_event_name": "SessionStart", "source": "resume"}).read(
+        {**COMMON, "hook_event_name": "SessionStart", "source": "resume"}
+    )
 
     assert (call.is_start, call.carries_context, call.in_subagent, call.source) == (True, True, False, "resume")
     assert (call.session_id, call.transcript_path, call.cwd) == tuple(COMMON.values())
-    assert json.loads(format_answer(agent, call, "café")) == {
+    assert json.loads(format_of(agent, {}).answer(call, "café")) == {
         "hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": "café"}
     }
 
@@ -32,11 +34,13 @@ def test_a_start_is_read_and_answered_in_the_shared_shape(agent):
     ],
 )
 def test_copilots_event_is_told_from_its_fields(agent, fields, event, source, carries):
-    call = read_call(agent, {"sessionId": "s1", "cwd": "/w/shop", **fields})
+    call = format_of(agent, {"sessionId": "s1", "cwd": "/w/shop", **fields}).read(
+        {"sessionId": "s1", "cwd": "/w/shop", **fields}
+    )
 
     assert (call.event, call.source, call.carries_context, call.session_id) == (event, source, carries, "s1")
     if carries:
-        assert json.loads(format_answer(agent, call, "note")) == {"additionalContext": "note"}
+        assert json.loads(format_of(agent, {"sessionId": "s1"}).answer(call, "note")) == {"additionalContext": "note"}
 
 
 @pytest.mark.parametrize(
@@ -48,22 +52,29 @@ def test_copilots_event_is_told_from_its_fields(agent, fields, event, source, ca
     ],
 )
 def test_an_event_whose_answer_is_dropped_carries_no_context(agent, fields):
-    assert not read_call(agent, {**COMMON, **fields}).carries_context
+    assert not format_of(agent, {**COMMON, **fields}).read({**COMMON, **fields}).carries_context
 
 
 def test_a_subagents_call_is_marked():
-    assert read_call("claude-code", {**COMMON, "hook_event_name": "PostToolUse", "agent_id": "a1"}).in_subagent
+    assert (
+        format_of("claude-code", {**COMMON, "hook_event_name": "PostToolUse", "agent_id": "a1"})
+        .read({**COMMON, "hook_event_name": "PostToolUse", "agent_id": "a1"})
+        .in_subagent
+    )
 
 
 def test_fields_of_the_wrong_type_are_empty():
-    call = read_call("codex", {"hook_event_name": [], "session_id": 7, "transcript_path": None, "cwd": {}})
+    call = format_of("codex", {"hook_event_name": [], "session_id": 7, "transcript_path": None, "cwd": {}}).read(
+        {"hook_event_name": [], "session_id": 7, "transcript_path": None, "cwd": {}}
+    )
 
     assert not any(getattr(call, name) for name in HookCall.__slots__)
 
 
-def test_it_imports_nothing_but_json():
-    code = "import sys, json; old = set(sys.modules); import ctxwatchd.agents.hook_io; print(*set(sys.modules) - old)"
+def test_no_format_imports_more_than_json():
+    code = "import sys, json; old = set(sys.modules); from ctxwatchd.agents.hooks import *; hook_formats(); "
+    code += "print(*set(sys.modules) - old)"
 
     added = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
 
-    assert set(added.split()) == {"ctxwatchd", "ctxwatchd.agents", "ctxwatchd.agents.hook_io"}
+    assert {name.partition(".")[0] for name in added.split()} <= {"ctxwatchd", "__future__"}

@@ -1,0 +1,32 @@
+"""Gemini CLI's hooks and skills."""
+
+from __future__ import annotations
+
+from ctxwatchd.agents.hooks import TIMEOUT_SECONDS, HookCall, HookFormat
+
+TYPE_CHECKING = False  # every hook call imports this module, and these imports are slow
+if TYPE_CHECKING:
+    from pathlib import Path
+    from typing import Any, ClassVar
+
+    from ctxwatchd.agents.base import Environment
+
+
+class GeminiHooks(HookFormat):
+    name, title = "gemini", "Gemini CLI"
+    events = ("SessionStart", "AfterTool")
+    folder_name, folder_variable = ".gemini", "GEMINI_CLI_HOME"
+    limits: ClassVar = {"timeout": TIMEOUT_SECONDS * 1000}
+
+    def hears(self, call: HookCall) -> bool:
+        return super().hears(call) and call.source != "clear"  # it runs the hook after /clear, and drops the answer
+
+    def folder(self, home: Path, environment: Environment) -> Path:
+        return self._moved(home, environment) / self.folder_name
+
+    def hindrance(self, folder: Path, settings: dict[str, Any], start_place: tuple[str | int, ...]) -> str:
+        switches = settings.get("hooksConfig")
+        return '"hooksConfig.enabled" is off' if isinstance(switches, dict) and switches.get("enabled") is False else ""
+
+
+HOOKS = GeminiHooks()
