@@ -19,6 +19,7 @@ from ctxwatchd.daemon.tracker import Tracked, Tracker
 from ctxwatchd.health.history import file_report
 from ctxwatchd.notes import shelf as shelves
 from ctxwatchd.notes.index import Shelf
+from ctxwatchd.notes.publish import publish, whereabouts
 from ctxwatchd.notes.save import Snapshot, export_dialogue, take_snapshot
 from ctxwatchd.policy import Situation, Told, Write, Written, due_notice, due_writes
 from ctxwatchd.project.documents import Copy, deliver, reason_of
@@ -28,6 +29,7 @@ from ctxwatchd.session.view import View
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.database import decode_record
 from ctxwatchd.storage.projects import is_home_or_above
+from ctxwatchd.storage.records import NEWER, NewerFormatError
 from ctxwatchd.text.times import iso_time
 
 RecordT = TypeVar("RecordT", Written, Told)
@@ -134,7 +136,7 @@ class Courier:
             delivery.note_saved = iso_time(time.time())
             delivery.note = delivery.note or str(shelves.note_path(project, key))
         if writes & {"note", "standing"}:
-            work = partial(shelves.publish, project, found.settings, key if snapshot.fresh else None)
+            work = partial(publish, project, found.settings, key if snapshot.fresh else None)
             self._lanes.submit(
                 f"{PROJECT_LANE}{project}", key, f"note {snapshot.fresh}", work, partial(self._published, project)
             )
@@ -167,13 +169,15 @@ class Courier:
         if not self._failed(shelf) and isinstance(shelf, Shelf):
             self._problems.report("project", project_problem(shelf), project)
             for key in shelf.entries.keys() & self._deliveries.keys():
-                self._deliveries[key].note = shelves.whereabouts(shelf, key)
+                self._deliveries[key].note = whereabouts(shelf, key)
 
     def _failed(self, result: object) -> bool:
         if isinstance(result, FileNotFoundError):
             return True  # the transcript went first
         if isinstance(result, OSError):
             self._announcer.storage_failed(reason_of(result))
+        elif isinstance(result, NewerFormatError):
+            self._problems.report("stored", NEWER, str(result.path))
         elif isinstance(result, Exception):
             self._problems.report("internal", f"a document could not be made: {origin_of(result)}")
         return isinstance(result, Exception)
@@ -185,7 +189,7 @@ class Courier:
             with suppress(OSError):
                 shelf = shelves.read_shelf(view.project)
                 if entry := shelf.entries.get(key):
-                    delivery.note, delivery.note_saved = shelves.whereabouts(shelf, key), iso_time(entry.saved)
+                    delivery.note, delivery.note_saved = whereabouts(shelf, key), iso_time(entry.saved)
                     self._problems.report("project", project_problem(shelf), view.project)
         return delivery
 

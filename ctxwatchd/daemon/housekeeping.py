@@ -4,10 +4,13 @@ import os
 from contextlib import suppress
 
 from ctxwatchd.notes import shelf as shelves
+from ctxwatchd.notes.index import Shelf
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.files import TEMPORARY_SUFFIX
 from ctxwatchd.storage.layout import INBOX, WINDOWS
+from ctxwatchd.storage.moves import settle
 from ctxwatchd.storage.paths import state_folder
+from ctxwatchd.storage.records import NewerFormatError
 from ctxwatchd.tailing.walk import walk
 
 _LEFTOVER_SECONDS = 60  # a temporary file this old belongs to a writer that was killed
@@ -32,12 +35,22 @@ def sweep(settings: Settings, now: float) -> list[str]:
 
     changed = []
     for shelf in shelves.all_shelves():
-        rules = settings.for_project(shelf.project)
-        if any(shelves.is_expired(entry, rules, now) for entry in shelf.entries.values()):
-            with shelves.changing(shelf.project) as held:
-                shelves.tidy(held, rules, now)
-            changed += [shelf.project] if shelf.project else []
+        with suppress(NewerFormatError), shelves.changing(shelf.project) as held:
+            listed = _listed(held)
+            shelves.look_for_transcripts(held, now)
+            shelves.tidy(held, settings.for_project(held.project), now)
+            changed += [held.project] if held.project and _listed(held) != listed else []
     return changed
+
+
+def settle_projects() -> None:
+    """Notes how to know each project again, also those in which no session has run since an upgrade."""
+    for shelf in shelves.all_shelves():
+        settle(shelf.project)
+
+
+def _listed(shelf: Shelf) -> list[str]:
+    return [key for key, entry in shelf.entries.items() if entry.is_listed]
 
 
 def _is_temporary(path: str) -> bool:

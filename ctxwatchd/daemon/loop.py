@@ -17,14 +17,14 @@ from ctxwatchd.daemon import sd_notify
 from ctxwatchd.daemon.announcer import Announcer
 from ctxwatchd.daemon.courier import FILES_PATIENCE_SECONDS, PROJECT_LANE, Courier
 from ctxwatchd.daemon.finder import Finder
-from ctxwatchd.daemon.housekeeping import sweep
+from ctxwatchd.daemon.housekeeping import settle_projects, sweep
 from ctxwatchd.daemon.lanes import Lanes
 from ctxwatchd.daemon.logs import configure_logging, origin_of
 from ctxwatchd.daemon.problems import Backoff, Problems
 from ctxwatchd.daemon.schedule import Schedule
 from ctxwatchd.daemon.tracker import Tracked, Tracker
 from ctxwatchd.errors import UserError
-from ctxwatchd.notes import shelf as shelves
+from ctxwatchd.notes.publish import publish
 from ctxwatchd.project.documents import reason_of
 from ctxwatchd.session.view import View
 from ctxwatchd.settings.model import Settings
@@ -167,6 +167,7 @@ class Daemon:
         if time.monotonic() >= self._next_housekeeping:
             self._next_housekeeping = time.monotonic() + _HOUSEKEEPING_SECONDS
             self._lanes.submit("state", "", "sweep", partial(sweep, self._settings, now), self._republish)
+            self._lanes.submit("whereabouts", "", "settle", settle_projects, lambda _: None)
             kept = max(_KEPT_STATE_SECONDS, self._settings.sessions.recent_hours * 3600)
             self._tracker.store.prune(now - kept, now - _KEPT_RECORD_SECONDS)
 
@@ -180,7 +181,7 @@ class Daemon:
 
     def _republish(self, projects: list[str] | Exception) -> None:
         for project in projects if isinstance(projects, list) else ():
-            work = partial(shelves.publish, project, self._settings.for_project(project))
+            work = partial(publish, project, self._settings.for_project(project))
             self._lanes.submit(f"{PROJECT_LANE}{project}", "", "note", work, lambda _: None)
 
     def _elect(self) -> None:

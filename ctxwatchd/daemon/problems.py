@@ -9,7 +9,17 @@ from ctxwatchd.status.file import Problem
 from ctxwatchd.text.clean import printable
 
 Topic: TypeAlias = Literal[
-    "settings", "watches", "sessions", "transcript", "database", "storage", "project", "desktop", "command", "internal"
+    "settings",
+    "watches",
+    "sessions",
+    "transcript",
+    "database",
+    "storage",
+    "stored",
+    "project",
+    "desktop",
+    "command",
+    "internal",
 ]
 _MAX_PROBLEMS = 50
 _FIRST_RETRY_SECONDS = 1

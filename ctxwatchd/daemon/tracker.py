@@ -27,7 +27,10 @@ from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.database import PROCESS, SavedState, Store, StoreError, decode_record
+from ctxwatchd.storage.moves import settle
 from ctxwatchd.storage.paths import session_key
+from ctxwatchd.storage.projects import current_path
+from ctxwatchd.storage.records import NewerFormatError
 from ctxwatchd.tailing.lines import Stamp
 from ctxwatchd.text.times import epoch_of
 
@@ -180,10 +183,14 @@ class Tracker:
         return before if before and modified - before >= self.settings.sessions.ended_minutes * 60 else modified
 
     def _locate(self, tracked: Tracked, session: Session) -> Place:
-        cwd, model = session.cwd, session.model
-        if tracked.place is None or tracked.cwd != cwd:
-            tracked.place, tracked.cwd = _place(cwd, bool(model), int(time.monotonic()) // _PLACE_KEPT_SECONDS), cwd
-        return tracked.place
+        cwd, place = session.cwd, tracked.place
+        if place is None or tracked.cwd != cwd or (place.project and current_path(place.project) != place.project):
+            period = int(time.monotonic()) // _PLACE_KEPT_SECONDS
+            place = tracked.place = _place(cwd and current_path(cwd), bool(session.model), period)
+            tracked.cwd = cwd
+            if place.project and not self.settings.excludes(place.project):
+                _settle(place.project, period)
+        return place
 
     def _review(self, tracked: Tracked, reader: Reader, place: Place, now: float) -> None:
         session = reader.session
@@ -202,7 +209,7 @@ class Tracker:
             shown = (*session.gauge.triggers, session.gauge.overflowed, session.gauge.peak // _PEAK_STEP)
             if shown != tracked.evidence:
                 tracked.evidence = shown
-                with suppress(OSError):
+                with suppress(OSError, NewerFormatError):
                     remember(session, Capacity(found.view.window, found.view.limit, found.view.limit_source))
 
     def _is_copy(self, view: View) -> bool:
@@ -244,3 +251,8 @@ def _place(cwd: str, names_model: bool, _period: int) -> Place:
     return within(_PLACE_PATIENCE_SECONDS, lambda: place_of(cwd, names_model)) or Place(
         cwd if os.path.isabs(cwd) else None
     )
+
+
+@lru_cache(maxsize=64)
+def _settle(project: str, _period: int) -> None:
+    within(_PLACE_PATIENCE_SECONDS, lambda: settle(project))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ctxwatchd.doctor import storage
 from ctxwatchd.doctor.samples import AgentFacts, agent_facts
+from ctxwatchd.doctor.stored import stored_problems
 from ctxwatchd.errors import UserError
 from ctxwatchd.install.hooks.plan import found_agents
 from ctxwatchd.install.hooks.status import HookStatus, status_of
@@ -63,6 +64,7 @@ class StateFacts(NamedTuple):
     writable: bool
     free_bytes: int | None
     network: str
+    stored: Sequence[Problem] = ()
 
 
 class NotifierFacts(NamedTuple):
@@ -99,13 +101,13 @@ def gather(*, notify: bool) -> Facts:
     roots = existing_roots(settings.values)
     agents = list(agent_facts(roots, settings.values, now))
     network = storage.network_system(folder, storage.mounts())
-    shell = login_shell()
+    shell, stored = login_shell(), list(stored_problems(thorough=True))
     return Facts(
         now=now,
         daemon=_daemon(now),
         service=_service(),
         settings=settings,
-        state=StateFacts(str(folder), storage.can_write(folder), storage.free_bytes(folder), network),
+        state=StateFacts(str(folder), storage.can_write(folder), storage.free_bytes(folder), network, stored),
         agents=agents,
         watches_needed=storage.watches_needed(roots),
         watch_limit=storage.watch_limit(),

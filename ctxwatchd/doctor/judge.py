@@ -8,6 +8,7 @@ from ctxwatchd.doctor.facts import Facts
 from ctxwatchd.doctor.finding import Finding, Level
 from ctxwatchd.doctor.masks import Masks
 from ctxwatchd.status.prompt_file import HEARTBEAT_SECONDS
+from ctxwatchd.storage.records import NEWER
 from ctxwatchd.text.figures import counted
 from ctxwatchd.text.times import span
 
@@ -17,6 +18,7 @@ _MISSED_HEARTBEATS = 4
 _CATCH_UP_SECONDS = 120  # a session is given this, and a rescan, to show
 _WATCH_SHARE = 0.5  # editors need watches too
 _MORE_WATCHES = "sudo sysctl fs.inotify.max_user_watches=524288 fs.inotify.max_user_instances=1024"
+_MAX_STORED = 8
 _RENEW = "ctxwatchd service install"
 
 
@@ -27,6 +29,7 @@ def judge(facts: Facts, masks: Masks) -> list[Finding]:
         _service,
         _settings,
         _state,
+        _stored,
         judge_sessions.agents,
         judge_sessions.formats,
         judge_sessions.windows,
@@ -81,7 +84,7 @@ def _daemon_problems(facts: Facts, masks: Masks) -> Iterator[Finding]:
             yield Finding("daemon", "warning", f"{counted(count, 'transcript')} {masks.message(message)}.")
         elif topic == "sessions":
             yield Finding("daemon", "warning", f"{masks.message(message)}.")
-        elif topic not in ("project", "watches", "desktop", "command"):
+        elif topic not in ("project", "stored", "watches", "desktop", "command"):
             level: Level = "warning" if topic == "database" else "broken"
             remedy = "Make room, or mend the folder's owner and mode." if topic == "storage" else f"See the log: {log}"
             yield Finding("daemon", level, f"It reports: {masks.message(message)}.", remedy)
@@ -120,7 +123,7 @@ def _settings(facts: Facts, masks: Masks) -> Iterator[Finding]:
 
 
 def _state(facts: Facts, masks: Masks) -> Iterator[Finding]:
-    path, writable, free, network = facts.state
+    path, writable, free, network, _ = facts.state
     where = masks.path(path)
     room = "" if free is None else f", {free / 1e9:,.1f} GB free" if free >= 1e9 else f", {free / 1e6:.0f} MB free"
     move = "Point XDG_STATE_HOME at a local disk, and run `ctxwatchd setup` again."
@@ -134,6 +137,16 @@ def _state(facts: Facts, masks: Masks) -> Iterator[Finding]:
     if network:
         message = f"It is on network storage ({network}), where the database and the locks are not safe."
         yield Finding("state", "warning", message, move)
+
+
+def _stored(facts: Facts, masks: Masks) -> Iterator[Finding]:
+    """A path here can name a project or a session, so it is told only with --names."""
+    for found in facts.state.stored[:_MAX_STORED]:
+        level: Level = "broken" if found.message == NEWER else "warning"
+        cause, _, remedy = found.message.partition("; ")
+        yield Finding("stored", level, f"{masks.stored(found.path or '')} {cause}.", f"{remedy.capitalize()}.")
+    if (more := len(facts.state.stored) - _MAX_STORED) > 0:
+        yield Finding("stored", "warning", f"And {counted(more, 'more file')}.")
 
 
 def _watches(facts: Facts, masks: Masks) -> Iterator[Finding]:

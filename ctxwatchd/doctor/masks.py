@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ctxwatchd.agents.registry import AGENTS
+from ctxwatchd.storage.layout import PROJECTS, REPORTS
+from ctxwatchd.storage.paths import state_folder
 from ctxwatchd.text.clean import label
 
 _MAX_MESSAGE_CHARS = 300
@@ -48,6 +50,15 @@ class Masks:
             if rest != path and rest[:1] in ("", "/") and (is_usual or self._reveal):
                 return label(mask + rest, _MAX_MESSAGE_CHARS)
         return label(path, _MAX_MESSAGE_CHARS) if self._reveal else "a folder of your own"
+
+    def stored(self, path: str) -> str:
+        """A file in the state directory."""
+        if self._reveal:
+            return self.path(path)
+        folder, name = os.path.split(path)
+        if folder.endswith(REPORTS):
+            return "A session's report"
+        return f"A project's {name}" if f"/{PROJECTS}/" in path.removeprefix(str(state_folder())) else name
 
     def message(self, text: str) -> str:
         """Words that are not `doctor`'s own."""

@@ -15,10 +15,11 @@ from ctxwatchd.health.report import build_report
 from ctxwatchd.health.trends import Scorecard, scorecard_of
 from ctxwatchd.reading.survey import Survey
 from ctxwatchd.settings.sections import Health
-from ctxwatchd.storage.files import locked, read_stored, write_private
+from ctxwatchd.storage.files import locked
 from ctxwatchd.storage.layout import REPORTS, TRENDS
 from ctxwatchd.storage.paths import file_name, state_folder
-from ctxwatchd.storage.projects import repository_of
+from ctxwatchd.storage.projects import current_path, filed_under, repository_of
+from ctxwatchd.storage.records import Format, NewerFormatError
 from ctxwatchd.text.clean import one_line, printable
 
 MAX_SESSIONS = 50_000  # years of heavy use, at about 200 bytes each in the trends and 3 KB as a report
@@ -29,6 +30,10 @@ _ENTRY = msgspec.json.Decoder(Scorecard)
 class _Trends(Struct):
     version: int
     sessions: dict[str, Raw]  # each a `Scorecard`, left undecoded so that filing one report stays cheap
+
+
+FORMAT = Format(Report, indented=False)
+_TRENDS = Format(_Trends, cache=True)
 
 
 def reports_folder() -> Path:
@@ -69,19 +74,27 @@ def store_old_reports(reports: Sequence[Report], rules: Health) -> None:
             for report in reports:
                 earlier = _decoded(sessions.get(report.session_id))
                 if not earlier or earlier.updated <= report.updated:
-                    _store(report, sessions, earlier.logged if earlier else ())
+                    with suppress(NewerFormatError):
+                        _store(report, sessions, earlier.logged if earlier else ())
 
 
 def read_scorecards(rules: Health) -> dict[str, Scorecard]:
-    """The history, by session id."""
-    return {key: entry for key, raw in _read_trends(rules).items() if (entry := _decoded(raw))}
+    """The history, by session id. A project that has moved goes by its present path."""
+    cards = {key: card for key, raw in _read_trends(rules).items() if (card := _decoded(raw))}
+    paths = {path for card in cards.values() for path in (card.project, card.repository) if path}
+    moved: dict[str | None, str] = {path: present for path in paths if (present := current_path(path)) != path}
+    for key, card in cards.items() if moved else ():
+        project, repository = (moved.get(path, path) for path in (card.project, card.repository))
+        cards[key] = msgspec.structs.replace(card, project=project, repository=repository)
+    return cards
 
 
 def find_report(prefix: str | None, project: str | None, rules: Health) -> Report | None:
     """The stored report whose id starts with `prefix`, or with None the project's newest."""
     entries = read_scorecards(rules)
     if prefix is None:
-        own = [key for key, entry in entries.items() if entry.project == project]
+        former = project and filed_under(project)
+        own = [key for key, entry in entries.items() if entry.project in (project, former)]
         found = sorted(own, key=lambda key: entries[key].updated)[-1:]
     else:
         found = [prefix] if prefix in entries else sorted(key for key in entries if key.startswith(prefix))
@@ -89,7 +102,7 @@ def find_report(prefix: str | None, project: str | None, rules: Health) -> Repor
         raise UserError(
             f"{len(found)} sessions start with {prefix!r}, such as {found[0]} and {found[1]}; give more of the id"
         )
-    return read_stored(report_file(found[0]), Report) if found else None
+    return FORMAT.read(report_file(found[0])).value if found else None
 
 
 @contextmanager
@@ -98,11 +111,11 @@ def _editing(rules: Health) -> Iterator[dict[str, Raw]]:
         sessions = _read_trends(rules)
         yield sessions
         _drop_oldest(sessions)
-        write_private(trends_file(), msgspec.json.encode(_Trends(1, sessions)) + b"\n")
+        _TRENDS.write(trends_file(), _Trends(1, sessions))
 
 
 def _store(report: Report, sessions: dict[str, Raw], logged: tuple[str, ...]) -> None:
-    write_private(report_file(report.session_id), msgspec.json.encode(report) + b"\n")
+    FORMAT.write(report_file(report.session_id), report, durable=False)
     earlier = _decoded(sessions.get(report.session_id))
     # The worktree may be gone by now.
     known = earlier.repository if earlier and earlier.project == report.project else None
@@ -115,7 +128,7 @@ def _repository(report: Report) -> str | None:
 
 
 def _read_trends(rules: Health) -> dict[str, Raw]:
-    if stored := read_stored(trends_file(), _Trends):
+    if stored := _TRENDS.read(trends_file()).value:
         return stored.sessions
     # The file only indexes the reports, so losing it loses nothing.
     return {
@@ -127,7 +140,7 @@ def _read_trends(rules: Health) -> dict[str, Raw]:
 
 
 def _all_reports() -> Iterator[Report]:
-    return filter(None, (read_stored(path, Report) for path in sorted(reports_folder().glob("*.json"))))
+    return filter(None, (FORMAT.read(path).value for path in sorted(reports_folder().glob("*.json"))))
 
 
 def _drop_oldest(sessions: dict[str, Raw]) -> None:

@@ -11,7 +11,6 @@ from multiprocessing.pool import Pool
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import msgspec
 from msgspec import Struct, field
 
 from ctxwatchd.agents.registry import AGENTS, recognise
@@ -22,10 +21,10 @@ from ctxwatchd.health.sources import Source
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import survey_to_end
 from ctxwatchd.settings.model import Settings
-from ctxwatchd.storage.files import read_stored, write_private
 from ctxwatchd.storage.layout import IMPORTED
 from ctxwatchd.storage.paths import state_folder
 from ctxwatchd.storage.projects import project_of
+from ctxwatchd.storage.records import Format
 from ctxwatchd.text.clean import digest
 
 _SAVE_SECONDS = 2  # the most work that a kill loses
@@ -47,10 +46,13 @@ class _Imported(Struct):
     files: dict[str, tuple[int, int, str]] = field(default_factory=dict)
 
 
+_FORMAT = Format(_Imported, cache=True)
+
+
 class Import:
     def __init__(self, sources: Sequence[Source], settings: Settings, *, again: bool = False) -> None:
         self._settings, self._file = settings, state_folder() / IMPORTED
-        self._imported = read_stored(self._file, _Imported) or _Imported()
+        self._imported = _FORMAT.read(self._file).value or _Imported()
         # A session that has gone from the history is read again.
         known = {"", *read_scorecards(settings.health)}
         done = {name: stamp[:2] for name, stamp in self._imported.files.items() if stamp[2] in known and not again}
@@ -89,7 +91,7 @@ class Import:
                 )
         if len(files) > _MAX_REMEMBERED:
             self._imported.files = dict(list(files.items())[-_MAX_REMEMBERED:])
-        write_private(self._file, msgspec.json.encode(self._imported))
+        _FORMAT.write(self._file, self._imported)
 
 
 def _cores() -> int:

@@ -9,20 +9,22 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
-from ctxwatchd.memory import incidents as history
-from ctxwatchd.memory import lessons
+from ctxwatchd.memory import incidents, lessons
 from ctxwatchd.memory.records import Greeting, Lesson, Memory
 from ctxwatchd.memory.render import archive_line, lesson_text, render_decisions, render_events, render_patterns
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
-from ctxwatchd.storage.files import locked, read_stored, write_private, write_stored
+from ctxwatchd.storage.files import locked, write_private
 from ctxwatchd.storage.layout import GREETING, MEMORY
 from ctxwatchd.storage.paths import project_folder
-from ctxwatchd.storage.projects import repository_of
+from ctxwatchd.storage.projects import filed_under, repository_of
+from ctxwatchd.storage.records import Format, NewerFormatError
 
 DOCUMENTS = ("events", "decisions", "patterns")
+
+
+FORMAT = Format(Memory)
+_GREETING = Format(Greeting, cache=True)
 
 
 class Changed(NamedTuple):
@@ -32,7 +34,7 @@ class Changed(NamedTuple):
 
 
 def shared_folder(project: str | None) -> Path:
-    return project_folder(project and repository_of(project))
+    return project_folder(project and filed_under(repository_of(project)))
 
 
 def document_path(project: str | None, name: str) -> Path:
@@ -46,8 +48,8 @@ def record_session(
     """Merges what the session has shown so far, as often as it is called. Returns the documents by name."""
 
     def merge(memory: Memory) -> None:
-        history.merge_incidents(memory, session, view, now, handoff)
-        history.merge_choices(memory, session, view, now)
+        incidents.merge_incidents(memory, session, view, now, handoff)
+        incidents.merge_choices(memory, session, view, now)
         lessons.learn(memory, session, view, now)
 
     return change(project, merge, now=now).documents
@@ -57,15 +59,18 @@ def change(project: str | None, apply: Callable[[Memory], Lesson | None], *, now
     """Applies a change under the lock. The lesson that it returns is safe from the archive this time."""
     folder = shared_folder(project)
     with locked((folder / MEMORY).parent):
-        memory = read_stored(folder / MEMORY, Memory) or Memory()
+        stored = FORMAT.read(folder / MEMORY)
+        if stored.condition == "newer":
+            raise NewerFormatError(folder / MEMORY)
+        memory = stored.value or Memory()
         lesson = apply(memory)
         # The archive comes first: dying between the two writes must not lose a lesson.
         if archived := lessons.trim(memory, lesson):
             _archive(project, archived, now)
-        write_stored(folder / MEMORY, memory)
-        text, until = history.warning_in(memory, now)
+        FORMAT.write(folder / MEMORY, memory, stored)
+        text, until = incidents.warning_in(memory, now)
         approved = [lesson_text(lesson) for lesson in memory.lessons if lesson.approved]
-        write_stored(folder / GREETING, Greeting(1, text, int(until.timestamp()) if text else 0, approved))
+        _GREETING.write(folder / GREETING, Greeting(1, text, int(until.timestamp()) if text else 0, approved))
         documents = documents_of(memory)
         for name, document in documents.items():
             write_private(document_path(project, name), document)
@@ -81,21 +86,20 @@ def documents_of(memory: Memory) -> dict[str, str]:
 
 
 def peek(project: str | None) -> Memory:
-    """The memory as it stands. Takes no lock and touches nothing, not even a damaged file."""
-    try:
-        return msgspec.json.decode((shared_folder(project) / MEMORY).read_bytes(), type=Memory)
-    except (OSError, ValueError, RecursionError):
-        return Memory()
+    """The memory as it stands. Takes no lock, and changes nothing."""
+    with suppress(OSError):
+        return FORMAT.read(shared_folder(project) / MEMORY).value or Memory()
+    return Memory()
 
 
 def recurrence(project: str | None, session_id: str, signature: str) -> str:
     """One line if another session met this problem, with what fixed it then if that is known."""
-    return history.recurrence_in(peek(project).incidents, session_id, signature)
+    return incidents.recurrence_in(peek(project).incidents, session_id, signature)
 
 
 def warning(project: str | None, *, now: datetime) -> str:
     """One line if agents got stuck in a similar way twice or more lately."""
-    return history.warning_in(peek(project), now)[0]
+    return incidents.warning_in(peek(project), now)[0]
 
 
 def _archive(project: str | None, archived: list[Lesson], now: datetime) -> None:

@@ -4,13 +4,14 @@ import time
 from pathlib import Path
 
 from ctxwatchd.notes import shelf as shelves
-from ctxwatchd.notes.index import successors
+from ctxwatchd.notes.index import offered_until
 from ctxwatchd.notes.render.reminder import render_reminder
 from ctxwatchd.notes.resume import Candidate, of_survey
 from ctxwatchd.notes.save import take_snapshot
 from ctxwatchd.reading.lookup import find_session, project_sessions
 from ctxwatchd.reading.survey import survey_file
 from ctxwatchd.settings.load import load_settings
+from ctxwatchd.storage.moves import settle
 from ctxwatchd.text.times import span
 
 _BACKGROUND = (
@@ -24,6 +25,7 @@ def crash_note(project: str | None, own_id: str) -> str:
     settings, now = load_settings().for_project(project), time.time()
     if settings.excludes(project) or not settings.privacy.store_text:
         return ""
+    settle(project)
     minutes = settings.notes.inject_minutes
     surveyed = [of_survey(survey) for survey in project_sessions(project, settings, hours=minutes / 60)]
     shelf = shelves.read_shelf(project)
@@ -33,16 +35,9 @@ def crash_note(project: str | None, own_id: str) -> str:
         if all(key != other.key for other in surveyed)
     ]
     for candidate in surveyed + outlived:
-        entry, age = candidate.entry, now - candidate.entry.active
-        wanted = entry.state == "crashed" and (entry.unfinished or entry.saved) and not entry.retired
-        if (
-            wanted
-            and not successors(entry, shelf)
-            and entry.id != own_id
-            and age <= minutes * 60
-            and _claim(candidate, now)
-        ):
-            return _BACKGROUND.format(age=span(age)) + candidate.note()
+        entry = candidate.entry
+        if entry.id != own_id and offered_until(entry, shelf) >= now and _claim(candidate, now):
+            return _BACKGROUND.format(age=span(now - entry.active)) + candidate.note()
     return ""
 
 

@@ -1,6 +1,7 @@
-"""A project's notes: which one its file shows, and how it lists the others."""
+"""A project's notes: which of them need a successor, which one its file shows, and how it lists the others."""
 
 from collections.abc import Iterable
+from typing import Literal, TypeAlias
 
 from msgspec import Struct, field
 
@@ -9,6 +10,17 @@ from ctxwatchd.session.view import View
 from ctxwatchd.text.clean import clip, one_line
 from ctxwatchd.text.figures import short_id
 
+# Whether a session's work waits for another agent.
+Need: TypeAlias = Literal[
+    "none",  # it is finished, was resumed, or a later session has come and gone
+    "taken up",  # a later session is at work here
+    "running",  # it is unfinished, and still at work or waiting for the user
+    "stalled",
+    "ended",
+    "crashed",
+]
+STOPPED: tuple[Need, ...] = ("stalled", "ended", "crashed")
+
 _MAX_LISTED = 6
 _LINE_CHARS = 130
 _LIST_AND_MARKERS_CHARS = 980
@@ -16,7 +28,7 @@ SHELVED_NOTE_CHARS = NOTE_CHARS - _LIST_AND_MARKERS_CHARS  # so that the project
 
 
 class NoteEntry(Struct, kw_only=True):
-    """One session's note. Times are seconds since the epoch. The start hook reads these fields as plain JSON."""
+    """One session's note. Times are seconds since the epoch."""
 
     agent: str
     id: str
@@ -28,6 +40,7 @@ class NoteEntry(Struct, kw_only=True):
     begun: float = 0.0
     active: float = 0.0  # when its transcript last changed
     saved: float = 0.0
+    gone: float = 0.0  # when its transcript was first found missing
     retired: bool = False  # resumed, or acknowledged by deleting the file; new work brings it back
     unlisted: bool = False  # kept in the state directory only
     offer_until: float = 0.0  # of a crash: until when the start hook may pass it on
@@ -36,46 +49,61 @@ class NoteEntry(Struct, kw_only=True):
     export: str = ""
     accounts: list[Account] = field(default_factory=list)
 
-    def follow(self, view: View, modified: float) -> None:
-        self.task, self.state, self.active = view.task, view.state, modified
+    def follow(self, view: View, modified: float, inject_minutes: float) -> None:
+        self.task, self.state, self.active, self.gone = view.task, view.state, modified, 0.0
         self.unfinished = view.unfinished or self.handed_off == view.turns
+        self.offer_until = modified + inject_minutes * 60 if view.state == "crashed" else 0.0
 
     @property
     def is_listed(self) -> bool:
         return not (self.retired or self.unlisted)
 
-    @property
-    def stopped_unfinished(self) -> bool:
-        return self.state == "crashed" or (self.unfinished and self.state in ("stalled", "ended"))
-
 
 class Shelf(Struct):
-    version: int = 1
+    version: int = 2
     project: str | None = None
     entries: dict[str, NoteEntry] = field(default_factory=dict)  # by the name of the session's folder
     published: str = ""  # the path in the project that holds our block
     problem: str = ""  # why the last write into the project failed
+    # What `decide` found, for the start hook, which reads it as plain JSON. Both are by session id.
+    offers: dict[str, float] = field(default_factory=dict)  # crashes, and until when a new session gets their note
+    unclaimed: list[str] = field(default_factory=list)  # sessions that a new one is told of in a line
+
+
+def need_of(entry: NoteEntry, shelf: Shelf) -> Need:
+    """A later session counts if it began after this one fell silent, and has earned a note."""
+    crashed = entry.state == "crashed"
+    if entry.retired or not (entry.unfinished or (crashed and entry.saved)):
+        return "none"
+    if later := [other for other in shelf.entries.values() if other.begun > entry.active and other.id != entry.id]:
+        return "none" if any(other.state in ("ended", "crashed") for other in later) else "taken up"
+    return next((need for need in STOPPED if need == entry.state), "running")
+
+
+def offered_until(entry: NoteEntry, shelf: Shelf) -> float:
+    """Until when a session that starts here is given this note; 0 if it is not."""
+    return entry.offer_until if not entry.offered and need_of(entry, shelf) == "crashed" else 0.0
+
+
+def decide(shelf: Shelf) -> None:
+    entries = [entry for entry in shelf.entries.values() if not (entry.retired or entry.offered)]
+    shelf.offers = {entry.id: until for entry in entries if (until := offered_until(entry, shelf))}
+    shelf.unclaimed = [entry.id for entry in entries if need_of(entry, shelf) in ("ended", "crashed")]
 
 
 def shown(shelf: Shelf) -> str | None:
-    """The most recently saved, unless one stopped unfinished and no session begun since has earned a note."""
-    standing = {key: entry for key, entry in shelf.entries.items() if entry.is_listed}
-    holding = [key for key, entry in standing.items() if entry.stopped_unfinished and not successors(entry, shelf)]
-    if holding:
-        return max(holding, key=lambda key: standing[key].active)
-    return max(standing, key=lambda key: standing[key].saved, default=None)
-
-
-def successors(entry: NoteEntry, shelf: Shelf) -> list[NoteEntry]:
-    """Sessions that began after this one stopped, and have earned a note."""
-    return [other for other in shelf.entries.values() if other.begun > entry.active and other.id != entry.id]
+    """The most recently saved, unless one has stopped and needs a successor."""
+    listed = {key: entry for key, entry in shelf.entries.items() if entry.is_listed}
+    if holding := [key for key, entry in listed.items() if need_of(entry, shelf) in STOPPED]:
+        return max(holding, key=lambda key: listed[key].active)
+    return max(listed, key=lambda key: listed[key].saved, default=None)
 
 
 def with_others(note: str, shelf: Shelf, key: str) -> str:
     others = [entry for name, entry in shelf.entries.items() if name != key and entry.is_listed]
     if not others:
         return note
-    others.sort(key=lambda entry: (entry.stopped_unfinished, entry.saved), reverse=True)
+    others.sort(key=lambda entry: (need_of(entry, shelf) in STOPPED, entry.saved), reverse=True)
     lines = list(listing(others[:_MAX_LISTED]))
     if len(others) > _MAX_LISTED:
         lines.append(f"- and {len(others) - _MAX_LISTED} more")

@@ -5,14 +5,18 @@ from typing import NamedTuple
 
 from ctxwatchd.errors import UserError
 from ctxwatchd.notes import shelf as shelves
-from ctxwatchd.notes.index import NoteEntry, Shelf, successors
+from ctxwatchd.notes.index import STOPPED, NoteEntry, Shelf, need_of
+from ctxwatchd.notes.publish import publish
 from ctxwatchd.notes.render.note import NOTE_CHARS
 from ctxwatchd.notes.save import note_text, take_snapshot
 from ctxwatchd.project.documents import read_text
 from ctxwatchd.reading.lookup import NoSessionError, find_session, is_caller, project_sessions
 from ctxwatchd.reading.survey import Survey
 from ctxwatchd.settings.model import Settings
+from ctxwatchd.storage.moves import settle
 from ctxwatchd.storage.paths import session_key
+from ctxwatchd.storage.projects import filed_under
+from ctxwatchd.storage.records import NewerFormatError
 
 
 class Candidate(NamedTuple):
@@ -32,7 +36,7 @@ class Candidate(NamedTuple):
 
 def _shelf_of(project: str | None) -> Shelf:
     with suppress(OSError):  # the transcript alone is enough for a note
-        return shelves.read_shelf(project)
+        return shelves.read_shelf(project and filed_under(project))
     return Shelf(project=project)
 
 
@@ -41,7 +45,7 @@ def of_survey(survey: Survey) -> Candidate:
     key = session_key(view.agent, view.id)
     entry = _shelf_of(view.project).entries.get(key) or NoteEntry(agent=view.agent, id=view.id)
     entry.retired &= entry.steps == survey.session.steps
-    entry.follow(view, survey.modified)
+    entry.follow(view, survey.modified, survey.settings.notes.inject_minutes)
     return Candidate(view.project, key, entry, survey)
 
 
@@ -66,39 +70,37 @@ def of_project(project: str | None, settings: Settings) -> list[Candidate]:
         if key not in found and (not entry.retired or not found):
             if entry.state != "crashed":
                 entry.state = "ended"
-            found[key] = Candidate(project, key, entry, None)
-    stopped = {candidate.entry.id for candidate in found.values() if candidate.entry.state in ("ended", "crashed")}
-    newest = max((candidate.entry.active for candidate in found.values()), default=0.0)
-    return sorted(
-        found.values(), key=lambda candidate: _need(candidate, newest - hours * 3600, shelf, stopped), reverse=True
-    )
+            found[key] = Candidate(shelf.project, key, entry, None)
+    shelf.entries |= {key: found[key].entry for key in shelf.entries.keys() & found.keys()}
+    recent = max((candidate.entry.active for candidate in found.values()), default=0.0) - hours * 3600
+    return sorted(found.values(), key=lambda candidate: _rank(candidate, shelf, recent), reverse=True)
 
 
-def _need(candidate: Candidate, recent: float, shelf: Shelf, stopped: set[str]) -> tuple[bool | float, ...]:
+def _rank(candidate: Candidate, shelf: Shelf, recent: float) -> tuple[bool | float, ...]:
     entry, survey = candidate.entry, candidate.survey
+    need = need_of(entry, shelf) if entry.active >= recent else "none"
     # A session whose agent is known to be running still has its context.
     view = survey.view if survey else None
     running = view is not None and view.pid is not None and not view.cut_short and entry.handed_off != view.turns
-    # Once a later session has done real work and stopped too, what this one left open is old news.
-    overtaken = any(later.id in stopped for later in successors(entry, shelf))
-    open_work = (entry.unfinished or entry.state == "crashed") and entry.active >= recent and not overtaken
     return (
         not (survey and is_caller(survey)),
         not entry.retired,
-        open_work and (entry.state == "crashed" or not running),
-        open_work and entry.stopped_unfinished,
-        open_work,
+        need != "none" and (entry.state == "crashed" or not running),
+        need != "none" and entry.state in STOPPED,
+        need != "none",
         entry.active,
     )
 
 
 def retire(candidate: Candidate, settings: Settings, now: float) -> str:
     """Takes the note out of the project's file; the state directory keeps it. Returns why that failed, if it did."""
-    if candidate.survey and settings.privacy.store_text:
-        take_snapshot(candidate.survey, {"note", "memory"}, now, handoff="resumed")
-    with shelves.changing(candidate.project) as shelf:
-        if entry := shelf.entries.get(candidate.key):
-            entry.retired = True
-    return (
-        shelves.publish(candidate.project, settings.for_project(candidate.project)).problem if shelf.published else ""
-    )
+    settle(candidate.project)
+    try:
+        if candidate.survey and settings.privacy.store_text:
+            take_snapshot(candidate.survey, {"note", "memory"}, now, handoff="resumed")
+        with shelves.changing(candidate.project) as shelf:
+            if entry := shelf.entries.get(candidate.key):
+                entry.retired = True
+    except NewerFormatError as error:
+        return str(error)
+    return publish(candidate.project, settings.for_project(candidate.project)).problem if shelf.published else ""

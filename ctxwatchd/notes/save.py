@@ -1,6 +1,7 @@
 """Writes a session's note and its companion documents into the state directory. The project comes after, elsewhere."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -19,8 +20,9 @@ from ctxwatchd.project.documents import Copy, add_to_journal, archive_tasks, doc
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import Survey
 from ctxwatchd.storage.files import write_private
-from ctxwatchd.storage.layout import INBOX, session_file
+from ctxwatchd.storage.layout import INBOX, QUICK_NOTE, session_file
 from ctxwatchd.storage.paths import project_folder, session_key
+from ctxwatchd.storage.records import NewerFormatError
 from ctxwatchd.text.times import epoch_of, iso_time, local_time
 
 _MAX_ACCOUNTS = 5
@@ -87,8 +89,9 @@ def take_snapshot(
             Path(inbox).unlink(missing_ok=True)
     if "memory" in writes:
         handoff = handoff or ("saved on request" if request else "crashed" if "export" in writes else "")
-        for name, text in record_session(project, session, view, now=moment, handoff=handoff).items():
-            copies += keep_document(project, name, text, settings)
+        with suppress(NewerFormatError):  # `status` says so, and the note need not suffer
+            for name, text in record_session(project, session, view, now=moment, handoff=handoff).items():
+                copies += keep_document(project, name, text, settings)
     return Snapshot(copies, fresh or "export" in writes)
 
 
@@ -122,17 +125,19 @@ def _shelve(shelf: Shelf, survey: Survey, now: float, born: float, request: Requ
         entry.retired = entry.offered = False
     entry.transcript = view.transcript
     entry.steps, entry.saved = session.steps, now
-    text = note_text(survey, entry, SHELVED_NOTE_CHARS, request.depth if request else "full")
-    write_private(shelves.note_path(view.project, key), text, durable=True)
+    write_private(shelves.note_path(view.project, key), note_text(survey, entry, SHELVED_NOTE_CHARS), durable=True)
+    quick = shelves.session_folder(view.project, key) / QUICK_NOTE
+    if request and request.depth == "quick":
+        write_private(quick, note_text(survey, entry, SHELVED_NOTE_CHARS, "quick"))
+    else:
+        quick.unlink(missing_ok=True)
     return fresh
 
 
 def _update_standing(shelf: Shelf, survey: Survey) -> None:
     view = survey.view
     if entry := shelf.entries.get(session_key(view.agent, view.id)):
-        entry.follow(view, survey.modified)
-        crashed = view.state == "crashed"
-        entry.offer_until = survey.modified + survey.settings.notes.inject_minutes * 60 if crashed else 0.0
+        entry.follow(view, survey.modified, survey.settings.notes.inject_minutes)
 
 
 def _keep(survey: Survey, name: str, text: str) -> list[Copy]:

@@ -1,26 +1,48 @@
-"""Stores each session's note in the state directory, and shows one of them in the project.
+"""Stores each session's note in the state directory, with an index that can be made again from the notes.
 
 The daemon and the commands both come here, so every change is made under a lock.
 """
 
-import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ctxwatchd.notes.index import NoteEntry, Shelf, shown, with_others
-from ctxwatchd.project import writer
-from ctxwatchd.project.documents import read_text, reason_of
-from ctxwatchd.project.folders import RefusedError
+from msgspec import Struct
+
+from ctxwatchd.agents.registry import AGENTS
+from ctxwatchd.notes.index import STOPPED, NoteEntry, Shelf, decide, need_of
+from ctxwatchd.notes.readback import accounts_in, folder_in, task_in
+from ctxwatchd.notes.render.note import Account
+from ctxwatchd.project.documents import read_text
 from ctxwatchd.settings.model import Settings
-from ctxwatchd.storage.files import locked, read_stored, write_stored
-from ctxwatchd.storage.layout import NOTE, PROJECTS, SESSIONS, SHELF
+from ctxwatchd.storage.files import locked
+from ctxwatchd.storage.layout import CARD, NOTE, PROJECTS, SESSIONS, SHELF
 from ctxwatchd.storage.paths import file_name, project_folder, state_folder
+from ctxwatchd.storage.projects import current_path, folder_name
+from ctxwatchd.storage.records import Format, NewerFormatError, Stored
+from ctxwatchd.text.sentences import shorten
 
 _MAX_ENTRIES = 200
-_LISTED_SECONDS = 24 * 3600  # a finished session leaves the project file's list after this
 _DAY_SECONDS = 24 * 3600
+_LISTED_SECONDS = _DAY_SECONDS  # a finished session leaves the project file's list after this
+_TASK_CHARS = 120
+
+
+class Card(Struct, kw_only=True):
+    """Lies beside a note, and holds what the index could not be given again from the note alone."""
+
+    version: int = 1
+    project: str | None = None
+    id: str = ""
+    transcript: str = ""
+    begun: float = 0.0
+    accounts: tuple[Account, ...] = ()
+
+
+# Version 2 added `gone`, `offers` and `unclaimed`, whose defaults are right until the next change works them out.
+FORMAT = Format(Shelf, migrations=(lambda _: None,))
+CARD_FORMAT = Format(Card)
 
 
 def session_folder(project: str | None, key: str) -> Path:
@@ -32,13 +54,16 @@ def note_path(project: str | None, key: str) -> Path:
 
 
 def read_shelf(project: str | None) -> Shelf:
-    return read_stored(project_folder(project) / SHELF, Shelf) or Shelf(project=project)
+    return _completed(project, FORMAT.read(project_folder(project) / SHELF))
 
 
 def all_shelves() -> Iterator[Shelf]:
-    for path in sorted((state_folder() / PROJECTS).glob(f"*/{SHELF}")):
-        if shelf := read_stored(path, Shelf):
-            yield shelf
+    for folder in sorted((state_folder() / PROJECTS).glob("*/")):
+        stored = FORMAT.read(folder / SHELF)
+        for project in _possible_projects(folder, stored.value):
+            if folder_name(project) == folder.name:
+                yield _completed(project, stored)
+                break
 
 
 def with_id(prefix: str) -> list[tuple[Shelf, str]]:
@@ -50,72 +75,94 @@ def with_id(prefix: str) -> list[tuple[Shelf, str]]:
 
 @contextmanager
 def changing(project: str | None) -> Iterator[Shelf]:
-    with locked(project_folder(project)):
-        shelf = read_shelf(project)
+    path = project_folder(project) / SHELF
+    with locked(path.parent):
+        stored = FORMAT.read(path)
+        if stored.condition == "newer":
+            raise NewerFormatError(path)
+        shelf = _completed(project, stored)
+        cards = _cards(shelf) if stored.condition == "whole" else {}
         yield shelf
-        write_stored(project_folder(project) / SHELF, shelf)
-
-
-def publish(project: str | None, settings: Settings, fresh: str | None = None, *, asked: bool = False) -> Shelf:
-    """Brings the project's file into line with the shelf. `fresh` names a note with unseen work.
-
-    This can block on the project, so it holds the shelf's lock only briefly, and another for the whole time.
-    """
-    if project is None:
-        return read_shelf(project)
-    with locked(project_folder(project) / SESSIONS):
-        shelf = read_shelf(project)
-        if shelf.published and not os.path.lexists(os.path.join(project, shelf.published)) and os.path.isdir(project):
-            with changing(project) as shelf:  # deleting the file acknowledges all that it held
-                deleted = _last_change(Path(project, shelf.published))
-                for key, entry in shelf.entries.items():
-                    entry.retired |= not (
-                        key == fresh and (asked or entry.state == "crashed" or entry.active >= deleted)
-                    )
-                shelf.published = ""
-        published, problem = shelf.published, ""
-        try:
-            published = _write(project, shelf, settings.files.note)
-        except (RefusedError, OSError) as error:
-            problem = reason_of(error)
-        with changing(project) as shelf:
-            shelf.published, shelf.problem = published, problem
-        return shelf
-
-
-def _last_change(missing: Path) -> float:
-    """When a file was deleted, at the latest: the time of the nearest folder above it."""
-    return next(folder.stat().st_mtime for folder in missing.parents if folder.exists())
-
-
-def _write(project: str, shelf: Shelf, relative: str) -> str:
-    key = shown(shelf)
-    note = read_text(note_path(project, key)) if key else None
-    published = writer.put(project, relative, with_others(note, shelf, key)) if key and note and relative else ""
-    if shelf.published and shelf.published != published:
-        writer.take_out(project, shelf.published)
-    return published
+        for key, card in _cards(shelf).items():
+            if card != cards.get(key):
+                CARD_FORMAT.write(session_folder(project, key) / CARD, card)
+        decide(shelf)
+        FORMAT.write(path, shelf, stored)
 
 
 def tidy(shelf: Shelf, settings: Settings, now: float) -> None:
-    """Drops notes past their time, and stops listing finished ones."""
-    newest_first = sorted(shelf.entries.items(), key=lambda item: item[1].saved, reverse=True)
-    for rank, (key, entry) in enumerate(newest_first):
-        if rank >= _MAX_ENTRIES or is_expired(entry, settings, now):
-            shutil.rmtree(session_folder(shelf.project, key), ignore_errors=True)
-            if entry.export:
-                (project_folder(shelf.project) / "export" / entry.export).unlink(missing_ok=True)
-            del shelf.entries[key]
-        elif rank and not (entry.retired or entry.stopped_unfinished) and now - entry.saved > _LISTED_SECONDS:
-            entry.retired = True
+    """Drops notes past their time, and stops listing old and finished ones."""
+    kept_seconds, entries = settings.notes.keep_days * _DAY_SECONDS, shelf.entries
+    newest = max((entry.saved for entry in entries.values()), default=0.0)
+    for key, entry in list(entries.items()):
+        finished = entry.saved < newest and need_of(entry, shelf) not in STOPPED
+        entry.retired |= now - entry.saved > (min(kept_seconds, _LISTED_SECONDS) if finished else kept_seconds)
+        if entry.gone and now - entry.gone > kept_seconds:
+            _discard(shelf, key)
+    # Past the limit, the first to go are old notes that their transcript can give again.
+    by_worth = sorted(entries, key=lambda key: (_is_hard_to_replace(entries[key]), entries[key].saved))
+    for key in by_worth[:-_MAX_ENTRIES]:
+        _discard(shelf, key)
 
 
-def is_expired(entry: NoteEntry, settings: Settings, now: float) -> bool:
-    return now - entry.saved > settings.notes.keep_days * _DAY_SECONDS
+def look_for_transcripts(shelf: Shelf, now: float) -> None:
+    for entry in shelf.entries.values():
+        agent = AGENTS.get(entry.agent)
+        is_there = agent and entry.transcript and agent.stamp(Path(entry.transcript))
+        entry.gone = 0.0 if is_there else entry.gone or now
 
 
-def whereabouts(shelf: Shelf, key: str) -> str:
-    """The path at which a session's note can be read in full."""
-    if shelf.project and shelf.published and not shelf.problem and shown(shelf) == key:
-        return os.path.join(shelf.project, shelf.published)
-    return str(note_path(shelf.project, key))
+def _is_hard_to_replace(entry: NoteEntry) -> bool:
+    return bool(entry.gone or entry.accounts or not entry.retired)
+
+
+def _discard(shelf: Shelf, key: str) -> None:
+    shutil.rmtree(session_folder(shelf.project, key), ignore_errors=True)
+    if export := shelf.entries.pop(key).export:
+        (project_folder(shelf.project) / "export" / export).unlink(missing_ok=True)
+
+
+def _cards(shelf: Shelf) -> dict[str, Card]:
+    return {
+        key: Card(
+            project=shelf.project, id=one.id, transcript=one.transcript, begun=one.begun, accounts=(*one.accounts,)
+        )
+        for key, one in shelf.entries.items()
+    }
+
+
+def _completed(project: str | None, stored: Stored[Shelf]) -> Shelf:
+    """The index as stored, with every note on disk that a lost or damaged one does not list."""
+    shelf = stored.value or Shelf()
+    shelf.project = project and current_path(project)
+    if stored.condition in ("missing", "damaged"):
+        for note in sorted((project_folder(project) / SESSIONS).glob(f"*/{NOTE}")):
+            with suppress(OSError):
+                _restore(shelf, note)
+    return shelf
+
+
+def _restore(shelf: Shelf, note: Path) -> None:
+    key, text, saved = note.parent.name, read_text(note) or "", note.stat().st_mtime
+    card = CARD_FORMAT.read(note.with_name(CARD)).value
+    agent = next((name for name in AGENTS if key.startswith(f"{name}-")), key.partition("-")[0])
+    session_id = card.id if card and card.id else key.removeprefix(f"{agent}-")
+    entry = shelf.entries.setdefault(key, NoteEntry(agent=agent, id=session_id, state="ended"))
+    entry.task = entry.task or shorten(task_in(text), _TASK_CHARS)
+    entry.saved, entry.active = entry.saved or saved, entry.active or saved
+    if card:
+        entry.transcript, entry.begun, entry.accounts = card.transcript, card.begun, list(card.accounts)
+    else:  # saved by a release that wrote no cards
+        entry.accounts = entry.accounts or [Account(*account) for account in accounts_in(text)]
+
+
+def _possible_projects(folder: Path, shelf: Shelf | None) -> Iterator[str | None]:
+    """A folder's name is a digest of its project's path, so it tells which of these is right."""
+    if shelf:
+        yield shelf.project
+        yield shelf.project and current_path(shelf.project)
+    for session in folder.glob(f"{SESSIONS}/*"):
+        card = CARD_FORMAT.read(session / CARD).value
+        if cwd := (card and card.project) or folder_in(read_text(session / NOTE) or ""):
+            yield from (current_path(str(path)) for path in (Path(cwd), *Path(cwd).parents))
+    yield None

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from msgspec import Struct, field
 
-from ctxwatchd.storage.files import read_stored, write_stored
 from ctxwatchd.storage.layout import MUTES
 from ctxwatchd.storage.paths import state_folder
+from ctxwatchd.storage.records import Format
 
 EVERYTHING = "*"
 
@@ -16,9 +16,12 @@ class _Mutes(Struct):
     until: dict[str, float] = field(default_factory=dict)  # session id, or EVERYTHING -> seconds since the epoch
 
 
+FORMAT = Format(_Mutes)
+
+
 def active_mutes(now: float) -> dict[str, float]:
     with suppress(OSError):
-        mutes = read_stored(state_folder() / MUTES, _Mutes) or _Mutes()
+        mutes = FORMAT.read(state_folder() / MUTES).value or _Mutes()
         return {name: until for name, until in mutes.until.items() if until > now}
     return {}
 
@@ -28,4 +31,4 @@ def is_muted(session_id: str, now: float) -> bool:
 
 
 def save_mutes(until: dict[str, float]) -> None:
-    write_stored(state_folder() / MUTES, _Mutes(until=until))
+    FORMAT.write(state_folder() / MUTES, _Mutes(until=until))

@@ -1,13 +1,12 @@
 """The start hook. A few small files tell whether anything is worth saying; only then is the rest imported."""
 
-import json
 import os
 import time
 
 from ctxwatchd.agents.hooks import HookCall
-from ctxwatchd.quick.state import is_alive
-from ctxwatchd.storage.layout import GREETING, PROJECTS, SHELF, STATUS, state_folder
-from ctxwatchd.storage.projects import folder_name, project_of, repository_of
+from ctxwatchd.quick.state import is_alive, parsed, read_bytes
+from ctxwatchd.storage.layout import GREETING, PROJECTS, SHELF, STATUS
+from ctxwatchd.storage.projects import filed_under, folder_name, project_of, repository_of
 
 TYPE_CHECKING = False  # importing typing is slow
 if TYPE_CHECKING:
@@ -25,25 +24,37 @@ def greet(call: HookCall) -> str:
     project = project_of(call.cwd)
     if project is None or call.source in ("resume", "fork"):  # these bring their own context
         return ""
-    now, folder = time.time(), os.path.join(state_folder(), PROJECTS, folder_name(project))
-    notes = [note for note in _load(folder, SHELF).get("entries", {}).values() if note["id"] != call.session_id]
-    if _may_have_crashed(call, project, notes, now):
+    now, shelf = time.time(), _shelf(project)
+    if _may_have_crashed(call, project, shelf, now):
         from ctxwatchd.notes.handover import crash_note
 
         if note := crash_note(project, call.session_id):
             return note
-    shared = os.path.join(state_folder(), PROJECTS, folder_name(repository_of(project)))
-    return _one_line(notes, _load(shared, GREETING), now)
+    unclaimed = any(session != call.session_id for session in shelf.get("unclaimed", ()))
+    return _one_line(unclaimed, _load(repository_of(project), GREETING), now)
 
 
-def _may_have_crashed(call: HookCall, project: str, notes: "list[dict[str, Any]]", now: float) -> bool:
-    if any(note["offer_until"] > now and not (note["offered"] or note["retired"]) for note in notes):
+def _shelf(project: str) -> "dict[str, Any]":
+    shelf = _load(project, SHELF)
+    if shelf and "offers" not in shelf:  # an older release wrote it, and stored no decision
+        import msgspec
+
+        from ctxwatchd.notes.index import decide
+        from ctxwatchd.notes.shelf import read_shelf
+
+        decide(whole := read_shelf(filed_under(project)))
+        shelf = msgspec.to_builtins(whole)
+    return shelf
+
+
+def _may_have_crashed(call: HookCall, project: str, shelf: "dict[str, Any]", now: float) -> bool:
+    if any(until > now and session != call.session_id for session, until in shelf.get("offers", {}).items()):
         return True
-    status = _load(state_folder(), STATUS)
-    if not is_alive(status.get("pid") or 0):
+    status: dict[str, Any] = parsed(read_bytes(STATUS))
+    if not is_alive(status.get("pid")):
         return _has_recent_neighbour(call.transcript_path, now)
     # The daemon looks once a second, and a new agent can start sooner than that.
-    shelved = {note["id"] for note in notes if note["state"] == "crashed"}
+    shelved = {note.get("id") for note in shelf.get("entries", {}).values() if note.get("state") == "crashed"}
     return any(
         session["state"] == "crashed"
         or (session["state"] != "ended" and session["pid"] and not is_alive(session["pid"]))
@@ -64,13 +75,9 @@ def _has_recent_neighbour(transcript: str, now: float) -> bool:
         return False
 
 
-def _one_line(notes: "list[dict[str, Any]]", greeting: "dict[str, Any]", now: float) -> str:
+def _one_line(unclaimed: bool, greeting: "dict[str, Any]", now: float) -> str:
     parts = []
-    stopped = [
-        note for note in notes if note["state"] == "crashed" or (note["unfinished"] and note["state"] == "ended")
-    ]
-    latest = max((note["begun"] for note in notes), default=0)
-    if any(note["active"] >= latest and not (note["retired"] or note["offered"]) for note in stopped):
+    if unclaimed:
         parts.append("An earlier session here stopped unfinished; `ctxwatchd resume` prints its note.")
     if greeting.get("warning_until", 0) > now:
         parts.append(greeting["warning"])
@@ -79,10 +86,5 @@ def _one_line(notes: "list[dict[str, Any]]", greeting: "dict[str, Any]", now: fl
     return " ".join(f"ctxwatchd: {' '.join(parts)}".split()) if parts else ""
 
 
-def _load(folder: str, name: str) -> "dict[str, Any]":
-    try:
-        with open(os.path.join(folder, name), "rb") as file:
-            value = json.load(file)
-    except (OSError, ValueError):
-        return {}
-    return value if isinstance(value, dict) else {}
+def _load(project: str, name: str) -> "dict[str, Any]":
+    return parsed(read_bytes(PROJECTS, folder_name(filed_under(project)), name))

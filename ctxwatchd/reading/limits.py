@@ -21,9 +21,9 @@ from ctxwatchd.session.capacity import (
 )
 from ctxwatchd.session.state import Session
 from ctxwatchd.settings.sections import GaugeSettings, ModelSize
-from ctxwatchd.storage.files import read_stored, write_stored
 from ctxwatchd.storage.layout import LEARNED, WINDOWS, session_file
 from ctxwatchd.storage.paths import state_folder
+from ctxwatchd.storage.records import Format
 
 _KEPT_SIZES = 6
 _KEPT_MODELS = 100
@@ -34,6 +34,9 @@ class _Learned(Struct):
     version: int = 1
     triggers: dict[str, list[int]] = field(default_factory=dict)  # sizes at automatic compactions, oldest first
     reached: dict[str, int] = field(default_factory=dict)  # readings that disproved the table
+
+
+FORMAT = Format(_Learned)
 
 
 def capacity_of(agent: Agent, path: Path, session: Session, preferred_model: str, settings: GaugeSettings) -> Capacity:
@@ -90,7 +93,7 @@ def remember(session: Session, capacity: Capacity) -> None:
         learned.reached[name] = gauge.peak
     learned.triggers = dict(list(learned.triggers.items())[-_KEPT_MODELS:])
     learned.reached = dict(list(learned.reached.items())[-_KEPT_MODELS:])
-    write_stored(state_folder() / LEARNED, learned)
+    FORMAT.write(state_folder() / LEARNED, learned)
 
 
 def _merged(remembered: list[int], own: list[int]) -> list[int]:
@@ -100,7 +103,7 @@ def _merged(remembered: list[int], own: list[int]) -> list[int]:
 
 def _learned() -> _Learned:
     with suppress(OSError):
-        return read_stored(state_folder() / LEARNED, _Learned) or _Learned()
+        return FORMAT.read(state_folder() / LEARNED).value or _Learned()
     return _Learned()
 
 

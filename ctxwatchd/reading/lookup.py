@@ -17,7 +17,7 @@ from ctxwatchd.session.state import Session
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.database import PROCESS, decode_record, stored_states
 from ctxwatchd.storage.paths import session_key
-from ctxwatchd.storage.projects import project_of
+from ctxwatchd.storage.projects import filed_under, project_of
 
 _MAX_TRANSCRIPTS_OPENED = 500  # the newest; of each only the start is read unless it is wanted
 _MAX_PROJECT_SESSIONS = 12
@@ -64,9 +64,10 @@ def find_session(session: str | None, settings: Settings) -> Survey:
 def project_sessions(project: str | None, settings: Settings, *, hours: float) -> list[Survey]:
     """Newest first: the newest there is, and those that changed at most `hours` before it."""
     found: list[Survey] = []
+    paths = (project, project and filed_under(project))
     wanted = _surveys(
         settings,
-        lambda read: project_of(read.cwd) == project,
+        lambda read: project_of(read.cwd) in paths,
         since=lambda: found[0].modified - hours * 3600 if found else 0.0,
     )
     for survey in islice(wanted, _MAX_PROJECT_SESSIONS):

@@ -7,11 +7,14 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cache
+from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from msgspec import json
 
+from ctxwatchd import __version__
 from ctxwatchd.storage.files import make_private_folder
 from ctxwatchd.storage.layout import DATABASE
 from ctxwatchd.storage.paths import state_folder
@@ -19,8 +22,6 @@ from ctxwatchd.tailing.lines import Stamp
 
 RecordT = TypeVar("RecordT")
 
-# Raise this when saved session state changes its meaning. Transcripts are then read again, silently.
-STATE_VERSION = 1
 
 # Entry n takes the schema from version n to n + 1. Released entries never change.
 _MIGRATIONS = (
@@ -64,7 +65,22 @@ def database_path() -> Path:
 
 
 def _flavour(store_text: bool) -> str:
-    return f"{STATE_VERSION} {'text' if store_text else 'no-text'}"
+    return f"{_code_digest()} {'text' if store_text else 'no-text'}"
+
+
+@cache
+def _code_digest() -> str:
+    """Saved state fits only the code that wrote it: much is stored by position, and a rule can change its meaning.
+
+    With any other code the transcripts are read again, silently. So nobody has to remember to raise a version.
+    """
+    hashed = blake2b(__version__.encode(), digest_size=8)
+    for folder, inner, names in os.walk(os.path.dirname(os.path.dirname(__file__))):
+        inner[:] = sorted(name for name in inner if name != "__pycache__")
+        for name in sorted(name for name in names if name.endswith((".py", ".toml"))):
+            with suppress(OSError), open(os.path.join(folder, name), "rb") as file:
+                hashed.update(file.read())
+    return hashed.hexdigest()
 
 
 class Store:

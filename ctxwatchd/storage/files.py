@@ -8,11 +8,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
-
-import msgspec
-
-StoredT = TypeVar("StoredT")
 
 TEMPORARY_SUFFIX = ".ctxwatchd-tmp"
 _LOCK_PATIENCE_SECONDS = 20
@@ -61,22 +56,6 @@ def replace_in(
             os.unlink(temporary, dir_fd=folder)
         raise
     return True
-
-
-def read_stored(path: Path, kind: type[StoredT]) -> StoredT | None:
-    """One of our JSON files, or None if there is none. A damaged one is set aside, never overwritten."""
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=kind)
-    except FileNotFoundError:
-        return None
-    except (ValueError, RecursionError):
-        with suppress(OSError):
-            path.replace(path.with_name(f"{path.name}.damaged"))
-        return None
-
-
-def write_stored(path: Path, value: object) -> None:
-    write_private(path, msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n", durable=True)
 
 
 @contextmanager

@@ -16,6 +16,7 @@ ALERT_LOG = "health-alerts.log"
 REPORTS = "health-reports"  # a file per session
 WINDOWS = "windows"  # a file per session: the window that its agent told a hook or the status line
 INBOX = "inbox"  # a file per session: what the next hook call tells the agent
+WHEREABOUTS = "projects.json"  # how to know each project again after a move
 PROJECTS = "projects"  # a folder per project
 
 # In a project's folder.
@@ -25,7 +26,9 @@ MEMORY = "memory/memory.json"
 SESSIONS = "sessions"  # a folder per session
 
 # In a session's folder.
-NOTE = "note.md"
+NOTE = "note.md"  # always in full
+QUICK_NOTE = "quick.md"  # what the project shows after `save --quick`
+CARD = "card.json"  # what cannot be worked out again if the shelf is lost
 
 
 def state_folder() -> str:

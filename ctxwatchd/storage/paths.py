@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ctxwatchd.storage import layout
-from ctxwatchd.storage.projects import folder_name
+from ctxwatchd.storage.projects import current_path, folder_name
 from ctxwatchd.text.clean import digest
 
 _path = lru_cache(maxsize=2)(Path)  # every round asks for two folders, and pathlib is slow
@@ -26,7 +26,7 @@ def vocabulary_file() -> Path:
 
 def project_folder(project: str | None) -> Path:
     """The documents of one project, in the state directory."""
-    return state_folder() / f"{layout.PROJECTS}/{folder_name(project)}"
+    return state_folder() / f"{layout.PROJECTS}/{folder_name(project and current_path(project))}"
 
 
 def session_key(agent: str, session_id: str) -> str:

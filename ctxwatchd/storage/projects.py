@@ -1,10 +1,22 @@
-"""Which project a folder belongs to, and what its folder in the state directory is called."""
+"""Which project a folder belongs to, and where that project's things are filed. The quick commands use this.
 
+They are filed by path. A project that has moved is known again by its folder's inode and time of birth, which a
+rename keeps and a clone or a copy does not; or else, as after a move to another disk, by our note in it.
+"""
+
+import json
 import os
+import sys
 from functools import lru_cache
+
+from ctxwatchd.storage.layout import NOTE, PROJECTS, SESSIONS, SHELF, WHEREABOUTS, state_folder
 
 _MARKERS = (".git", ".hg", ".jj", ".sl")
 _MAX_POINTER_BYTES = 4_096  # a path
+_USUAL_NOTES = ("memory/CRASH_CONTEXT.md", ".memory/CRASH_CONTEXT.md")
+_MAX_NOTE_BYTES = 1 << 20
+_MAX_MOVES = 16  # in a row
+_STATX_BYTES, _STATX_BTIME, _STATX_BTIME_AT, _AT_FDCWD = 256, 0x800, slice(80, 92), -100  # see statx(2)
 _MAX_REMEMBERED = 256  # far more worktrees than have a live session
 
 # A session's last records can be written after its throw-away worktree is gone.
@@ -15,7 +27,7 @@ def project_of(cwd: str) -> str | None:
     """The worktree root above a folder, else the folder. It need not exist, nor be fit to write to."""
     if not os.path.isabs(cwd) or "\0" in cwd:
         return None
-    folder = candidate = os.path.realpath(cwd)
+    folder = candidate = current_path(os.path.realpath(cwd))
     while not is_home_or_above(candidate):
         if any(os.path.lexists(os.path.join(candidate, marker)) for marker in _MARKERS):
             folder = candidate
@@ -48,17 +60,110 @@ def repository_of(project: str) -> str:
     return main
 
 
-def _pointed_to(file: str, prefix: str = "") -> str:
-    """The path that one of git's pointer files holds, resolved; empty if it is no such file."""
-    if not os.path.isfile(file):  # a pipe would block
+def current_path(folder: str) -> str:
+    """Where a folder is now, if it is gone because its project is known to have moved."""
+    moved = _whereabouts("moved")
+    for _ in range(_MAX_MOVES if moved else 0):
+        old = max((old for old in moved if f"{folder}/".startswith(f"{old}/")), key=len, default=None)
+        if old is None or os.path.lexists(old):
+            break
+        folder = moved[old] + folder[len(old) :]
+    return folder
+
+
+def filed_under(project: str) -> str:
+    """The project's path, or the one that it had before a move that no writer has taken note of yet."""
+    if _has_state(project):
+        return project
+    if (births := _whereabouts("births")) and (birth := birth_of(project)):
+        for old, known in births.items():
+            if known == birth and birth_of(old) != birth and _has_state(old):
+                return old
+    return _owner_of_note_in(project) or project
+
+
+def birth_of(folder: str) -> str:
+    """Empty where the system does not tell. An inode alone would not do, as they are used again."""
+    try:
+        found = os.stat(folder)
+        if sys.platform != "linux":
+            return f"{found.st_ino} {found.st_birthtime}"
+        import ctypes  # Python does not give the time of birth on Linux
+
+        answer = ctypes.create_string_buffer(_STATX_BYTES)
+        failed = ctypes.CDLL(None).statx(_AT_FDCWD, os.fsencode(folder), 0, _STATX_BTIME, answer)
+    except (OSError, ValueError, AttributeError, ImportError):
         return ""
+    known = not failed and int.from_bytes(answer.raw[:4], sys.byteorder) & _STATX_BTIME
+    return f"{found.st_ino} {answer.raw[_STATX_BTIME_AT].hex()}" if known and any(answer.raw[_STATX_BTIME_AT]) else ""
+
+
+def _has_state(project: str) -> bool:
+    return os.path.isdir(os.path.join(state_folder(), PROJECTS, folder_name(project)))
+
+
+def _owner_of_note_in(project: str) -> str:
+    """The project, gone from its place, whose note lies in this one."""
+    shown = b"".join(_start_of(os.path.join(project, name), _MAX_NOTE_BYTES) for name in _USUAL_NOTES)
+    projects = os.path.join(state_folder(), PROJECTS)
+    for name in _listed(projects) if shown else ():
+        old = _object_in(os.path.join(projects, name, SHELF)).get("project")
+        if isinstance(old, str) and not os.path.lexists(old) and folder_name(old) == name:
+            sessions = os.path.join(projects, name, SESSIONS)
+            notes = (_start_of(os.path.join(sessions, key, NOTE), _MAX_NOTE_BYTES) for key in _listed(sessions))
+            # A note's last line names its transcript, in a quick save too.
+            if any((last := note.rstrip().rpartition(b"\n")[2]).count(b"/") > 1 and last in shown for note in notes):
+                return old
+    return ""
+
+
+def _whereabouts(field: str) -> dict[str, str]:
+    """Read as plain JSON, to stay light. `moves` writes the file."""
+    path = os.path.join(state_folder(), WHEREABOUTS)
+    try:
+        found = os.stat(path)
+    except OSError:
+        return {}
+    return _strings_in(path, field, (found.st_ino, found.st_mtime_ns, found.st_size))
+
+
+@lru_cache(maxsize=2)
+def _strings_in(path: str, field: str, _stamp: tuple[int, ...]) -> dict[str, str]:
+    table = _object_in(path).get(field)
+    return {key: value for key, value in table.items() if isinstance(value, str)} if isinstance(table, dict) else {}
+
+
+def _object_in(path: str) -> dict[str, object]:
+    try:
+        value = json.loads(_start_of(path, -1))
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def _listed(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def _start_of(file: str, size: int) -> bytes:
+    if not os.path.isfile(file):  # a pipe would block
+        return b""
     try:
         with open(file, "rb") as opened:
-            text = os.fsdecode(opened.read(_MAX_POINTER_BYTES)).rstrip("\r\n")
-        path = os.path.join(os.path.dirname(file), text.removeprefix(prefix))
-        return os.path.realpath(path) if text.startswith(prefix) else ""
-    except (OSError, ValueError):
+            return opened.read(size)
+    except OSError:
+        return b""
+
+
+def _pointed_to(file: str, prefix: str = "") -> str:
+    """The path that one of git's pointer files holds, resolved; empty if it is no such file."""
+    text = os.fsdecode(_start_of(file, _MAX_POINTER_BYTES)).rstrip("\r\n")
+    if not text or not text.startswith(prefix) or "\0" in text:
         return ""
+    return os.path.realpath(os.path.join(os.path.dirname(file), text.removeprefix(prefix)))
 
 
 def is_home_or_above(folder: str) -> bool:

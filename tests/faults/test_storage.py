@@ -7,7 +7,6 @@ from contextlib import closing
 import pytest
 
 from ctxwatchd.storage import database as store
-from ctxwatchd.storage.files import read_stored
 from ctxwatchd.storage.paths import state_folder
 from tests.support.claude import Transcript
 from tests.support.daemon import configure
@@ -120,10 +119,3 @@ def test_a_restart_with_nothing_new_reads_no_transcript(daemon, project):
 
     with open(f"/proc/{daemon.process.pid}/io") as counters:
         assert int(counters.readline().split()[1]) < session.path.stat().st_size
-
-
-def test_a_damaged_file_of_ours_is_set_aside(home):
-    (home / "notes.json").write_text('{"half')
-
-    assert read_stored(home / "notes.json", dict) is None
-    assert (home / "notes.json.damaged").read_text() == '{"half'

@@ -137,7 +137,7 @@ def test_a_damaged_memory_is_set_aside_by_the_next_writer_only():
 
     remember("A new start.")
 
-    assert path.with_name("memory.json.damaged").read_text() == "{broken"
+    assert [kept.read_text() for kept in path.parent.glob("memory.json.damaged*")] == ["{broken"]
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
 
 

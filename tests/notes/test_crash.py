@@ -165,6 +165,9 @@ def test_a_note_is_kept_for_as_long_as_the_setting_says(daemon, project):
     daemon.start(CTXWATCHD_NOTES__KEEP_DAYS="0.0000001")
 
     wait_for(lambda: not (project / "memory").exists())
+    daemon.stop()
+    daemon.start(CTXWATCHD_NOTES__KEEP_DAYS="0.0000001")  # the first start only found the transcript gone
+    wait_for(lambda: not list(state_folder().glob("projects/*/sessions/*")))
     assert "no session" in ctxwatchd("resume", session.id, status=1).stderr
 
 

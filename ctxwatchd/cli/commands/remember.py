@@ -13,6 +13,7 @@ from ctxwatchd.memory.render import render_patterns
 from ctxwatchd.memory.stored import change, peek, shared_folder
 from ctxwatchd.project.documents import store_document
 from ctxwatchd.settings.load import load_settings
+from ctxwatchd.storage.moves import settle
 from ctxwatchd.storage.projects import project_of
 from ctxwatchd.text.clean import one_line, safe
 
@@ -67,6 +68,7 @@ def _checked(raw: str, name: str, limit: int) -> str:
 
 def _apply(project: str | None, verb: str, action: Callable[[Memory], Lesson], now: datetime) -> None:
     settings = load_settings().for_project(project)
+    settle(project)
     changed = change(project, action, now=now)
     if changed.lesson:
         click.echo(f"{verb} [{changed.lesson.id}] {changed.lesson.text}", err=True)

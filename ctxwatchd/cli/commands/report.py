@@ -9,9 +9,11 @@ import msgspec
 from ctxwatchd.cli.health_output import check_formats, html_option, show, write_page
 from ctxwatchd.health.history import file_report, find_report, report_of
 from ctxwatchd.health.model import Report
+from ctxwatchd.project.documents import reason_of
 from ctxwatchd.reading.lookup import NoSessionError, find_session, is_path, this_project
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.settings.model import Settings
+from ctxwatchd.storage.records import NewerFormatError
 
 _EXAMPLES = """\b
 Examples:
@@ -56,6 +58,6 @@ def _report(session: str | None, settings: Settings) -> Report:
         raise
     try:
         return file_report(found, now=now)
-    except OSError as error:
-        click.echo(f"ctxwatchd: the report is not stored: {error.strerror}", err=True)
+    except (OSError, NewerFormatError) as error:
+        click.echo(f"ctxwatchd: the report is not stored: {reason_of(error)}", err=True)
         return report_of(found, now=now)

@@ -1,6 +1,7 @@
 """`ctxwatchd resume`."""
 
 import time
+from contextlib import suppress
 
 import click
 
@@ -10,6 +11,8 @@ from ctxwatchd.notes.index import listing
 from ctxwatchd.reading.lookup import is_path, this_project
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.settings.sections import Privacy
+from ctxwatchd.storage.moves import settle
+from ctxwatchd.storage.projects import filed_under
 
 _MAX_LISTED = 8
 
@@ -25,6 +28,10 @@ def command(session: str | None, keep: bool) -> None:
     """
     settings = load_settings()
     reading = settings.but(privacy=Privacy(store_text=True))  # printing stores nothing
+    if not (keep or is_path(session)):
+        with suppress(UserError):
+            if (here := this_project()) and filed_under(here) != here:
+                settle(here)
     others: list[choice.Candidate] = []
     if session is None or session == "crash":
         project = this_project()

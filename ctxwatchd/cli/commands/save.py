@@ -10,13 +10,14 @@ from typing import Literal
 import click
 
 from ctxwatchd.errors import UserError
-from ctxwatchd.notes import shelf as shelves
+from ctxwatchd.notes.publish import publish, whereabouts
 from ctxwatchd.notes.render.note import Account
 from ctxwatchd.notes.save import Request, take_snapshot
 from ctxwatchd.policy import Write
 from ctxwatchd.project.documents import deliver
-from ctxwatchd.reading.lookup import find_session
+from ctxwatchd.reading.lookup import find_session, this_project
 from ctxwatchd.settings.load import load_settings
+from ctxwatchd.storage.moves import settle
 from ctxwatchd.storage.paths import session_key
 from ctxwatchd.text.clean import safe
 from ctxwatchd.text.times import local_time
@@ -36,7 +37,8 @@ _PIPE_PATIENCE_SECONDS = 0.2
 def command(session: str | None, quick: bool, full: bool, text: str | None) -> None:
     """Write a session's recovery note now.
 
-    Unless told otherwise, it is quick below 75% and full from there on. Prints where it is.
+    Unless told otherwise, it is quick below 75% and full from there on. That shapes what the project shows;
+    the state directory always gets the full note. Prints where it is.
     """
     if quick and full:
         raise click.UsageError("--quick and --full exclude each other")
@@ -45,16 +47,18 @@ def command(session: str | None, quick: bool, full: bool, text: str | None) -> N
         raise UserError("privacy.store_text is off, so no note is stored; `ctxwatchd resume --keep` prints one")
     survey, now = find_session(session, settings), time.time()
     view = survey.view
+    for project in (this_project(), view.project) if session is None else (view.project,):
+        settle(project)
     is_full = full or (not quick and view.percent >= survey.settings.thresholds.full_save)
     depth: Literal["quick", "full"] = "full" if is_full else "quick"
     writes: set[Write] = {"note", "memory", "checkpoint", "journal"} if is_full else {"note", "memory"}
     snapshot = take_snapshot(survey, writes, now, request=Request(depth, _account(text, now)))
 
     key = session_key(view.agent, view.id)
-    shelf = shelves.publish(view.project, survey.settings, key, asked=True)
+    shelf = publish(view.project, survey.settings, key, asked=True)
     for problem in dict.fromkeys(filter(None, [shelf.problem, *map(deliver, snapshot.copies)])):
         click.echo(f"Not written into the project: {problem}", err=True)
-    click.echo(shelves.whereabouts(shelf, key))
+    click.echo(whereabouts(shelf, key))
 
 
 def _account(text: str | None, now: float) -> Account | None:

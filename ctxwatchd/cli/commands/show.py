@@ -11,6 +11,7 @@ from ctxwatchd.project.documents import document_name, read_text
 from ctxwatchd.reading.lookup import this_project
 from ctxwatchd.settings.sections import Files
 from ctxwatchd.storage.paths import project_folder
+from ctxwatchd.storage.projects import filed_under
 
 _WRITTEN_WHEN = {
     "note": "at every 10th turn, or by `ctxwatchd save`",
@@ -43,7 +44,7 @@ def command(document: str, session: str | None, as_path: bool) -> None:
 def _newest(document: str, project: str | None) -> Path | None:
     if document in memory.DOCUMENTS:
         return memory.document_path(project, document)
-    folder = project_folder(project)
+    folder = project_folder(project and filed_under(project))
     pattern = {"note": "sessions/*/note.md", "journal": "journal/*.md", "export": "export/*/*.md"}.get(document)
     return (
         max(folder.glob(pattern), key=lambda path: path.stat().st_mtime_ns, default=None)

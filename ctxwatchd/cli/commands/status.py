@@ -1,19 +1,20 @@
 """`ctxwatchd status`."""
 
 import time
+from functools import lru_cache
 
 import click
 import msgspec
 
 from ctxwatchd.notify.mutes import active_mutes
-from ctxwatchd.settings.load import load_settings
-from ctxwatchd.status.file import Status, daemon_is_running, read_status
+from ctxwatchd.status.file import Problem, Status, daemon_is_running, read_status
 
 _DOWN = (
     "The daemon is not running, so no notes are written. Start it with\n"
     "`ctxwatchd setup`, or in this terminal with `ctxwatchd run`."
 )
 _REFRESH_SECONDS = 1
+_AUDIT_SECONDS = 60
 _REREAD_SECONDS = 10  # without the daemon, each refresh reads the transcripts
 
 
@@ -67,14 +68,22 @@ def _print_json(watch: bool) -> None:
 
 
 def _current() -> Status:
-    if status := read_status():
-        return status
-    from ctxwatchd.reading.lookup import recent_sessions
+    if (status := read_status()) is None:
+        from ctxwatchd.reading.lookup import recent_sessions
+        from ctxwatchd.settings.load import load_settings
 
-    settings = load_settings()
-    return Status(
-        pid=None, sessions=[found.view for found in recent_sessions(settings, hours=settings.sessions.recent_hours)]
-    )
+        settings = load_settings()
+        found = recent_sessions(settings, hours=settings.sessions.recent_hours)
+        status = Status(pid=None, sessions=[survey.view for survey in found])
+    problems = dict.fromkeys([*status.problems, *_stored_problems(int(time.monotonic()) // _AUDIT_SECONDS)])
+    return msgspec.structs.replace(status, problems=list(problems))
+
+
+@lru_cache(maxsize=1)
+def _stored_problems(_period: int) -> list[Problem]:
+    from ctxwatchd.doctor.stored import stored_problems
+
+    return list(stored_problems(thorough=False))
 
 
 def _next(last: Status) -> Status:

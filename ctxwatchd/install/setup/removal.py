@@ -20,7 +20,9 @@ from ctxwatchd.notes.shelf import all_shelves
 from ctxwatchd.project import writer
 from ctxwatchd.project.documents import reason_of
 from ctxwatchd.project.folders import RefusedError
+from ctxwatchd.reading.lookup import this_project
 from ctxwatchd.status.file import daemon_is_running
+from ctxwatchd.storage.moves import search
 from ctxwatchd.storage.paths import config_file, state_folder, vocabulary_file, with_tilde
 
 
@@ -64,7 +66,16 @@ def stored_files() -> list[Path]:
 
 
 def published_shelves() -> list[Shelf]:
-    return [shelf for shelf in all_shelves() if shelf.project and shelf.published and os.path.lexists(_file_of(shelf))]
+    """Those whose note lies in a project. One that has moved is looked for here, near its old place and in the home."""
+    shelves = [shelf for shelf in all_shelves() if shelf.project and shelf.published]
+    gone = {(old, shelf.published) for shelf in shelves if (old := shelf.project) and not os.path.lexists(old)}
+    if gone:
+        near = (next(filter(os.path.isdir, Path(old).parents)) for old, _ in gone)
+        here = Path(this_project() or Path.home())
+        found = search(gone, [here, *near, Path.home()])
+        for shelf in shelves:
+            shelf.project = found.get(shelf.project or "", shelf.project)
+    return [shelf for shelf in shelves if os.path.lexists(_file_of(shelf))]
 
 
 def offer_purge(*, asked_for: bool) -> Offer:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ctxwatchd.notes.render.facts import agent, background, user, work
 from ctxwatchd.notes.render.facts.selection import Fact, choose, lay_out
-from ctxwatchd.session.ledger.handover import TITLE, Section
+from ctxwatchd.notes.sections import ACCOUNT_LABEL, TITLE, Section, Shown, sections_shown
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 from ctxwatchd.text.clean import label
@@ -16,13 +16,11 @@ from ctxwatchd.text.markdown import code, inline
 
 NOTE_CHARS = 8_000  # Claude Code cuts a hook's output at 10,000
 
-_FIXED = (Section.ROLE, Section.TASK, Section.UNFINISHED, Section.DECISIONS, Section.QUESTION, Section.NEXT)
-_FULL_ONLY = (Section.BLOCKERS, Section.DECISIONS, Section.FILES)
+_FIXED = sections_shown(Shown.ALWAYS)
 _QUICK_CHARS = 3_500
 _NOTHING = "None recorded.\n"
 _LEFT_OUT = "Not in a quick save.\n"
 _LAST = 2e12  # an order after all others
-_MAX_ACCOUNTS = 3
 _FOCUS_CHARS = 100
 
 
@@ -47,7 +45,7 @@ def render_note(
     facts = [*_role(session, view), *account_facts(accounts, Section.TASK), *_facts(session, view, depth)]
     if depth == "quick":
         budget = min(budget, _QUICK_CHARS + sum(len(account.text) for account in accounts))
-        facts = [fact for fact in facts if fact.section not in _FULL_ONLY]
+        facts = [fact for fact in facts if fact.section in sections_shown(Shown.QUICK)]
 
     def page(chosen: Sequence[Fact]) -> str:
         text = title + lay_out(chosen, Section, _FIXED, _NOTHING)
@@ -61,11 +59,10 @@ def render_note(
 
 
 def account_facts(accounts: Sequence[Account], section: Section) -> Iterator[Fact]:
-    """The newest are always shown; older ones while there is room."""
+    """All are shown. Where room is short, the older ones are cut shorter."""
     for age, account in enumerate(reversed(accounts)):
-        said = f"Saved by hand at {inline(label(account.time)[:16].replace('T', ' '))}: "
-        essential = (4 if age == 0 else 11) if age < _MAX_ACCOUNTS else 0
-        yield Fact(section, said, account.text, 1e12 - age, 3, essential=essential)
+        said = f"{ACCOUNT_LABEL}{inline(label(account.time)[:16].replace('T', ' '))}: "
+        yield Fact(section, said, account.text, 1e12 - age, essential=11 if age else 4)
 
 
 def _facts(session: Session, view: View, depth: str) -> Iterator[Fact]:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from ctxwatchd.notes.render.facts import user, work
 from ctxwatchd.notes.render.facts.selection import choose, lay_out
 from ctxwatchd.notes.render.note import NOTE_CHARS, Account, account_facts
-from ctxwatchd.session.ledger.handover import Section
+from ctxwatchd.notes.sections import Section, Shown, sections_shown
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 
 _INTRODUCTION = (
     "From this session's transcript before the compaction, as kept by ctxwatchd. Later entries override earlier ones.\n"
 )
-_SECTIONS = (Section.DROPPED, Section.INSTRUCTIONS, Section.DECISIONS, Section.UNFINISHED, Section.BLOCKERS)
+_SECTIONS = sections_shown(Shown.REMINDER)
 
 
 def render_reminder(session: Session, view: View, *, accounts: Sequence[Account] = (), budget: int = NOTE_CHARS) -> str:

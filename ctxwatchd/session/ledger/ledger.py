@@ -8,14 +8,14 @@ from typing import Literal
 from msgspec import Struct, field
 
 from ctxwatchd.events import Compaction, Plan, Rewind, Task, ToolResult, TurnEnd
+from ctxwatchd.notes.readback import Handover, read_handover
 from ctxwatchd.session.ledger.audit import Audit, OpenFact
 from ctxwatchd.session.ledger.checks import Checks, checks_in, verdict
-from ctxwatchd.session.ledger.handover import Handover, read_handover
 from ctxwatchd.session.ledger.messages import Correction, Message, Messages, Occasion
 from ctxwatchd.session.ledger.plans import Plans
 from ctxwatchd.session.ledger.problems import Problems
 from ctxwatchd.session.ledger.replies import KeptReply, Replies, ending, options_named
-from ctxwatchd.session.ledger.summary import KeptSummary, parts_of
+from ctxwatchd.session.ledger.summary import KeptSummary, Part, bounded, parts_of
 from ctxwatchd.session.ledger.work import Work
 from ctxwatchd.session.observer import Call, Failure, Moment, Observer
 from ctxwatchd.shell.commands import read_command
@@ -255,7 +255,9 @@ class Ledger(Observer):
             context = shorten(said.context, 2 * _FACT_CHARS)
             self.messages.add(Message(said.text, said.occasion, self.step, at.line, context, context[:1].isdigit(), 1))
         self.step += 1
-        self.summary = KeptSummary("note", handover.parts, self.step, at.line)
+        self.summary = KeptSummary(
+            "note", bounded([Part(*passage) for passage in handover.passages.items()]), self.step, at.line
+        )
 
     def _file(self, call: Call, result: ToolResult, failure: Failure | None, worked: bool, at: Moment) -> None:
         command = call.polls or (call.target if call.kind == "shell" else "")

@@ -1,10 +1,11 @@
 """The account that stands for an earlier part of the work: a compaction's summary, or a note handed over."""
 
 import re
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from msgspec import Struct
 
+from ctxwatchd.notes.sections import Topic
 from ctxwatchd.text.sentences import length, without_code
 
 _MAX_BYTES = 12_000
@@ -14,7 +15,6 @@ _OVERTAKING_CALLS = 30
 _MAX_PARTS = 40
 _MIN_SECTIONS = 4  # with fewer after the goal, they are not the summary proper
 
-Topic: TypeAlias = Literal["goal", "rules", "quotes", "pending", "present", "errors", "findings", "files", "other"]
 
 # Agents ask for their summaries in English, so the headings are English whatever the language of the work.
 _TOPICS: tuple[tuple[Topic, tuple[str, ...]], ...] = (

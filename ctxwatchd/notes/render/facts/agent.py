@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from ctxwatchd.notes.render.facts.gist import Line, gist, passage
 from ctxwatchd.notes.render.facts.selection import Fact
+from ctxwatchd.notes.sections import Section
 from ctxwatchd.session.ledger import cues
-from ctxwatchd.session.ledger.handover import Section
 from ctxwatchd.session.ledger.ledger import Ledger
 from ctxwatchd.session.ledger.messages import Message
 from ctxwatchd.session.ledger.replies import KeptReply

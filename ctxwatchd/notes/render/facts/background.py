@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from ctxwatchd.notes.render.facts.gist import Line, gist, passage
 from ctxwatchd.notes.render.facts.selection import Fact
+from ctxwatchd.notes.sections import Section, Topic
 from ctxwatchd.session.ledger import cues
-from ctxwatchd.session.ledger.handover import Section
 from ctxwatchd.session.ledger.ledger import Ledger
 from ctxwatchd.session.ledger.messages import is_rule
-from ctxwatchd.session.ledger.summary import KeptSummary, Topic
+from ctxwatchd.session.ledger.summary import KeptSummary
 from ctxwatchd.text.sentences import Sentence
 from ctxwatchd.text.terms import share_in, terms
 

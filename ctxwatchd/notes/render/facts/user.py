@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from ctxwatchd.notes.render.facts.gist import gist
 from ctxwatchd.notes.render.facts.selection import Fact
+from ctxwatchd.notes.sections import CONTEXT_LABELS, Section
 from ctxwatchd.session.ledger import cues
 from ctxwatchd.session.ledger.audit import OpenFact
-from ctxwatchd.session.ledger.handover import CONTEXT_LABELS, Section
 from ctxwatchd.session.ledger.ledger import Ledger
 from ctxwatchd.session.ledger.messages import WHOLE_CHARS, Message, condensed, is_rule
 from ctxwatchd.session.ledger.replies import proposal

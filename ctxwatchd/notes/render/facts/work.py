@@ -12,9 +12,9 @@ from ctxwatchd.notes.render.facts.wording import (
     relative,
     span,
 )
+from ctxwatchd.notes.sections import Section
 from ctxwatchd.session.ledger.audit import OpenFact
 from ctxwatchd.session.ledger.checks import checks_in
-from ctxwatchd.session.ledger.handover import Section
 from ctxwatchd.session.observer import Call
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View

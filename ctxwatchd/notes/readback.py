@@ -1,44 +1,17 @@
 """Reads one of our own notes back when it arrives as a prompt, so that notes carry on and never nest."""
 
 import re
-from enum import StrEnum
+from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from ctxwatchd.session.ledger.messages import Occasion
-from ctxwatchd.session.ledger.summary import Part, Topic, bounded
+from ctxwatchd.notes.sections import ACCOUNT_LABEL, CONTEXT_LABELS, TITLE, Section, Topic
 
-TITLE = "# Crash Context — "
-CONTEXT_LABELS = ("  - In answer to the agent", "  - Turning down")
+Occasion: TypeAlias = Literal["request", "aside", "interruption", "refusal", "answer", "rule"]
 
-
-class Section(StrEnum):
-    """The note's headings, in order."""
-
-    ROLE = "Current Role"
-    DROPPED = "Dropped by the Last Compaction"
-    TASK = "Current Task"
-    INSTRUCTIONS = "Standing Instructions"
-    PROGRESS = "Progress"
-    UNFINISHED = "Unfinished"
-    BLOCKERS = "Blockers"
-    DECISIONS = "Key Decisions"
-    FILES = "Files"
-    QUESTION = "User's Last Question"
-    NEXT = "Suggested Next Steps"
-
-
-_TOPICS: dict[str, Topic] = {
-    Section.DROPPED: "pending",
-    Section.TASK: "goal",
-    Section.INSTRUCTIONS: "rules",
-    Section.PROGRESS: "other",
-    Section.UNFINISHED: "pending",
-    Section.BLOCKERS: "pending",
-    Section.DECISIONS: "findings",
-    Section.FILES: "files",
-    Section.NEXT: "present",
-}
+_TOPICS: dict[str, Topic] = {section: section.topic for section in Section if section.topic}
+_ACCOUNT = re.compile(rf"^- {ACCOUNT_LABEL}([\d-]{{10}} [\d:]{{5}}): (.++)", re.MULTILINE)
+_FOLDER = re.compile(r"^- Session: .*? in `(/[^`\n]*+)`", re.MULTILINE)
 _PASSING = ("- Last calls: ", "- Read lately: ", "- Task list: ")  # of no use a session later
 _AFTER = "after the note"
 _OCCASIONS: dict[str, Occasion] = {Section.DROPPED: "rule", Section.INSTRUCTIONS: "rule", Section.DECISIONS: "answer"}
@@ -57,7 +30,7 @@ class Said(Struct):
 
 class Handover(Struct):
     said: list[Said]
-    parts: list[Part]
+    passages: dict[Topic, str]
     own_words: str  # what the user typed around the note
 
 
@@ -95,5 +68,19 @@ def read_handover(prompt: str) -> Handover | None:
             last.occasion = "aside"
         said = [*(one for one in said if one not in same), last]
     words = "\n".join(line for line in "\n".join(own).split("\n") if "ctxwatchd" not in line or "<!" not in line)
-    parts = bounded([Part(topic, "\n".join(found)) for topic, found in lines.items()])
-    return Handover(sorted(said, key=lambda one: one.rank), parts, words.partition(TITLE)[0].strip())
+    passages = {topic: "\n".join(found) for topic, found in lines.items()}
+    return Handover(sorted(said, key=lambda one: one.rank), passages, words.partition(TITLE)[0].strip())
+
+
+def accounts_in(note: str) -> list[tuple[str, str]]:
+    """The time and text of each account that a note shows."""
+    return _ACCOUNT.findall(note)
+
+
+def task_in(note: str) -> str:
+    said = _USER.findall(note.partition(f"\n## {Section.TASK}\n")[2].partition("\n## ")[0])
+    return said[-1][1] if said else ""
+
+
+def folder_in(note: str) -> str:
+    return found[1] if (found := _FOLDER.search(note)) else ""
