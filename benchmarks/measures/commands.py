@@ -15,7 +15,7 @@ from benchmarks.transcripts import Transcript
 
 _RUNS = 50
 _MAX_RATIO = 3
-_HEAVY = frozenset(("click", "pydantic", "structlog", "rich"))
+_HEAVY = frozenset(("click", "pydantic", "psutil", "rich"))
 _SESSION_BYTES = 100_000
 
 

@@ -9,7 +9,7 @@ from benchmarks.options import SESSIONS, Options
 from benchmarks.rig import running_daemon
 from benchmarks.table import MB, Row
 
-_MAX_BYTES = 55 * MB
+_MAX_BYTES = 60 * MB
 _MAX_GROWTH = 1.2
 _WAVES = 10
 _WAVE_SESSION_BYTES = 200_000

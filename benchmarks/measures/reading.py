@@ -13,7 +13,7 @@ from benchmarks.home import BenchmarkError, temporary_home
 from benchmarks.options import Options
 from benchmarks.table import MB, Row
 from ctxwatchd.agents.base import Agent
-from ctxwatchd.daemon.logs import configure_logging
+from ctxwatchd.daemon.logs import log
 from ctxwatchd.daemon.problems import Problems
 from ctxwatchd.daemon.tracker import Tracker
 from ctxwatchd.settings.load import load_settings
@@ -24,7 +24,7 @@ _MAX_RATIO = 1.5
 
 
 def measure(options: Options) -> Iterator[Row]:
-    configure_logging("error")
+    log.level = "error"
     with temporary_home() as home:
         samples = options.samples(home)
         paths = [path for _, path in samples]

@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
-import structlog
 
 from ctxwatchd.agents.generic import Generic
 from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.daemon.lanes import Lanes
+from ctxwatchd.daemon.logs import log
 from ctxwatchd.daemon.problems import Problems
 from ctxwatchd.memory.stored import recurrence
 from ctxwatchd.notify.mutes import is_muted
@@ -25,8 +25,6 @@ from ctxwatchd.settings.sections import Notifications
 from ctxwatchd.storage.paths import with_tilde
 
 _HEADLESS_SPAN_SECONDS = 600
-
-log = structlog.get_logger()
 
 
 class Announcer:

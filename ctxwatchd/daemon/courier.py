@@ -9,11 +9,10 @@ from functools import partial
 from typing import TypeVar
 
 import msgspec
-import structlog
 
 from ctxwatchd.daemon.announcer import Announcer
 from ctxwatchd.daemon.lanes import Lanes
-from ctxwatchd.daemon.logs import origin_of
+from ctxwatchd.daemon.logs import log, origin_of
 from ctxwatchd.daemon.problems import Backoff, Problems
 from ctxwatchd.daemon.tracker import Tracked, Tracker
 from ctxwatchd.health.history import file_report
@@ -36,8 +35,6 @@ RecordT = TypeVar("RecordT", Written, Told)
 
 PROJECT_LANE = "project "
 FILES_PATIENCE_SECONDS = 3  # a notification waits this long for the note that it speaks of
-
-log = structlog.get_logger()
 
 
 @dataclass(slots=True)

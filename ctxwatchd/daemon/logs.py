@@ -1,40 +1,42 @@
-"""Sets up the log: readable on a terminal, JSON otherwise. It never holds transcript text."""
+"""The log: events with fields, readable on a terminal and JSON otherwise. It never holds transcript text.
 
-import logging
+It is not structlog, which imports rich whenever it can and so would add 6 MB to the daemon.
+"""
+
+import json
 import os
-import sys
 import traceback
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partialmethod
 
-import structlog
+_LEVELS = ("debug", "info", "warning", "error")
 
 
-def configure_logging(level: str) -> None:
-    renderer: structlog.typing.Processor = structlog.processors.JSONRenderer()
-    if sys.stderr.isatty():
-        # The default formatter would print local variables, which here hold transcript text.
-        renderer = structlog.dev.ConsoleRenderer(
-            colors=not os.environ.get("NO_COLOR"), exception_formatter=structlog.dev.plain_traceback
-        )
-    structlog.configure(
-        processors=[structlog.processors.add_log_level, structlog.processors.TimeStamper(fmt="iso"), renderer],
-        wrapper_class=structlog.make_filtering_bound_logger(logging.getLevelNamesMapping()[level.upper()]),
-        logger_factory=structlog.WriteLoggerFactory(_Stderr()),  # type: ignore[arg-type]
-    )
+class _Log:
+    level = "info"
+
+    def _write(self, level: str, event: str, **fields: object) -> None:
+        if _LEVELS.index(level) < _LEVELS.index(self.level):
+            return
+        time = datetime.now(UTC).isoformat().replace("+00:00", "Z")
+        if os.isatty(2):
+            line = " ".join([time, f"{level:7}", event, *(f"{name}={value!r}" for name, value in fields.items())])
+        else:
+            line = json.dumps({**fields, "event": event, "level": level, "timestamp": time}, default=repr)
+        with suppress(OSError):  # a full disk or a closed pipe must not take the daemon with it
+            os.write(2, f"{line}\n".encode("utf-8", "replace"))
+
+    debug = partialmethod(_write, "debug")
+    info = partialmethod(_write, "info")
+    warning = partialmethod(_write, "warning")
+    error = partialmethod(_write, "error")
+
+
+log = _Log()
 
 
 def origin_of(error: BaseException) -> str:
     """The exception's type and place, without its message, which could quote a transcript."""
     frames = traceback.extract_tb(error.__traceback__)
     return type(error).__name__ + (f" at {os.path.basename(frames[-1].filename)}:{frames[-1].lineno}" if frames else "")
-
-
-class _Stderr:
-    """A log on a full disk or a closed pipe must not take the daemon with it."""
-
-    def write(self, text: str) -> None:
-        try:
-            os.write(2, text.encode("utf-8", "replace"))
-        except OSError:
-            return
-
-    def flush(self) -> None: ...

@@ -10,8 +10,6 @@ from contextlib import suppress
 from functools import partial
 from types import FrameType
 
-import structlog
-
 from ctxwatchd import __version__
 from ctxwatchd.daemon import sd_notify
 from ctxwatchd.daemon.announcer import Announcer
@@ -19,7 +17,7 @@ from ctxwatchd.daemon.courier import FILES_PATIENCE_SECONDS, PROJECT_LANE, Couri
 from ctxwatchd.daemon.finder import Finder
 from ctxwatchd.daemon.housekeeping import settle_projects, sweep
 from ctxwatchd.daemon.lanes import Lanes
-from ctxwatchd.daemon.logs import configure_logging, origin_of
+from ctxwatchd.daemon.logs import log, origin_of
 from ctxwatchd.daemon.problems import Backoff, Problems
 from ctxwatchd.daemon.schedule import Schedule
 from ctxwatchd.daemon.tracker import Tracked, Tracker
@@ -41,15 +39,13 @@ _HOUSEKEEPING_SECONDS = 3600
 _KEPT_STATE_SECONDS = 7 * 24 * 3600  # a session resumed after this is read again
 _KEPT_RECORD_SECONDS = 90 * 24 * 3600
 
-log = structlog.get_logger()
-
 
 class Daemon:
     """`load` gives the settings, at the start and at each SIGHUP."""
 
     def __init__(self, load: Callable[[], Settings]) -> None:
         self._load, self._settings = load, load()
-        configure_logging(self._settings.log.level)
+        log.level = self._settings.log.level
         self._stopping = self._reloading = False
         self._alarm, self._bell = os.pipe()
         os.set_blocking(self._bell, False)
@@ -217,7 +213,7 @@ class Daemon:
         self._settings = self._tracker.settings = settings
         self._announcer.rules = settings.notifications
         self._finder.configure(settings)
-        configure_logging(settings.log.level)
+        log.level = settings.log.level
         self._review_all()
         self._problems.report("settings", "")
         log.info("reloaded")

@@ -3,8 +3,7 @@
 from collections.abc import Collection
 from typing import Literal, TypeAlias
 
-import structlog
-
+from ctxwatchd.daemon.logs import log
 from ctxwatchd.status.file import Problem
 from ctxwatchd.text.clean import printable
 
@@ -24,8 +23,6 @@ Topic: TypeAlias = Literal[
 _MAX_PROBLEMS = 50
 _FIRST_RETRY_SECONDS = 1
 _LAST_RETRY_SECONDS = 60
-
-log = structlog.get_logger()
 
 
 class Problems:

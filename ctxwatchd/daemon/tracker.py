@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-import structlog
 from msgspec import json
 from msgspec.structs import replace
 
 from ctxwatchd.agents.base import Agent, Process
 from ctxwatchd.daemon.lanes import within
+from ctxwatchd.daemon.logs import log
 from ctxwatchd.daemon.problems import Problems
 from ctxwatchd.reading.limits import remember
 from ctxwatchd.reading.place import Place, place_of
@@ -40,8 +40,6 @@ _WARM_SESSIONS = 6  # about what one person runs at once; decoding a state costs
 _WAKING_SECONDS = 60
 _NEWS_SECONDS = 120  # what was written longer ago than this, while the daemon was down, raises no alarm
 _PEAK_STEP = 20_000  # tokens
-
-log = structlog.get_logger()
 
 
 @dataclass(eq=False, slots=True)
