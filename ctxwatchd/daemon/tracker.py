@@ -202,7 +202,9 @@ class Tracker:
         tracked.history |= tracked.view is None and self._is_copy(found.view)
         tracked.view, tracked.settings = found.view, found.settings
         tracked.steps, tracked.revision = session.steps, session.detectors.revision
-        tracked.has_subagents_at_work = session.delegated and bool(session.open_calls or session.running_jobs)
+        tracked.has_subagents_at_work = session.delegated and bool(
+            session.open_calls or session.failures.jobs.running()
+        )
         if session.gauge.triggers or session.gauge.overflowed or found.view.limit_source == "learned":
             shown = (*session.gauge.triggers, session.gauge.overflowed, session.gauge.peak // _PEAK_STEP)
             if shown != tracked.evidence:

@@ -13,6 +13,7 @@ from ctxwatchd.agents import models
 from ctxwatchd.agents.base import Agent, Decoder
 from ctxwatchd.events import Event, SessionInfo, ToolCall, ToolResult
 from ctxwatchd.session.fold import Fold
+from ctxwatchd.session.moment import Explanation
 from ctxwatchd.session.state import Session, Skipped
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.paths import vocabulary_file
@@ -49,10 +50,13 @@ def _vocabulary(path: Path) -> Vocabulary:
 class Reader:
     """`listener` also receives each record's events, with its line and time."""
 
-    def __init__(self, agent: Agent, path: Path, settings: Settings, listener: Listener | None = None) -> None:
+    def __init__(
+        self, agent: Agent, path: Path, settings: Settings, listener: Listener | None = None, *, explain: bool = False
+    ) -> None:
         self.agent, self.path = agent, path
         self._settings, self._listener = settings, listener
         self.faults: list[tuple[int, str]] = []  # line and exception type, for the caller to log and clear
+        self.explanations: list[Explanation] | None = [] if explain else None
         self.rewritten = False  # whether the transcript had to be read again
         self._companions: dict[str, _Companion]
         self._start_over()
@@ -113,7 +117,9 @@ class Reader:
             return None if tokens is None else round(tokens * models.scale(name, model))
 
         self.session = session
-        self._fold = Fold(session, self._settings, Profile(models.overhead(name), self.agent.reports_usage, count))
+        self._fold = Fold(
+            session, self._settings, Profile(models.overhead(name), self.agent.reports_usage, count), self.explanations
+        )
 
     def _read_inherited(self) -> bool:
         """A round of a fork's history. Until that is done, `cursor` points into those files."""

@@ -7,11 +7,14 @@ from typing import Any, ClassVar
 from msgspec.structs import replace
 
 from ctxwatchd import events as ev
-from ctxwatchd.session.failures import diagnose
+from ctxwatchd.session.calls import Call, Edit
+from ctxwatchd.session.failures.records import Verdict
 from ctxwatchd.session.gauge import STALE_AFTER_REQUESTS
-from ctxwatchd.session.observer import Call, Edit, Moment, Observer
+from ctxwatchd.session.moment import Explanation, Moment
+from ctxwatchd.session.observer import Observer
 from ctxwatchd.session.state import Session
 from ctxwatchd.settings.model import Settings
+from ctxwatchd.shell.syntax import without_long_documents
 from ctxwatchd.text.clean import digest, label, one_line, printable
 from ctxwatchd.tokens import estimate
 
@@ -22,7 +25,6 @@ _MAX_TASK_CHARS = 300
 _MAX_TASKS = 100
 _MAX_EDITS_PER_CALL = 40
 _MAX_OPEN_CALLS = 32
-_MAX_JOBS = 16
 _MAX_PULL_REQUESTS = 5
 _MAX_ID_CHARS = 120
 _MAX_PATH_CHARS = 4_096
@@ -30,15 +32,25 @@ _CACHED_TOOL_NAMES = 64  # a session uses a dozen
 
 
 class Fold:
-    def __init__(self, session: Session, settings: Settings, profile: estimate.Profile) -> None:
+    def __init__(
+        self,
+        session: Session,
+        settings: Settings,
+        profile: estimate.Profile,
+        explanations: list[Explanation] | None = None,
+    ) -> None:
         self.session = session
         self._gauge = session.gauge
-        self._at = Moment(settings, turn=session.turns, request=session.gauge.requests)
+        self._at = Moment(
+            settings, turn=session.turns, request=session.gauge.requests, edits=session.edits, explanations=explanations
+        )
+        self._failures = session.failures
+        self._detectors = session.detectors if settings.stuck.enabled else None
         self._profile = profile
         self._keeps_text = settings.privacy.store_text
         # Without text there is nothing for a ledger to hold.
         ledger: tuple[Observer, ...] = (session.ledger,) if self._keeps_text else ()
-        self._observers = (*ledger, session.detectors, session.metrics)
+        self._observers = (*ledger, session.metrics)
         self._gauge.assumed_overhead = profile.overhead
 
     def apply(self, events: Iterable[ev.Event], line: int, time: str) -> None:
@@ -106,6 +118,9 @@ class Fold:
         self._gauge.on_prompt()
         self._gauge.appended += self._size(prompt.text, prompt.images)
         text = self._prose(prompt.text)
+        self._failures.on_prompt(self._at)
+        if self._detectors:
+            self._detectors.on_prompt(text, self._failures, self._at)
         for observer in self._observers:
             observer.on_prompt(text, self._at)
 
@@ -125,6 +140,9 @@ class Fold:
         if not self.session.open_calls:
             self.session.phase = "replied"
         text = self._prose(reply.text)
+        self._failures.step += 1
+        if self._detectors and text:
+            self._detectors.on_reply(text, self._failures, self._at)
         for observer in self._observers:
             observer.on_reply(text, self._at)
 
@@ -144,20 +162,28 @@ class Fold:
         edits = tuple(map(self._edit, event.changes[:_MAX_EDITS_PER_CALL])) if event.changes else ()
         if edits:
             session.has_edited = True
-        job = session.jobs.get(event.target) if event.kind == "poll" else None
+        job_id = event.target[:_MAX_ID_CHARS] if event.kind == "poll" else ""
+        job = self._failures.jobs.by_id.get(job_id)
+        is_long = event.kind == "shell" and len(event.target) > _MAX_TARGET_CHARS
         call = Call(
             id=event.id[:_MAX_ID_CHARS],
             name=_tool_name(event.name[:_MAX_ID_CHARS]),
             kind=event.kind,
-            target=edits[0].path if edits else self._target(event.target),
+            target=edits[0].path
+            if edits
+            else self._target(without_long_documents(event.target) if is_long else event.target),
             digest=digest(event.target if event.kind == "shell" else event.name + (event.arguments or event.target)),
             line=at.line,
             request=at.request,
             edits=edits,
             subagent=event.subagent,
-            polls=job.target if job else "",
+            job=job.id if job else job_id and digest(job_id),
+            polls=job.call.target if job else "",
+            opaque=not self._keeps_text,
         )
-        _keep(session.open_calls, call.id, call, _MAX_OPEN_CALLS)
+        session.open_calls[call.id] = call
+        if len(session.open_calls) > _MAX_OPEN_CALLS:
+            del session.open_calls[next(iter(session.open_calls))]
         if event.subagent:
             return
         session.tool_calls += 1
@@ -165,6 +191,8 @@ class Fold:
         session.delegated |= event.kind == "delegate"
         session.phase = "asking" if event.kind == "ask" else "working"
         self._gauge.replied += self._size(event.arguments or event.target)
+        if (met := self._failures.on_call(call, at)) and self._detectors:
+            self._detectors.on_meeting(met, self._failures, at)
         for observer in self._observers:
             observer.on_call(call, at)
 
@@ -177,37 +205,23 @@ class Fold:
         session.steps += call is not None
         if result.subagent or (call and call.subagent):
             if call and self._keeps_text:
-                session.ledger.on_result(call, result, None, at)
+                session.ledger.on_result(call, result, Verdict(), at)
             return
         self._gauge.appended += self._size(result.text, result.images)
         if session.phase in ("asking", "replied"):
             session.phase = "working"
-        if call is None or result.outcome == "running" or session.running_jobs:
-            call = self._with_jobs(call, result)
-        if call is None:
+        job = self._failures.jobs.of_result(call, result, result.job[:_MAX_ID_CHARS])
+        if (call := call or (job.call if job else None)) is None:
             return
         if result.user_text:
             result = replace(result, user_text=self._prose(result.user_text))
-        failure = diagnose(call, result, at)
+        verdict = self._failures.on_result(call, result, job, at)
+        if result.outcome in ("ok", "unknown") and not verdict.failure and (call.edits or call.command.written):
+            at.edits = session.edits = session.edits + 1
+        if self._detectors:
+            self._detectors.on_result(call, result, verdict, self._failures, at)
         for observer in self._observers:
-            observer.on_result(call, result, failure, at)
-
-    def _with_jobs(self, call: Call | None, result: ev.ToolResult) -> Call | None:
-        """Keeps track of background jobs, and finds the call that a job's late result belongs to."""
-        jobs, running = self.session.jobs, self.session.running_jobs
-        job = result.job[:_MAX_ID_CHARS]
-        if call is None:
-            job = job or next((key for key, started in jobs.items() if started.id == result.call_id), "")
-            call = jobs.get(job)
-        elif call.kind == "poll":
-            job = call.target
-        elif result.outcome == "running":
-            job = job or call.id
-            _keep(jobs, job, call, _MAX_JOBS)
-            running[:] = [*(key for key in running if key in jobs and key != job), job]
-        if result.outcome != "running" and job in running:
-            running.remove(job)
-        return call
+            observer.on_result(call, result, verdict, at)
 
     def _plan(self, plan: ev.Plan) -> None:
         tasks = plan.tasks and tuple(
@@ -242,6 +256,8 @@ class Fold:
         if not self._gauge.summary_counted:
             self._gauge.appended += size
         text = self._prose(summary.text)
+        if self._keeps_text:
+            self.session.ledger.audit(text, self._failures.open(), self._at)
         for observer in self._observers:
             observer.on_summary(text, self._at)
 
@@ -254,6 +270,8 @@ class Fold:
         self._gauge.on_rewind(rewind)
         self.session.open_calls.clear()
         self.session.phase = "waiting"
+        self._failures.on_rewind(rewind.prompts)
+        self.session.detectors.on_rewind(self._at)
         for observer in self._observers:
             observer.on_rewind(rewind, self._at)
 
@@ -287,9 +305,3 @@ class Fold:
 @lru_cache(_CACHED_TOOL_NAMES)
 def _tool_name(raw: str) -> str:
     return one_line(printable(raw))
-
-
-def _keep(calls: dict[str, Call], key: str, call: Call, limit: int) -> None:
-    calls[key] = call
-    if len(calls) > limit:
-        del calls[next(iter(calls))]

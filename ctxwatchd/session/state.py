@@ -3,10 +3,11 @@
 from msgspec import Struct, field
 
 from ctxwatchd.session.activity import Phase
+from ctxwatchd.session.calls import Call
+from ctxwatchd.session.failures.failures import Failures
 from ctxwatchd.session.gauge import Gauge
 from ctxwatchd.session.ledger.ledger import Ledger
 from ctxwatchd.session.metrics.metrics import Metrics
-from ctxwatchd.session.observer import Call
 from ctxwatchd.session.stuck.detectors import Detectors
 
 
@@ -41,15 +42,15 @@ class Session(Struct):
     turns: int = 0
     tool_calls: int = 0
     steps: int = 0  # prompts, replies, calls and results: grows with work, and not with bookkeeping
-    has_edited: bool = False
+    has_edited: bool = False  # an edit was at least attempted
+    edits: int = 0  # calls that changed a file
     cut_short: bool = False  # the last turn ended on an API error, such as a usage limit
     delegated: bool = False
     open_calls: dict[str, Call] = field(default_factory=dict)  # made, and not yet answered
-    jobs: dict[str, Call] = field(default_factory=dict)  # sent to the background, by job id; finished ones too
-    running_jobs: list[str] = field(default_factory=list)
     skipped: Skipped = field(default_factory=Skipped)
 
     gauge: Gauge = field(default_factory=Gauge)
+    failures: Failures = field(default_factory=Failures)
     ledger: Ledger = field(default_factory=Ledger)
     detectors: Detectors = field(default_factory=Detectors)
     metrics: Metrics = field(default_factory=Metrics)

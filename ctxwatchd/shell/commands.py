@@ -1,157 +1,116 @@
-"""What a shell command is for: looking, waiting, checking or changing. A rough reading, not a shell parser."""
+"""What a command line is for: looking, waiting, checking or changing. Every other package asks here."""
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-_CACHED_COMMANDS = 128  # a command is read at its call and at its result, and agents repeat theirs
+from ctxwatchd.shell import programs
+from ctxwatchd.shell.programs import Kind
+from ctxwatchd.shell.runs import Launch, Run, launched_by, run_of
+from ctxwatchd.shell.syntax import Simple, split, unquoted
+
+_CACHED_COMMANDS = 128  # a line is asked about at its call and at its result, and agents repeat theirs
 _MAX_NESTING = 2  # `ssh host "bash -c '...'"`
-
-
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-_LOOKS = _set(
-    """[ [[ ag awk basename bat cat cmp column command cut date df diff dir dirname du echo egrep fd fgrep file find
-    findstr get-childitem get-content grep head hexdump id jq less ls lsof md5 md5sum more netstat nl od pgrep printenv
-    printf ps pwd readlink realpath rg sed select-object select-string sha256sum shasum sort ss stat strings tail tee
-    test test-path tr tree true type uname uniq wc whereis which whoami xxd yq"""
-)
-_NEUTRAL = _set("cd pushd popd export set unset source . for done fi esac case exit } ) # :")
-_WAITS = _set("sleep wait watch until while start-sleep")
-_WRAPPERS = _set("sudo time timeout gtimeout env nice nohup exec xargs npx bunx uvx stdbuf do then else elif if ! { (")
-_RUNNERS = _set("uv poetry pipenv pdm hatch bundle pnpm npm yarn bun mise")  # `uv run X` is X
-_HOUSEKEEPING = _set("mkdir rm cp mv touch chmod chown ln kill pkill killall write") | {"git add", "git stash"}
-_INTERPRETERS = _set("python node ruby perl php deno tsx ts-node bash sh zsh pwsh powershell elixir java rscript")
-_WITH_SUBCOMMANDS = _set(
-    """git gh glab go cargo mix npm pnpm yarn bun make just mise task rake rails docker docker-compose podman kubectl
-    helm terraform pip uv poetry brew apt apt-get dotnet mvn mvnw gradle gradlew swift flutter dart zig bazel aws
-    gcloud az defaults systemctl service composer turbo nx ruff playwright next"""
-)
-_GROUPS = _set("compose pr run issue workflow")  # `gh pr checks`: the next word still names the action
-_TAKES_VALUE = _set("-C -c -F -f -n -o -p -i -l -u -k -s --filter --prefix --cwd --dir --project --with --signal")
-_LOOKING_ACTIONS = frozenset(
-    [f"git {word}" for word in _set("status log diff show grep blame branch remote reflog describe")]
-    + [f"git {word}" for word in _set("ls-files ls-tree rev-parse rev-list cat-file merge-base check-ignore")]
-    + ["gh pr view", "gh pr diff", "gh pr list", "gh issue view", "gh issue list", "go doc", "pip show", "pip list"]
-    + ["git config", "defaults read", "docker ps", "docker images", "npm ls", "npm view", "brew list", "brew info"]
-    + ["npm outdated", "pnpm outdated", "yarn outdated"]
-)
-_ASKING = _set("ssh list ls show get status info describe view logs inspect logread journalctl dig nslookup ping")
-_SEARCHES = _set("grep egrep rg awk wc findstr select-string")
-_FILTERS = _SEARCHES | {"head", "sed", "jq"}
-
-_TOKEN = re.compile(r"""(?>(?:[^\s"';|&\\]++|\\.|"(?>(?:[^"\\]++|\\.)*)"?|'[^']*+'?)+)|&&|\|\||[;|&\n]""", re.DOTALL)
-_HEREDOC = re.compile(r"""<<-? ?['"]?(\w{1,40})['"]?""")
-_SEPARATORS = frozenset(("&&", "||", ";", "|", "&", "\n"))
-_VERBOSITY = re.compile(
-    r"-(?:[vqsx]{1,4}|r[aAfEx]{1,2})$|--(?:no-?)?(?:verbos|quiet|silent|debug|info|stacktrace|trace|tb|colou?r|reporter"
-    r"|format|output-format|message-format|pretty|capture|show-?|log-?level|progress|full-trace|header|json)"
-)
-_VERBOSITY_VARIABLE = re.compile(
-    r"(?:\w{0,30}?(?:BACKTRACE|DEBUG|VERBOS|TRACE|COLOR|UNBUFFERED|FAULTHANDLER)\w*+"
-    r"|(?:\w{1,30}_)?LOG(?:_\w++|LEVEL)?|V|COLUMNS|TERM|(?:GIT_)?PAGER)="
-)
-_CHECK = re.compile(
-    r"test|spec|lint|check|build|compile|verify|\b(?:jest|mocha|tox|nox|tsc|vet|clippy|mypy|pyright|flake8|credo"
-    r"|dialyzer|rubocop|phpunit|phpstan|cypress|e2e|make$|ninja|gcc|clang|rustc|javac)"
-)
-_TEST = re.compile(r"test|spec\b|\b(?:jest|mocha|tox|phpunit|cypress|e2e)")
-_STATUS = re.compile(
-    r"\b(?:status|health[a-z]{0,5}|read(?:y|yz|iness)|pg_isready|logs?|logread|journalctl|ps|pr checks"
-    r"|^nc|^ping|squeue|sacct|qstat|describe|inspect"
-    r"|run (?:view|list|watch)|kubectl (?:get|describe|wait|rollout))\b"
-)
-_ENDLESS = re.compile(r"\b(?:dev|serve|server|runserver|start|watch|up|tcpdump|logs|monitor|uvicorn|tail|kill|pkill)\b")
 _LOG_ENDINGS = (".output", ".log", ".out", ".err")
 _CAPTURED = re.compile(
     r"^/(?:private/)?tmp/|(?:\b|_)(?:out(?:put)?|log|results?|err(?:ors?)?)(?:[-_\d]\w{0,30})?\.txt$"
 )
-
-
-class Run(Struct, frozen=True, gc=False, array_like=True):
-    """One program that a command runs."""
-
-    action: str  # such as "go test" or "python manage.py"
-    words: tuple[str, ...] = ()  # its arguments, without redirections and switches of verbosity
+_OLDER_STATE = re.compile(r"HEAD[~^]\S*+|[0-9a-f]{7,40}|(?:origin/)?(?:main|master)")
+_MESSAGE_OPTION = re.compile(r"-[a-z]{0,4}m|--message")
+_COUNT = re.compile(r"\+?\d++")
 
 
 class Command(Struct, gc=False):
     """Shared through a cache, so never changed once it has been read."""
 
     runs: tuple[Run, ...] = ()  # what it is run for; none if it only looks
+    started: tuple[str, ...] = ()  # all programs in it, those that only look too
+    checks: dict[Kind, str] = field(default_factory=dict)  # the checks that it runs, each with its part of the line
     changes: bool = False  # may alter what a later try meets
     masked: bool = False  # a pipe or a later command hides the exit status
     filtered: bool = False  # a filter may have dropped the errors as well
     greps: bool = False  # and what is left is only what was searched for
     unseen: bool = False  # its output goes to a file, or it runs on by itself
     ends_looking: bool = False  # so an exit status of 1 may only mean "no match"
-    waits: bool = False
-    probes: bool = False  # asks whether something exists before it uses it
+    asks_version: bool = False
     limited: bool = False  # runs under timeout(1)
-    setup: str = ""  # the variables that it sets and the steps before its last
+    setup: str = ""  # the variables that it sets and the programs that it runs beside its checks
     script: bool = False  # carries its own program, so other words are another approach
-    log: str = ""  # the log file that it reads
     opaque: bool = False  # only its digest is known
+    log: str = ""  # the log file that it reads
+    printed: str = ""  # the file that it prints, if it does nothing else
+    outputs: tuple[str, ...] = ()  # the files that it sends output to
+    written: tuple[str, ...] = ()  # those of them that it fills with text of its own, which is an edit
+    commit: str | None = None  # the subject given to `git commit`; empty if it commits without one
+    amends: bool = False
+    goes_back: bool = False  # it stashes, bisects or checks out an older state
+    stays_back: bool = False  # and does not return within the line
 
     @property
     def action(self) -> str:
         return self.runs[-1].action if self.runs else ""
 
     @property
-    def asks_status(self) -> bool:
-        return not self.tests and any(_STATUS.search(" ".join((run.action, *run.words[:3]))) for run in self.runs)
-
-    @property
-    def checks(self) -> bool:
-        """A test, a build or a linter."""
-        return _is_check(self.action)
+    def is_check(self) -> bool:
+        return bool(self.runs) and _only_checks(self.runs[-1])
 
     @property
     def tests(self) -> bool:
-        return is_test(self.action)
+        return bool(self.runs) and self.runs[-1].kind == "tests"
+
+    @property
+    def waits(self) -> bool:
+        return self.starts(programs.WAITING)
+
+    @property
+    def probes(self) -> bool:
+        """Whether it asks if something exists before it uses it."""
+        return self.starts(programs.TESTING_EXISTENCE)
+
+    @property
+    def inquires(self) -> bool:
+        """Whether it makes sure of a file or a program: it lists, tests, removes or asks for a version."""
+        return self.probes or self.starts(programs.NAMING_FILES | {"rm"}) or self.asks_version
+
+    @property
+    def rewrites(self) -> bool:
+        """Whether it changes files that it names, as a formatter does."""
+        return self.action in ("write", "git restore") or "format" in self.checks
+
+    @property
+    def opens_request(self) -> bool:
+        return any(run.action in ("gh pr create", "glab mr create") for run in self.runs)
+
+    @property
+    def asks_status(self) -> bool:
+        return not self.tests and any(
+            run.action in programs.STATUS_ACTIONS or run.is_named(programs.STATUS, arguments=3) for run in self.runs
+        )
 
     @property
     def endless(self) -> bool:
         """A server or a watcher, which is meant to be cut off."""
-        if not self.runs or "--watch" in self.runs[-1].words:
+        if not self.runs or "--watch" in (last := self.runs[-1]).words:
             return True
-        return not self.tests and "-d" not in self.runs[-1].words and _ENDLESS.search(self.action) is not None
+        return not self.tests and "-d" not in last.words and last.is_named(programs.ENDLESS)
+
+    def starts(self, names: frozenset[str]) -> bool:
+        return not names.isdisjoint(self.started)
 
 
 @lru_cache(_CACHED_COMMANDS)
-def read_command(text: str, depth: int = 0) -> Command:
-    command = Command(masked=text.endswith("…"), script="<<" in text)
-    runs: list[Run] = []
-    words: list[str] = []
-    before = ""
-    plain = (_without_heredoc(text) if command.script else text).replace("\\\n", " ")
-    for token in (*_TOKEN.findall(plain.replace("2>&1", "").replace(">&2", "").replace("&>", ">")), ""):
-        if token and token not in _SEPARATORS:
-            words.append(token)
-            continue
-        if words:
-            command.masked |= bool(runs) and before != "&&"
-            if run := _read_segment(words, before == "|", command, depth):
-                runs.append(run)
-            words, before = [], token
-            if token == "&":
-                command.masked = command.unseen = True
-    main = [run for run in runs if run.action not in _HOUSEKEEPING]
-    command.runs = tuple(main or runs)
-    command.changes = not all(_is_check(run.action) or _only_asks(run) for run in runs)
+def read_command(line: str) -> Command:
+    command, simples = Command(masked=line.endswith("…")), split(line)
+    runs = _read_all(simples, command, 0)
+    command.runs = tuple([run for run in runs if run.action not in programs.HOUSEKEEPING] or runs)
+    command.changes = not all(_only_checks(run) or _only_asks(run) for run in runs)
     if len(runs) > 1:
-        command.setup += " ".join(
-            word for run in runs if not _is_check(run.action) for word in (run.action, *run.words)
-        )
+        command.setup += " ".join(word for run in runs if not _only_checks(run) for word in (run.action, *run.words))
+    if not runs:
+        command.printed = _printed(simples)
     return command
-
-
-@lru_cache(_CACHED_COMMANDS)
-def is_test(action: str) -> bool:
-    return _TEST.search(action) is not None
 
 
 def is_log(path: str) -> bool:
@@ -159,120 +118,136 @@ def is_log(path: str) -> bool:
     return path.endswith(_LOG_ENDINGS) or (path.endswith(".txt") and _CAPTURED.search(path) is not None)
 
 
+def _only_checks(run: Run) -> bool:
+    return run.kind not in (None, "format")
+
+
 def _only_asks(run: Run) -> bool:
-    verb = run.action.rpartition(" ")[2]
-    return verb in _ASKING or (bool(run.words) and run.words[0] in _ASKING)
+    return run.action.rpartition(" ")[2] in programs.ASKING or (bool(run.words) and run.words[0] in programs.ASKING)
 
 
-@lru_cache(_CACHED_COMMANDS)
-def _is_check(action: str) -> bool:
-    return _CHECK.search(action) is not None and action != "git checkout"
+def _read_all(simples: list[Simple], command: Command, depth: int) -> list[Run]:
+    runs: list[Run] = []
+    for simple in simples:
+        command.masked |= bool(runs) and simple.before != "&&"
+        found = _read_one(simple, command, depth)
+        if simple.inner and not found:
+            # A substitution mostly fetches an argument. It counts if it is a check, or all that the line does.
+            inner = _read_all(simple.inner, Command(), depth)
+            found = [run for run in inner if run.kind or (len(simples) == 1 and not command.started[-1])]
+            command.checks |= {run.kind: simple.text for run in found if run.kind}
+            command.unseen |= bool(found)
+            command.masked |= bool(found and command.started[-1])
+        runs += found
+        if simple.in_background:
+            command.masked = command.unseen = True
+    return runs
 
 
-def _without_heredoc(text: str) -> str:
-    if not (opening := _HEREDOC.search(text)):
-        return text
-    first_line, _, body = text[opening.end() :].partition("\n")
-    return text[: opening.start()] + first_line + body.partition(f"\n{opening[1]}")[2]
-
-
-def _read_segment(words: list[str], piped: bool, command: Command, depth: int) -> Run | None:
-    """Notes in `command` what one simple command shows, and returns it if it does more than look."""
-    program, rest = _unwrapped(words, command)
-    if program in _WAITS:
-        command.waits = True
-        return None
-    if not program or program in _NEUTRAL or program[0] == "#":
-        return None
-    command.ends_looking = program in _LOOKS
+def _read_one(simple: Simple, command: Command, depth: int) -> list[Run]:
+    """Notes in `command` what one simple command shows, and returns what it runs to do more than look."""
+    launch, piped = launched_by(simple.words), simple.before in ("|", "|&")
+    program, arguments = launch.program, launch.arguments
+    command.started += (program,)
+    command.setup += launch.setup
+    command.limited |= launch.limited
+    command.script |= simple.has_document
+    command.outputs += (simple.output,) if simple.output else ()
+    if not program or program in programs.NEUTRAL or program in programs.WAITING:
+        return []
+    command.ends_looking = program in programs.LOOKING
     if command.ends_looking:
-        command.probes |= program in ("which", "command", "type", "test", "[", "[[")
-        if piped and program in _FILTERS and not (program in _SEARCHES and _keeps_failures(rest)):
+        return _read_look(simple, launch, piped, command)
+    if piped and program in programs.INTERPRETERS:  # it formats what came before
+        return []
+    if depth < _MAX_NESTING and arguments and arguments[-1][0] in "\"'":
+        if program == "ssh":
+            return _read_remote(unquoted(arguments[-1]), command, depth + 1)
+        if program in programs.SHELLS and any(word[0] == "-" and word.endswith("c") for word in arguments):
+            return _read_all(split(unquoted(arguments[-1])), command, depth + 1)
+    launch.setup = ""
+    run, inline = run_of(launch)
+    command.setup += launch.setup
+    command.script |= inline
+    command.unseen |= bool(simple.output)
+    command.asks_version |= "--version" in arguments
+    if _is_a_look(run) or "--help" in arguments or "--version" in arguments:
+        command.ends_looking, command.started = True, (*command.started, run.action)
+        return []
+    if kind := run.kind:
+        command.checks[kind] = simple.text
+    if program == "git":
+        _read_git(run, arguments, command)
+    return [run]
+
+
+def _is_a_look(run: Run) -> bool:
+    if run.action == "git config":  # with a name and a value, it sets one
+        return len(_operands(run.words)) < 2
+    return run.action in programs.LOOKING_ACTIONS
+
+
+def _operands(words: tuple[str, ...]) -> list[str]:
+    pairs = zip(("", *words), words, strict=False)
+    return [word for previous, word in pairs if word[0] != "-" and previous not in ("-C", "-c", "--file")]
+
+
+def _read_look(simple: Simple, launch: Launch, piped: bool, command: Command) -> list[Run]:
+    program, arguments = launch.program, [unquoted(word) for word in launch.arguments]
+    if piped and program in programs.FILTERING:
+        keeps_failures = "-v" not in arguments and any("fail" in word.lower() for word in arguments)
+        if not (program in programs.SEARCHING and keeps_failures):
             command.filtered = True
-            command.greps |= program in _SEARCHES
-        return _looking(program, rest, piped, command)
-    if piped and program in _INTERPRETERS:  # formats what came before
-        return None
-    if depth < _MAX_NESTING and rest and rest[-1][0] in "\"'" and (program == "ssh" or program.endswith("sh")):
-        inner = read_command(rest[-1].strip("\"'"), depth + 1)
-        command.masked |= inner.masked
-        command.greps |= inner.greps
-        command.waits |= inner.waits
-        command.log = inner.log or command.log
-        command.ends_looking = inner.ends_looking
-        if program != "ssh" or inner.log:
-            return inner.runs[-1] if inner.runs else None
-        return Run(f"ssh {inner.action}".strip(), inner.runs[-1].words if inner.runs else ())
-    run = _run(program, rest, command)
-    sets = run.action == "git config" and sum(word[0] != "-" for word in run.words) > 1 and "-C" not in rest
-    if (run.action in _LOOKING_ACTIONS and not sets) or "--help" in rest or "--version" in rest:
-        command.ends_looking = True
-        return None
-    return run
-
-
-def _keeps_failures(arguments: list[str]) -> bool:
-    return "-v" not in arguments and any("fail" in word.lower() for word in arguments)
-
-
-def _looking(program: str, rest: list[str], piped: bool, command: Command) -> Run | None:
-    for position, word in enumerate(rest):
-        if word[0] == ">" and not piped and "/dev/null" not in "".join(rest[position : position + 2]):
-            return Run("write")
-        if not piped and is_log(word.strip("\"'")) and program not in ("ls", "wc", "find"):
-            command.log = word.strip("\"'")
-    if program == "sed" and rest and rest[0].startswith("-i"):
+            command.greps |= program in programs.SEARCHING
+    target = "".join(arguments[-1:]) if program == "tee" else simple.output
+    if program == "tee":
+        command.outputs += (target,)
+    is_own_text = program in ("cat", "tee") and (not piped or command.started[-2:-1] in (("cat",), ("echo",)))
+    if target and is_own_text and not target.startswith(("/tmp/", "/dev/", "$", "-")):
+        command.written += (target,)
+    if simple.output and not piped and simple.output != "/dev/null":
+        return [Run("write")]
+    if not piped and program not in programs.NAMING_FILES:
+        command.log = next(filter(is_log, reversed(arguments)), command.log)
+    if program == "sed" and arguments and arguments[0].startswith("-i"):
         command.ends_looking = False
-        return Run("write")
-    return None
+        return [Run("write")]
+    return []
 
 
-def _unwrapped(words: list[str], command: Command) -> tuple[str, list[str]]:
-    """The program and its arguments, past assignments and launchers."""
-    position, count = 0, len(words)
-    while position < count:
-        word = words[position].lstrip("(")
-        position += 1
-        if not word or word in _WRAPPERS or "=" in word or word[0] == "-" or word[0].isdigit():
-            command.limited |= word.endswith("timeout")
-            command.setup += word if "=" in word and not _VERBOSITY_VARIABLE.match(word) else ""
-            continue
-        program = word.rpartition("/")[2].strip("\"')").lower().removesuffix(".exe")
-        if program.startswith(("python", "pip3")):
-            program = program.rstrip("0123456789.")
-        following = words[position] if position < count else ""
-        launches = following == "exec" or (following == "run" and program in ("uv", "poetry", "pipenv", "pdm"))
-        if program in _RUNNERS and following.startswith("--filter") and "exec" in words[position : position + 3]:
-            position = words.index("exec", position) + 1
-            continue
-        if (program == "python" and following == "-m") or (launches and program in _RUNNERS):
-            position += 1
-            continue
-        return program, words[position:]
-    return "", []
+def _read_remote(line: str, command: Command, depth: int) -> list[Run]:
+    """What is written or committed on another machine is none of this project's."""
+    remote = Command()
+    runs = _read_all(split(line), remote, depth)
+    runs = [run for run in runs if run.action not in programs.HOUSEKEEPING] or runs
+    command.started += remote.started
+    command.masked |= remote.masked
+    command.greps |= remote.greps
+    command.log, command.ends_looking = remote.log or command.log, remote.ends_looking
+    if remote.log:
+        return runs[-1:]
+    return [Run(f"ssh {run.action}", run.words) for run in runs[-1:]] or [Run("ssh")]
 
 
-def _run(program: str, rest: list[str], command: Command) -> Run:
-    words: list[str] = []
-    named = [program]
-    wanted = program in _WITH_SUBCOMMANDS or program in _INTERPRETERS
-    previous = ""
-    for word in rest:
-        if word[0] in "<>" or word.startswith("2>"):
-            command.unseen |= word[0] == ">"
-            break
-        if program in _INTERPRETERS and wanted and word in ("-c", "-e", "--eval", "-"):
-            command.script, wanted = True, False
-        elif word[0] == "-":
-            if not _VERBOSITY.match(word):
-                words.append(word)
-        elif program == "make" and "=" in word:
-            command.setup += "" if _VERBOSITY_VARIABLE.match(word) else word
-        elif wanted and previous not in _TAKES_VALUE:
-            if word != "run" or program not in _RUNNERS:
-                named.append(word.rpartition("/")[2][:40])
-                wanted = word in _GROUPS and len(named) < 3 and program in ("gh", "docker", "podman")
-        elif not (previous.startswith("--") and "=" not in previous and _VERBOSITY.match(previous) and word.isalpha()):
-            words.append(word)
-        previous = word
-    return Run(" ".join(named), tuple(words))
+def _read_git(run: Run, arguments: tuple[str, ...], command: Command) -> None:
+    operands = _operands(run.words)
+    if run.action == "git commit":
+        pairs = pairwise(arguments)
+        message = unquoted(next((word for option, word in pairs if _MESSAGE_OPTION.fullmatch(option)), ""))
+        lines = message.split("\n")[message.startswith("$(") :]  # `"$(cat <<EOF`, and then the subject
+        command.commit, command.amends = "".join(lines[:1]).strip(), "--amend" in arguments
+    elif run.action in ("git stash", "git bisect"):
+        command.goes_back = True
+        command.stays_back = operands[:1] not in (["pop"], ["apply"], ["drop"], ["list"], ["reset"])
+    elif run.action in ("git checkout", "git switch"):
+        command.stays_back = len(operands) == 1 and _OLDER_STATE.fullmatch(operands[0]) is not None
+
+
+def _printed(simples: list[Simple]) -> str:
+    """One file and nothing else, though a pipe may cut a range from it."""
+    if not simples or any(one.words[0] not in programs.PRINTING or one.inner or one.output for one in simples):
+        return ""
+    program, *arguments = simples[0].words
+    files = [word for word in arguments if word[0] != "-" and not _COUNT.fullmatch(word)][program == "sed" :]
+    is_plain = len(files) == 1 and not {"*", "$"} & set(files[0]) and all(one.before == "|" for one in simples[1:])
+    return unquoted(files[0]) if is_plain else ""

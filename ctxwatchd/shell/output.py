@@ -10,7 +10,21 @@ _MAX_LINE_CHARS = 300  # of a line that is matched; this bounds the cost of ever
 _MAX_LINES_PER_HINT = 24  # from the end; a build can print thousands
 
 # A line is looked at only if it holds one of these. A plain search finds them far quicker than a pattern.
-_HINTS = ("rror", "ERR", "fail", "Fail", "FAIL", "atal", "Exception", "panic", "not ok", "not found", "E   ", ") test ")
+_HINTS = (
+    "rror",
+    "ERR",
+    "fail",
+    "Fail",
+    "FAIL",
+    "atal",
+    "FATAL",
+    "Exception",
+    "panic",
+    "not ok",
+    "not found",
+    "E   ",
+    ") test ",
+)
 # These come at the end of the output, if at all, so they are looked for only there.
 _CLOSING_HINTS = (
     *(
@@ -29,7 +43,7 @@ _CLOSING_HINTS = (
     *("undefined ref", "not recognized", ": *** "),
 )
 _CLOSING_CHARS = 600
-_PLACE_HINTS = (".go:", ".ex:", ".exs:", ".py:", ".rb:", ".ts:", ".tsx:", ".js:", ".rs:", ".kt:", ".java:", "rspec ")
+_PLACE_HINTS = (".go:", ".ex:", ".exs:", ".py:", ".rb:", ".ts:", ".tsx:", ".js:", ".rs:", ".kt:", ".java:")
 _TEX_HINTS = ("! Undefined ", "! Missing ")
 _SYMBOLS = ("✗", "✕", "×", "✘", "●", "❌", " › ")
 
@@ -37,7 +51,8 @@ _PREFIX = re.compile(
     r"[\s┃│>]*+(?:\d{1,6}[→\t]\s*+)?"  # a file viewer's line number
     r"(?:[^\t]{1,40}\t[^\t]{1,60}\t(?=\d{4}-))?"  # a CI log's job and step
     r"(?:\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d[\d.,]*+Z?\]? ++)?"
-    r"(?:#\d{1,3} [\d.]++ |\[(?:stderr|stdout|test|lint|build)\] |[\w@/.-]++:(?:test|build|lint): |[\w-]++ ++\| )?\s*+"
+    r"(?:#\d{1,3} [\d.]++ |\[(?:stderr|stdout|test|lint|build)\] |[\w@/.-]++:(?:test|build|lint): "
+    r"|[A-Za-z][\w-]*+ ++\| )?\s*+"
 )
 _TEST = re.compile(
     r"(?:FAILED|ERROR) (\S+::\S+|\S+\.py|test\w+)"  # pytest
@@ -62,9 +77,9 @@ _TEST_SUFFIX = re.compile(r"(?<! ) ++(?:\(?[\d.]++ ?m?s\)?|─++|\(retry #\d++\)
 _VERDICT = re.compile(
     r"FAIL(?:ED)?(?:$|\s++(?:\S++(?:\s++\(?[\d.]++ ?s\)?| \[\w++ failed\])?$|\(\w++=))|FAILURE: Build|BUILD FAIL"
     r"|(?:\[ERROR\] |\[INFO\] )?BUILD FAILURE|g?make(?:\[\d++\])?: \*\*\* \[|(?:\[\S++\] )?ERROR task failed"
-    r"|npm (?:ERR!|error) (?:code \w++$|path|command|Lifecycle|A complete|workspace|location|errno|$)"
+    r"|npm (?:ERR!|error) (?:code \w++$|path|command|Lifecycle|A complete|workspace|location|errno)"
     r"|ELIFECYCLE|error Command failed|error: (?:could not compile|aborting due|test failed|script )"
-    r"|error: (?:[Rr]ecipe|failed to push some)|husky - |##\[error\]Process completed|Traceback \(most"
+    r"|error: (?:[Rr]ecipe|failed to push some)|husky - |##\[error\]Process completed"
     r"|Failed to compile|test result: FAILED|ERROR: (?:Job failed|failed to (?:solve|build): process)"
     r"|! ++==> Fatal error|Build error occurred|\[FAILED\]"
     r"|\*\* (?:BUILD|TEST) FAILED|Error: (?:Process completed|Command failed)|error during build"
@@ -91,8 +106,8 @@ _PASSED = re.compile(
 _PLACE = r"[\w./\\@~\[\]-]{1,200}+"
 _LOCATED = re.compile(rf"({_PLACE})(?<=[A-Za-z])(?::(\d++)(?::\d++)?|\((\d++),\d++\))(?::| -) ?(?=\S)")
 _ERROR = re.compile(
-    r"(?:E +|\[|Uncaught |Caused by: |Unhandled \w+: )?(?>(?:[\w$]++(?:\.|::))*)\w*(?:Error|Exception)(?: \[\w++\])?:"
-    r"|E   +\S|\*\* \(\w|panic: |thread '.*panicked|Exception in thread|Segmentation fault"
+    r"(?:\[|Uncaught |Caused by: |Unhandled \w+: )?(?>(?:[\w$]++(?:\.|::))*)\w*(?:Error|Exception)(?: \[\w++\])?:"
+    r"|E   +\S|\*\* \(\w|panic: |thread '.*panicked|Exception in thread"
     r"|CONFLICT \(|! \[(?:remote )?rej"
     r"|(?:[\w./+-]++: ){0,2}\[?(?:error|ERROR|Error|fatal|FATAL|Fatal)(?: error)?"
     r"(?:\[\w++\]| [A-Z]++\d++)?(?::|\]| from | response from )"
@@ -100,7 +115,7 @@ _ERROR = re.compile(
     r"|(?:Failed|Unable|Could not|Cannot|Can't) (?:to )?[a-z]++ |(?:Type|Syntax|Parse) error|Module not found"
     r"|(?:< )?HTTP(?:/[\d.]++|[ _](?i:status|code):?|:)? ?[45]\d\d"
     r"|\{?\"errors?\": ?[\"{\[][^\"\]]"
-    r"|[╷│ ]*+Error: |\S++ error MD\d|E: \w|ERROR \d++ \(|[\w.]++Error$"
+    r"|[╷│ ]*+Error: |E: \w"
     r"|g?make(?:\[\d++\])?: \*\*\* (?!Waiting)|! (?:Undefined|Missing|LaTeX Error)"
 )
 _TROUBLE = re.compile(
@@ -119,12 +134,14 @@ _LONG_WORD_CHARS = 20
 _EXPECTATION = re.compile(r"\b(?:expected|want|got|assert|should)\b|Error\b|panic")
 _COMPLAINT = re.compile(r"(?i)\b(?:fail|cannot|can't|error|unable|invalid|not found|denied|missing|unknown|required)")
 _PYTHON_FRAME = re.compile(r'File "([^"<\n]{1,200})", line (\d{1,7})')
+_EXCEPTION = re.compile(r"\b[A-Z][A-Za-z]{1,40}(?:Error|Exception)\b")
+_CRASH = re.compile(r"(?:Key|Type|Name|Attribute|Index|Syntax|Import|ModuleNotFound|Reference)Error\b")
 _RAISED = re.compile(r"(?>(?:\w++\.)+)[A-Z]\w++(?::|$)")
 _STATUS_FOLLOWS = re.compile(r"(?:HTTP(?:/[\d.]++|[ _](?i:status|code))?|statusCode\"|returned error):? ?$")
 
 _VARYING = re.compile(
     r"/(?:tmp|var/folders|private)/\S++|\b0x[0-9a-f]++|\b(?=[a-f-]{0,40}\d)[0-9a-f][0-9a-f-]{6,128}+\b"
-    r"|(?<![\w.])(?!\d{1,3}\.\d{1,3}\.\d{1,3}\.\d)\d[\d.:]*+|(?<=\w:)\d++"
+    r"|(?<![\w.])(?!\d{1,3}\.\d{1,3}\.\d{1,3}\.\d)\d[\d.:]*+"
 )
 
 
@@ -243,6 +260,15 @@ def telling_line(lines: list[str]) -> str:
     lines = [line for line in lines if not line.startswith(_ASIDES) and (" " in line or len(line) < _LONG_WORD_CHARS)]
     complaint = next((line for line in lines if _COMPLAINT.search(line, 0, _MAX_LINE_CHARS)), "")
     return complaint or " ".join(lines[-2:])
+
+
+def exception_in(error: str) -> str:
+    return found[0] if (found := _EXCEPTION.search(error)) else ""
+
+
+def is_crash(error: str) -> bool:
+    """Whether it is a fault in the code that asked, and so no answer from what was asked."""
+    return _CRASH.match(error) is not None
 
 
 def place_of(error: str, text: str) -> str:

@@ -1,8 +1,11 @@
-"""Signs in an output that a program got somewhere, although it printed an error or did not exit cleanly."""
+"""How a program ended, where its exit status does not tell: what it got done, and what it says of itself."""
 
 import re
 
+from ctxwatchd.shell.output import window
+
 _MAX_FIGURES = 6
+_END_CHARS = 2_000  # searched at each end of an output
 _MAX_CHARS = 600  # of the text that is searched, which bounds the cost of every pattern
 
 # A share, the N of N/M, or a count of things. No time, size, date, place or step of a build.
@@ -23,6 +26,14 @@ _SERVING = re.compile(
     r" (?:is )?(?:started|ready|running|up))\b"
     r"|http://(?:localhost|127\.|0\.0\.0\.0)"
 )
+
+_ECHOED_STATUS = re.compile(r"(?i)(?:exit|status|rc|code)\w{0,5}[ :=]{1,3}(\d{1,3})\s*+$")
+_HTTP_STATUS = re.compile(r"(?<![\w.])([45]\d\d)\s*+$")
+_COMMIT = re.compile(r"^\[[^\]\n]{1,120}? ([0-9a-f]{7,12})\] ([^\n]++)", re.MULTILINE)
+_PULL_REQUEST = re.compile(r"https://[\w./-]{1,200}/(?:pull|merge_requests)/\d{1,9}")
+_TERMINATED = re.compile(r"Terminated|SIGTERM")
+_ERROR_OPENING = re.compile(r'Error[: ]|ERROR|### Error|\{"error": ?"|MCP error|Failed to ')
+_DOUBTFUL = re.compile(r"(?i)\b(?<!\b0 )(?<!no )(?:errors?|fail(?:ed|ures?)?)\b(?![:=]? ?0|[\w./-])")
 
 
 def figures_in(lines: list[str]) -> tuple[float, ...]:
@@ -50,3 +61,36 @@ def carried_on(after_error: str) -> bool:
 
 def is_serving(output: str) -> bool:
     return _SERVING.search(output[-_MAX_CHARS:]) is not None
+
+
+def echoed_status(output: str) -> int | None:
+    """What `; echo "exit: $?"` printed."""
+    return int(found[1]) if (found := _ECHOED_STATUS.search(output[-40:])) else None
+
+
+def http_status(output: str) -> str:
+    """A failing status that stands alone at the end, as curl's `-w` prints it."""
+    return found[1] if (found := _HTTP_STATUS.search(output[-20:])) else ""
+
+
+def was_terminated(output: str) -> bool:
+    return _TERMINATED.search(output[-200:]) is not None
+
+
+def opens_with_error(output: str) -> bool:
+    """As a tool's answer does when its server sets no error flag."""
+    return _ERROR_OPENING.match(output) is not None
+
+
+def ends_in_doubt(output: str) -> bool:
+    """Whether the place where a check prints its totals speaks of errors, in whatever form."""
+    return _DOUBTFUL.search(output[-300:]) is not None
+
+
+def commits_in(output: str) -> list[tuple[str, str]]:
+    """The id and subject of each commit that git says it made."""
+    return _COMMIT.findall(window(output, _END_CHARS, _END_CHARS))
+
+
+def pull_request_in(output: str) -> str:
+    return found[0] if (found := _PULL_REQUEST.search(window(output, _END_CHARS, _END_CHARS))) else ""

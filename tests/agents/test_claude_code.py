@@ -209,12 +209,12 @@ def test_a_background_job_runs_until_its_notification(session):
     session.call("Bash", {"command": "make soak"}).result(
         "Command running in background with ID: b1. Output is elsewhere."
     )
-    assert session.survey().session.running_jobs == ["b1"]
+    assert [job.id for job in session.survey().session.failures.jobs.running()] == ["b1"]
     session.prompt(
         "<task-notification><task-id>b1</task-id><status>failed</status><summary>failed with exit code 2</summary>"
     )
 
-    assert session.survey().session.running_jobs == []
+    assert [job.id for job in session.survey().session.failures.jobs.running()] == []
     assert events_of(session, ToolResult)[-1].exit_code == 2
 
 

@@ -87,3 +87,22 @@ def test_a_terminal_without_unicode_gets_the_screen_too():
     done = run("check", Transcript().turn().path, env=os.environ | {"PYTHONIOENCODING": "latin-1"}, encoding="latin-1")
 
     assert "healthy" in done.stdout
+
+
+def test_explain_says_why_each_failure_counted_or_did_not():
+    red = "FAILED tests/test_cart.py::test_total - assert 1 == 2"
+    session = Transcript().prompt("Go.").shell("grep -r total .", "", code=1).shell("pytest", red, code=1)
+    session.shell("pytest -vv | tail", red)
+    for attempt in range(2):
+        session.edit("/cart.py", f"v{attempt}", f"v{attempt + 1}").shell("pytest", red, code=1)
+    session.edit("/cart.py").shell("pytest", "1 passed")
+
+    told = json.loads(run("check", session.path, "--explain", "--json").stdout)["explanations"]
+
+    assert [(one["line"], one["ruling"]) for one in told] == [
+        *((3, "no failure"), (5, "counts"), (7, "does not count"), (11, "counts"), (15, "counts"), (15, "alert")),
+        *((19, "solved"), (19, "alert ends")),
+    ]
+    assert "line 7: pytest -vv | tail\n  assert 1 == 2\n  does not count: another look at the same run" in (
+        run("check", session.path, "--explain").stdout
+    )

@@ -40,7 +40,7 @@ class Work:
 
     def only_detectors(self):
         """Leaves the ledger and the metrics out, for speed."""
-        self._fold._observers = (self.session.detectors,)
+        self._fold._observers = ()
         return self
 
     def prompt(self, text):

@@ -2,18 +2,22 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 import click
 import msgspec
 
+from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.cli.health_output import show
 from ctxwatchd.errors import UserError
 from ctxwatchd.health.breakdown import basis_of
-from ctxwatchd.health.check import build_check, exit_status, with_tokens
+from ctxwatchd.health.check import build_check, exit_status, explanation_text, with_tokens
 from ctxwatchd.memory.stored import warning
 from ctxwatchd.reading.lookup import find_session
+from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import Survey
 from ctxwatchd.session.capacity import DEFAULT_WINDOW, Capacity
+from ctxwatchd.session.moment import Explanation
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import Circumstances, view_of
 from ctxwatchd.settings.load import load_settings
@@ -22,6 +26,7 @@ from ctxwatchd.settings.model import Settings
 _EXAMPLES = """\b
 Examples:
   ctxwatchd check
+  ctxwatchd check --explain
   ctxwatchd check --quiet --exit-code --tokens 120000"""
 
 
@@ -31,18 +36,21 @@ Examples:
 @click.option("--exit-code", is_flag=True, help="Exit 2 below 50%, 3 from 50% to 75%, and 4 above.")
 @click.option("--quiet", "-q", is_flag=True, help="Print nothing.")
 @click.option("--tokens", type=click.IntRange(0, 10**9), metavar="N", help="Judge this size instead.")
-def command(session: str | None, as_json: bool, exit_code: bool, quiet: bool, tokens: int | None) -> int:
+@click.option("--explain", is_flag=True, help="Show why each failure counted towards a stuck alert, or did not.")
+def command(session: str | None, as_json: bool, exit_code: bool, quiet: bool, tokens: int | None, explain: bool) -> int:
     """Show one session's health now.
 
     SESSION is the start of an id, or a transcript's path; without it, this project's newest.
     """
     found = find_session(session, load_settings()) if tokens is None else _sized(session, tokens, load_settings())
-    if not quiet:
-        _print(found, as_json=as_json, given=tokens is not None)
+    if explain and not (quiet or as_json):
+        click.echo(explanation_text(_explanations(found)))
+    elif not quiet:
+        _print(found, as_json=as_json, given=tokens is not None, explain=explain)
     return exit_status(found.view, found.settings) if exit_code else 0
 
 
-def _print(found: Survey, *, as_json: bool, given: bool) -> None:
+def _print(found: Survey, *, as_json: bool, given: bool, explain: bool) -> None:
     session, view, settings = found.session, found.view, found.settings
     lesson = None
     with suppress(OSError):  # the check does not depend on our own files
@@ -50,11 +58,22 @@ def _print(found: Survey, *, as_json: bool, given: bool) -> None:
     check = build_check(session, view, settings, given=given, project_warning=lesson)
     if as_json:
         fields = msgspec.structs.asdict(view) | msgspec.structs.asdict(check)
+        if explain:
+            fields["explanations"] = [one._asdict() for one in _explanations(found)]
         click.echo(msgspec.json.encode(fields | {"episodes": session.detectors.episodes}))
     else:
         from ctxwatchd.health.render.check_screen import check_screen
 
         show(lambda width: check_screen(view, check, basis=basis_of(view, settings), width=width))
+
+
+def _explanations(found: Survey) -> list[Explanation]:
+    """Reads the transcript again from its start, since reasons are not stored."""
+    if not found.view.transcript:
+        return []
+    reader = Reader(AGENTS[found.view.agent], Path(found.view.transcript), found.settings, explain=True)
+    reader.read_to_end()
+    return reader.explanations or []
 
 
 def _sized(name: str | None, tokens: int, settings: Settings) -> Survey:

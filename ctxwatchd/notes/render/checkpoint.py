@@ -2,9 +2,10 @@
 
 import json
 
-from ctxwatchd.session.ledger.checks import Checks, Cycle, Kind
+from ctxwatchd.session.ledger.checks import Checks, Cycle
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
+from ctxwatchd.shell.programs import Kind
 
 VERSION = 1
 
@@ -17,7 +18,7 @@ def render_checkpoint(session: Session, view: View, *, now: str) -> str:
         "timestamp": now,
         "session": view.id,
         "spec": _spec(session, view),
-        "quality": _quality(session.ledger.checks, session.ledger.work.edits),
+        "quality": _quality(session.ledger.checks, session.edits),
         "tdd": _tdd(session.ledger.checks.cycle),
         "context": {"usagePercent": view.percent, "preservedAt": now},
     }

@@ -70,7 +70,7 @@ def _facts(session: Session, view: View, depth: str) -> Iterator[Fact]:
     if ledger.is_blank() and (session.turns or session.tool_calls):
         yield Fact(Section.TASK, "", "No text is stored for this session. Read the transcript.", essential=1)
         return
-    dropped = ledger.still_dropped()
+    dropped = ledger.still_dropped(session.failures.open())
     yield from user.user_facts(ledger, dropped)
     yield from work.open_work(session, dropped)
     yield from work.blockers(session, view, dropped)

@@ -18,9 +18,11 @@ _SECTIONS = sections_shown(Shown.REMINDER)
 def render_reminder(session: Session, view: View, *, accounts: Sequence[Account] = (), budget: int = NOTE_CHARS) -> str:
     """Empty if there is nothing to say. It needs no summary, as the hook can run before that is on disk."""
     ledger = session.ledger
+    if ledger.is_blank():
+        return ""
     # Until the new summary is there, the list of dropped facts is the previous compaction's.
     audited = bool(ledger.summary and not ledger.summary.calls_since and ledger.summary.step >= ledger.step - 1)
-    dropped = ledger.still_dropped() if audited else []
+    dropped = ledger.still_dropped(session.failures.open()) if audited else []
     facts = [
         *user.earlier_facts(ledger, dropped, shown=()),
         *account_facts(accounts, Section.UNFINISHED),

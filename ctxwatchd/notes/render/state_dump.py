@@ -2,9 +2,9 @@
 
 from itertools import pairwise
 
+from ctxwatchd.session.calls import short_path
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.stuck.episodes import ENDINGS, Attempt, Episode
-from ctxwatchd.session.stuck.trail import short_path
 from ctxwatchd.session.view import View
 from ctxwatchd.text.figures import short_id
 from ctxwatchd.text.markdown import code, inline

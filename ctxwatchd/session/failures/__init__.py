@@ -1,5 +1,1 @@
-"""Decides whether a call failed, and on what."""
-
-from ctxwatchd.session.failures.diagnosis import Diagnosis, diagnose
-
-__all__ = ["Diagnosis", "diagnose"]
+"""Whether a call failed and on what, which failures are still open, and which background jobs run."""

@@ -1,12 +1,25 @@
 """Weighs a call's flags, its command and its output into one verdict."""
 
-import re
+from typing import TypeAlias
+
+from msgspec import Struct
 
 from ctxwatchd.events import ToolResult
-from ctxwatchd.session.observer import Call, Failure, Moment, command_of
+from ctxwatchd.session.calls import Call
+from ctxwatchd.session.moment import Moment
+from ctxwatchd.shell import programs
 from ctxwatchd.shell.commands import Command
 from ctxwatchd.shell.output import Findings, lead_error, normalised, place_of, scan, shows_success, telling_line, window
-from ctxwatchd.shell.progress import carried_on, figures_in, finished, is_serving
+from ctxwatchd.shell.progress import (
+    carried_on,
+    echoed_status,
+    figures_in,
+    finished,
+    http_status,
+    is_serving,
+    opens_with_error,
+    was_terminated,
+)
 from ctxwatchd.text.clean import digest, one_line
 
 _EXCERPT_CHARS = 200
@@ -19,18 +32,16 @@ _MASKED_WINDOW = (1_000, 3_500)
 _CLEAN_EXIT_WINDOW = (0, 1_000)
 _LAST_WORDS_CHARS = 400  # after a clean exit, an error counts only this near the end
 _TELLING_CHARS = 20
-_ECHOED_STATUS = re.compile(r"(?i)(?:exit|status|rc|code)\w{0,5}[ :=]{1,3}(\d{1,3})\s*+$")  # of `; echo "exit: $?"`
-_HTTP_STATUS = re.compile(r"(?<![\w.])([45]\d\d)\s*+$")
 _SIGNALLED = 128
 _KILLED = (124, 137, 142, 143)  # by timeout(1), SIGKILL, SIGALRM and SIGTERM
-# A clean exit of these says nothing about the other side.
-_RELAYS = ("curl", "wget", "http", "ssh", "docker", "kubectl")
-_UNFLAGGED_OPENINGS = ("Error:", "Error ", "ERROR", "### Error", '{"error":"', '{"error": "', "MCP error", "Failed to ")
 
 
-class Diagnosis(Failure, frozen=True, gc=False):
-    """A failure, with what it takes to tell whether two are the same problem."""
+class Failure(Struct, frozen=True, gc=False):
+    """What went wrong in a call, whether or not the agent flagged it."""
 
+    signature: str  # a digest, equal for the same failure. Project memory stores it, so its making never changes
+    excerpt: str  # a line or two of the error, safe to keep
+    tests: tuple[str, ...] = ()  # names of failing tests, safe to keep
     test_marks: tuple[str, ...] = ()  # digests of the failing tests
     error_marks: tuple[str, ...] = ()  # digests of the normalised errors
     size: int = 0  # how many things failed; 0 if that is not known
@@ -42,47 +53,51 @@ class Diagnosis(Failure, frozen=True, gc=False):
     figures: tuple[float, ...] = ()  # its measures, if it names no test and no place
 
 
-def diagnose(call: Call, result: ToolResult, at: Moment) -> Diagnosis | None:
+_Found: TypeAlias = Failure | str | None  # a string says why something that looks like a failure is none
+
+
+def diagnose(call: Call, result: ToolResult, at: Moment) -> Failure | None:
     outcome, kind = result.outcome, call.kind
+    if outcome == "refused":
+        at.explain(call, "no failure", "it was refused or interrupted")
     if outcome in ("refused", "unknown") or kind == "ask":
         return None
-    flagged = outcome in ("failed", "timeout")
+    flagged, found = outcome in ("failed", "timeout"), None
     if kind == "shell" or kind == "poll":
-        return _of_command(call, command_of(call, at), result, flagged, at)
-    if flagged or (kind == "other" and result.text.startswith(_UNFLAGGED_OPENINGS)):
-        return _of_tool(call, result, at)
-    if kind == "read" and (command := command_of(call, at)).log:
-        return _of_command(call, command, result, False, at)
-    return None
+        found = _of_command(call, call.command, result, flagged, at)
+    elif flagged or (kind == "other" and opens_with_error(result.text)):
+        found = _of_tool(call, result, at)
+    elif kind == "read" and (command := call.command).log:
+        found = _of_command(call, command, result, False, at)
+    if isinstance(found, str):
+        at.explain(call, "no failure", found)
+        return None
+    return found
 
 
-def hang_of(action: str, excerpt: str) -> Diagnosis:
+def hang_of(action: str, excerpt: str) -> Failure:
     # The second mark makes hangs of one program alike, whichever of its commands hung.
     marks = (digest(f"hang {action}"), digest(f"hang of {action.partition(' ')[0]}"))
-    return Diagnosis(marks[0], excerpt, error_marks=marks, hang=True)
+    return Failure(marks[0], excerpt, error_marks=marks, hang=True)
 
 
-def _of_command(call: Call, command: Command, result: ToolResult, flagged: bool, at: Moment) -> Diagnosis | None:
+def _of_command(call: Call, command: Command, result: ToolResult, flagged: bool, at: Moment) -> _Found:
     code = result.exit_code
-    if not flagged and "$?" in call.target and (echoed := _ECHOED_STATUS.search(result.text[-40:])):
-        code = int(echoed[1])
-        flagged = code != 0
-    if (
-        result.outcome != "timeout" and code and code > _SIGNALLED and "kill" in call.target
-    ):  # `pkill -f` often hits its own shell
-        return None
+    if not flagged and "$?" in call.target and (echoed := echoed_status(result.text)) is not None:
+        code, flagged = echoed, echoed != 0
+    if result.outcome != "timeout" and code and code > _SIGNALLED and command.starts(programs.KILLING):
+        return "a command that kills others often hits its own shell"
     if result.outcome == "timeout" or code in _KILLED:
-        timed_out = result.outcome == "timeout" or code == _KILLED[0]
         if command.endless or _is_smoke_test(command, result.text):
-            return None
+            return "a server or a watcher is meant to be cut off"
+        timed_out = result.outcome == "timeout" or code == _KILLED[0]
         how = "timed out" if timed_out else f"was killed or timed out (exit status {code})"
         return hang_of(command.action, at.quote(f"The command {how}", _EXCERPT_CHARS))
-    if not (command.runs or command.log):
-        # Looking for what is not there is no failure, but a broken repository is.
-        return _flagged(command, result.text, code, at) if flagged and result.text.startswith("fatal: ") else None
-    if flagged and command.runs:
-        return _flagged(command, result.text, code, at)
-    return None if flagged else _unflagged(call, command, result, at)
+    if not flagged:
+        return _unflagged(call, command, result, at) if command.runs or command.log else None
+    # Looking for what is not there is no failure, but a broken repository is.
+    is_broken = not command.log and result.text.startswith("fatal: ")
+    return _flagged(command, result.text, code, at) if command.runs or is_broken else "it only looks"
 
 
 def _is_smoke_test(command: Command, output: str) -> bool:
@@ -90,22 +105,22 @@ def _is_smoke_test(command: Command, output: str) -> bool:
     return command.limited and not command.tests and is_serving(output)
 
 
-def _flagged(command: Command, output: str, code: int | None, at: Moment) -> Diagnosis | None:
+def _flagged(command: Command, output: str, code: int | None, at: Moment) -> _Found:
     text = window(output, *_FLAGGED_WINDOW)
     found = scan(text, failed=True)
     if found.tests or found.errors:
         return _of_findings(found, output, text, at)
     no_match = command.ends_looking or command.probes or (command.opaque and not text.strip())
-    if (no_match or command.action in ("kill", "pkill", "killall")) and not found.verdicts and code in (1, 2, None):
-        return None
+    if (no_match or command.action in programs.KILLING) and not found.verdicts and code in (1, 2, None):
+        return "its exit status only says that nothing matched"
     return _of_last_lines(command, found, text, code, at)
 
 
-def _unflagged(call: Call, command: Command, result: ToolResult, at: Moment) -> Diagnosis | None:
+def _unflagged(call: Call, command: Command, result: ToolResult, at: Moment) -> _Found:
     hidden = command.masked or bool(command.log) or result.outcome == "running"
     text = window(result.text, *(_MASKED_WINDOW if hidden else _CLEAN_EXIT_WINDOW))
     # Compilers and linters may say no word such as "error", only `file:line: message`.
-    terse = hidden and command.checks and not (command.tests and not text.startswith("# "))
+    terse = hidden and command.is_check and not (command.tests and not text.startswith("# "))
     found = scan(text, failed=terse)
     if found.tests or found.verdicts:
         found = found if terse else scan(text, failed=True)
@@ -116,25 +131,26 @@ def _unflagged(call: Call, command: Command, result: ToolResult, at: Moment) -> 
         return _unspoken(command, text, result.outcome == "running", at)
     rest = text[found.last_error_at :]
     if shows_success(rest) or finished(rest, call.target):
-        return None
-    if not hidden and (len(rest) > _LAST_WORDS_CHARS or (carried_on(rest) and not command.action.startswith(_RELAYS))):
-        return None
+        return "after the error, the output says that all went well"
+    relays = command.action.partition(" ")[0] in programs.RELAYING
+    if not hidden and (len(rest) > _LAST_WORDS_CHARS or (carried_on(rest) and not relays)):
+        return "it exited cleanly, and ordinary output follows the error"
     return _of_findings(found, result.text, text, at)
 
 
-def _unspoken(command: Command, text: str, running: bool, at: Moment) -> Diagnosis | None:
+def _unspoken(command: Command, text: str, running: bool, at: Moment) -> Failure | None:
     """Failures that print no error: a time limit behind a pipe, and a bare HTTP status."""
     if command.limited and command.masked and not (running or command.endless):
         silent = command.tests and not command.filtered and not text.strip()
-        if silent or (("Terminated" in text[-200:] or "SIGTERM" in text[-200:]) and not _is_smoke_test(command, text)):
+        if silent or (was_terminated(text) and not _is_smoke_test(command, text)):
             return hang_of(command.action, at.quote("The command timed out", _EXCERPT_CHARS))
-    if command.action == "curl" and (status := _HTTP_STATUS.search(text[-20:])) and "http_code" in str(command.runs):
-        mark = digest(f"{command.runs[-1].words[-1:]} {status[1]}")
-        return Diagnosis(mark, at.quote(f"HTTP status {status[1]}", _EXCERPT_CHARS), error_marks=(mark,))
+    if command.action == "curl" and (status := http_status(text)) and "http_code" in str(command.runs):
+        mark = digest(f"{command.runs[-1].words[-1:]} {status}")
+        return Failure(mark, at.quote(f"HTTP status {status}", _EXCERPT_CHARS), error_marks=(mark,))
     return None
 
 
-def _of_findings(found: Findings, output: str, text: str, at: Moment) -> Diagnosis:
+def _of_findings(found: Findings, output: str, text: str, at: Moment) -> Failure:
     names = list(dict.fromkeys(found.tests))
     errors = dict.fromkeys(map(normalised, list(dict.fromkeys(found.errors))[:_MAX_MARKS]))
     test_marks = tuple(digest(_test_key(name)) for name in names[:_MAX_MARKS])
@@ -148,7 +164,7 @@ def _of_findings(found: Findings, output: str, text: str, at: Moment) -> Diagnos
         signature = digest(stopped_at)
         error_marks = (signature,)
     listed = len(names) or len(found.errors)
-    return Diagnosis(
+    return Failure(
         signature=signature,
         excerpt=one_line(at.quote(excerpt, _EXCERPT_CHARS)),
         tests=tuple(filter(None, (one_line(at.quote(name, _TEST_NAME_CHARS)) for name in names[:_MAX_TESTS]))),
@@ -170,19 +186,19 @@ def _test_key(name: str) -> str:
     return name
 
 
-def _of_last_lines(command: Command, found: Findings, text: str, code: int | None, at: Moment) -> Diagnosis:
+def _of_last_lines(command: Command, found: Findings, text: str, code: int | None, at: Moment) -> Failure:
     """Output of no known shape is compared by how it ends."""
     lines = [line.strip() for line in text.rsplit("\n", 12)[-12:] if any(map(str.isalpha, line[:200]))]
     vague = bool(found.count) or (bool(found.verdicts) and (code == 0 or len(lines) <= len(found.verdicts)))
     said = "\n".join(map(normalised, found.verdicts[-3:] if vague else lines[-5:]))
     # With little to go on, only the same command can be said to fail the same way.
-    mark = digest(said if len(said) > _TELLING_CHARS and not vague else f"{command.runs[-1:]} {code or 0} {said}")
+    mark = digest(said if len(said) > _TELLING_CHARS and not vague else f"{_spelt(command)} {code or 0} {said}")
     counted = [verdict for verdict in found.verdicts if str(found.count) in verdict] or found.verdicts
     excerpt = max(counted, key=len) if vague else telling_line([line for line in lines if line not in found.verdicts])
     excerpt = (
         excerpt or "".join(found.verdicts[-1:]) or f"Exit status {code or 'unknown'}{'' if lines else ', no output'}"
     )
-    return Diagnosis(
+    return Failure(
         signature=mark,
         excerpt=one_line(at.quote(excerpt, _EXCERPT_CHARS)),
         error_marks=(mark,),
@@ -194,11 +210,16 @@ def _of_last_lines(command: Command, found: Findings, text: str, code: int | Non
     )
 
 
-def _of_tool(call: Call, result: ToolResult, at: Moment) -> Diagnosis:
+def _of_tool(call: Call, result: ToolResult, at: Moment) -> Failure:
     """A tool's own error comes first, and is followed by what it was given or by the page that it saw."""
     lines = window(result.text, 2_000, 1).split("\n", 8)[:8]
     line = next((line for line in lines if line.strip() and not line.startswith("#")), "")
     subject = call.name if call.kind == "other" else call.target
     mark = digest(f"{subject} {normalised(line)}")
     excerpt = line or ("Timed out" if result.outcome == "timeout" else "Failed with no output")
-    return Diagnosis(mark, one_line(at.quote(excerpt, _EXCERPT_CHARS)), error_marks=(mark,))
+    return Failure(mark, one_line(at.quote(excerpt, _EXCERPT_CHARS)), error_marks=(mark,))
+
+
+def _spelt(command: Command) -> str:
+    """Its last run, in the fixed form that stored signatures were made from."""
+    return "".join(f"(Run(action={run.action!r}, words={run.words!r}),)" for run in command.runs[-1:]) or "()"

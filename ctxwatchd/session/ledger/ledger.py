@@ -9,16 +9,17 @@ from msgspec import Struct, field
 
 from ctxwatchd.events import Compaction, Plan, Rewind, Task, ToolResult, TurnEnd
 from ctxwatchd.notes.readback import Handover, read_handover
+from ctxwatchd.session.calls import Call
+from ctxwatchd.session.failures.records import KnownFailure, Verdict
 from ctxwatchd.session.ledger.audit import Audit, OpenFact
-from ctxwatchd.session.ledger.checks import Checks, checks_in, verdict
+from ctxwatchd.session.ledger.checks import Checks
 from ctxwatchd.session.ledger.messages import Correction, Message, Messages, Occasion
 from ctxwatchd.session.ledger.plans import Plans
-from ctxwatchd.session.ledger.problems import Problems
 from ctxwatchd.session.ledger.replies import KeptReply, Replies, ending, options_named
 from ctxwatchd.session.ledger.summary import KeptSummary, Part, bounded, parts_of
 from ctxwatchd.session.ledger.work import Work
-from ctxwatchd.session.observer import Call, Failure, Moment, Observer
-from ctxwatchd.shell.commands import read_command
+from ctxwatchd.session.moment import Moment
+from ctxwatchd.session.observer import Observer
 from ctxwatchd.text.sentences import is_question, length, shorten
 from ctxwatchd.text.terms import share_in, terms
 
@@ -49,7 +50,6 @@ class Ledger(Observer):
     plans: Plans = field(default_factory=Plans)
     work: Work = field(default_factory=Work)
     checks: Checks = field(default_factory=Checks)
-    problems: Problems = field(default_factory=Problems)
     summary: KeptSummary | None = None
     audits: list[Audit] = field(default_factory=list)
     dropped: list[OpenFact] = field(default_factory=list)
@@ -86,7 +86,7 @@ class Ledger(Observer):
         last = self.replies.kept[-1] if self.replies.kept else None
         return last if last and last.closing and last.step == self.step else None
 
-    def open_facts(self) -> list[OpenFact]:
+    def open_facts(self, failures: list[KnownFailure]) -> list[OpenFact]:
         """What a summary must not lose."""
         binding = (message for message in self.messages.kept if message.is_instruction())
         said = {m.rules() or m.text: m.step for m in binding}
@@ -95,21 +95,17 @@ class Ledger(Observer):
         return [
             *(OpenFact("instruction", shorten(text, _FACT_CHARS), step) for text, step in said.items()),
             *(OpenFact("task", task.text) for task in self.open_tasks()),
-            *(OpenFact("failure", problem.name) for problem in self.problems.open(self.step)),
+            *(OpenFact("failure", failure.name) for failure in failures),
             *(OpenFact("file", path) for path in files),
         ]
 
-    def still_dropped(self) -> list[OpenFact]:
+    def still_dropped(self, failures: list[KnownFailure]) -> list[OpenFact]:
         """What the last summary lost, less what has been settled or withdrawn since."""
         if not self.dropped:
             return []
-        standing = self.open_facts()
+        standing = self.open_facts(failures)
         steps = [fact.step for fact in standing]
         return [fact for fact in self.dropped if fact in standing or (fact.step and fact.step in steps)]
-
-    def dropped_facts(self) -> list[str]:
-        """`still_dropped`, each named in a short line."""
-        return [fact.name for fact in self.still_dropped()]
 
     def decisions(self) -> list[Decision]:
         """The user's answers, and then the choices that the agent stated, each newest first. A diagnosis is none."""
@@ -169,8 +165,8 @@ class Ledger(Observer):
         if self.summary:
             self.summary.calls_since += 1
 
-    def on_result(self, call: Call, result: ToolResult, failure: Failure | None, at: Moment) -> None:
-        worked = failure is None and result.outcome in ("ok", "unknown")
+    def on_result(self, call: Call, result: ToolResult, verdict: Verdict, at: Moment) -> None:
+        worked = verdict.failure is None and result.outcome in ("ok", "unknown")
         if call.subagent:
             if worked:
                 self.work.on_success(call, self.step)
@@ -181,7 +177,7 @@ class Ledger(Observer):
         if result.user_text:
             self._hear_in_result(call, result, at)
         if call.kind != "ask":
-            self._file(call, result, failure, worked, at)
+            self._file(call, result, verdict, worked, at)
 
     def on_plan(self, plan: Plan, at: Moment) -> None:
         self.plans.update(plan, self.step)
@@ -203,10 +199,11 @@ class Ledger(Observer):
     def on_compaction(self, compaction: Compaction, at: Moment) -> None:
         self.dropped, self.stopped_by = [], ""
 
-    def on_summary(self, text: str, at: Moment) -> None:
+    def audit(self, text: str, failures: list[KnownFailure], at: Moment) -> None:
+        """Takes in a compaction's summary, and notes what it left out."""
         if not text.strip():
             return
-        facts, lowered = self.open_facts(), text.lower()
+        facts, lowered = self.open_facts(failures), text.lower()
         lost = [fact for fact in facts if not fact.is_in(lowered)]
         self.dropped = lost[:_MAX_DROPPED]
         self.audits = [*self.audits[1 - _MAX_AUDITS :], Audit(at.line, len(facts), len(facts) - len(lost))]
@@ -219,9 +216,10 @@ class Ledger(Observer):
             return
         del self.prompt_steps[-len(withdrawn) :]
         step = withdrawn[0]
-        for part in (self.messages, self.replies, self.plans, self.problems):
+        for part in (self.messages, self.replies, self.plans):
             part.withdraw(step)
         self.work.trail.clear()
+        self.work.refused = [old for old in self.work.refused if old.step < step]
         self.work.commands = {text: run for text, run in self.work.commands.items() if run.step < step}
         if self.summary and self.summary.step >= step:
             self.summary, self.dropped = None, []
@@ -259,8 +257,8 @@ class Ledger(Observer):
             "note", bounded([Part(*passage) for passage in handover.passages.items()]), self.step, at.line
         )
 
-    def _file(self, call: Call, result: ToolResult, failure: Failure | None, worked: bool, at: Moment) -> None:
-        command = call.polls or (call.target if call.kind == "shell" else "")
+    def _file(self, call: Call, result: ToolResult, verdict: Verdict, worked: bool, at: Moment) -> None:
+        failure = verdict.failure
         self.work.follow(call, "failed" if failure else result.outcome, self.step)
         if call.kind in _LOOKING:
             if worked:
@@ -270,18 +268,11 @@ class Ledger(Observer):
             return
         if result.outcome == "refused":
             if call.kind in ("shell", "edit") and not result.user_text:
-                self.problems.on_failure(call, None, {}, self.step, self.work.edits)
+                self.work.on_refusal(call, self.step)
             return
-        checks = checks_in(command) if command else {}
-        if command:
+        if call.command_line:
             self.work.on_output(call, result, worked, self.step, at)
-        passed = verdict(command, result) if worked and checks else worked
-        if worked:
-            for path in self.work.on_success(call, self.step):
-                self.checks.cycle.on_edit(path)
-            if self.problems.kept and result.outcome == "ok":
-                self.problems.on_success(call, checks, certain=bool(passed))
-        elif failure and (not command or read_command(command).runs):
-            self.problems.on_failure(call, failure, checks, self.step, self.work.edits)
-        if checks:
-            self.checks.record(checks, passed, bool(failure and failure.tests), self.work.edits)
+        for path in self.work.on_success(call, self.step) if worked else ():
+            self.checks.cycle.on_edit(path)
+        if checks := call.command.checks:
+            self.checks.record(checks, verdict.passed if worked else False, bool(failure and failure.tests), at.edits)

@@ -5,8 +5,8 @@ from zlib import crc32
 from msgspec import Struct, field
 
 from ctxwatchd.events import Cleared
-from ctxwatchd.session.metrics.files import file_key
-from ctxwatchd.session.observer import Call, Moment
+from ctxwatchd.session.calls import Call, file_key
+from ctxwatchd.session.moment import Moment
 
 MAX_LINES = 10  # of evidence for one sign
 

@@ -3,11 +3,13 @@
 from msgspec import field
 
 from ctxwatchd.events import Cleared, Compaction, Rewind, ToolResult, Usage
+from ctxwatchd.session.calls import Call, file_key
+from ctxwatchd.session.failures.records import Verdict
 from ctxwatchd.session.metrics.contents import Contents, Sizes, Stale
-from ctxwatchd.session.metrics.files import file_key, file_read_by
 from ctxwatchd.session.metrics.missteps import Missteps
 from ctxwatchd.session.metrics.requests import Requests
-from ctxwatchd.session.observer import Call, Failure, Moment, Observer
+from ctxwatchd.session.moment import Moment
+from ctxwatchd.session.observer import Observer
 
 _THINKING_CHARS = 4_000  # searched for the names of files
 
@@ -58,13 +60,13 @@ class Metrics(Observer):
         self.contents.sizes.calls += at.size
         self._on_model_output(call.target, at)
 
-    def on_result(self, call: Call, result: ToolResult, failure: Failure | None, at: Moment) -> None:
+    def on_result(self, call: Call, result: ToolResult, verdict: Verdict, at: Moment) -> None:
         self.has_results |= result.outcome != "unknown"
-        path = file_read_by(call) if result.outcome == "ok" else ""
+        path = call.file_read if result.outcome == "ok" else ""
         self.contents.on_output(call, result.text, path, at)
         if path:
             self.missteps.on_read(path, at)
-        if result.outcome == "failed" or (failure and not path):
+        if result.outcome == "failed" or (verdict.failure and not path):
             self.missteps.on_failure(call, result.text, at)
         elif result.outcome in ("ok", "unknown"):
             self.missteps.on_success(call)

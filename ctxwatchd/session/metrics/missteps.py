@@ -4,10 +4,10 @@ import re
 
 from msgspec import Struct, field
 
+from ctxwatchd.session.calls import Call, Edit, file_key
 from ctxwatchd.session.metrics.contents import MAX_LINES
-from ctxwatchd.session.metrics.files import file_key
-from ctxwatchd.session.observer import Call, Edit, Moment
-from ctxwatchd.shell.commands import read_command
+from ctxwatchd.session.moment import Moment
+from ctxwatchd.shell import absence
 from ctxwatchd.text.clean import digest
 
 _MAX_MISSING = 16
@@ -16,27 +16,7 @@ _MAX_CHANGES = 40  # an undo further back than this is a change of mind
 _NUDGE_CHARS = 40  # "go on"; a longer prompt may tell of anything
 _ERROR_CHARS = 600  # looked at, at each end of a failed call's output
 
-_NAME = r"([\w./@~+-]{2,160})"
-_ABSENT = (
-    ("not found", re.compile(rf"command not found: {_NAME}|(?:^|: ){_NAME}: (?:command )?not found", re.MULTILINE)),
-    ("No such file", re.compile(rf"[ '\"]{_NAME}['\"]?: (?:\[Errno 2\] )?No such file|or directory: '{_NAME}'")),
-    ("no such file", re.compile(rf"no such file or directory(?::|, \w+) '?{_NAME}")),
-    ("No module named", re.compile(rf"No module named '?{_NAME}")),
-    ("Cannot find module", re.compile(rf"Cannot find module '{_NAME}'")),
-    ("has no attribute", re.compile(rf"has no attribute '{_NAME}'")),
-    ("cannot import name", re.compile(rf"cannot import name '{_NAME}'")),
-    ("issing script", re.compile(rf"issing script: \"?{_NAME}")),
-)
-_NO_FILE = re.compile(r"[Ff]ile (?:does not exist|not found)|[Nn]o such file|ENOENT|Path does not exist")
-# Commands that ask whether something exists, which is the right thing to do.
-_LOOKS = re.compile(r"(?:^|[;&|] ?)(?:ls|stat|test|which|command -v|type|find|file|rm)\s|--version")
-_SYMBOL = re.compile(r"(?:has no attribute|cannot import name) '\w{2,80}'")
 _PUT_IN_PLACE = re.compile(r"(?i)\b(?:again|retry|now|install|add|creat|fixed|done|ready)")
-_REWRITERS = frozenset(
-    ("write", "black", "isort", "prettier", "gofmt", "rustfmt", "clang-format", "ruff format", "git restore")
-)
-_CHANGED_SINCE = re.compile(r"(?:modified|changed) since|unexpectedly modified")
-_NO_MATCH = re.compile(r"to replace not found|(?:ould not|ailed to) find|[Nn]o match|0 occurrences|does not apply")
 
 
 class Sightings(Struct):
@@ -81,7 +61,7 @@ class Missteps(Struct):
         if self.missing:
             # A call that names it and works has made, installed or found it.
             self.missing = {name: told for name, told in self.missing.items() if _stem(name) not in call.target}
-        if call.kind == "shell" and self.copies and read_command(call.target).action in _REWRITERS:
+        if call.kind == "shell" and self.copies and call.command.rewrites:
             for file, (line, _) in self.copies.items():
                 if _stem(file) in call.target:
                     self.copies[file] = (line, True)
@@ -117,7 +97,7 @@ class Missteps(Struct):
             files = [file for file in files if file in text]
         if files and (copy := self.copies.get(files[0])):
             line, outdated = copy
-            if _CHANGED_SINCE.search(text) or (outdated and _NO_MATCH.search(text)):
+            if absence.file_has_changed(text) or (outdated and absence.text_is_missing(text)):
                 self.confusion.add(line, call.line)
                 del self.copies[files[0]]  # one outdated copy is one finding
 
@@ -150,17 +130,15 @@ def _stem(name: str) -> str:
 def _missing_name(call: Call, text: str) -> str:
     """What the output says does not exist, if the call itself named it. So the name is already redacted."""
     if call.kind in ("read", "edit"):
-        return call.target[-160:] if _NO_FILE.search(text, 0, 200) else ""
-    if call.kind == "shell":
-        for cue, pattern in _ABSENT:
-            if cue in text and (found := pattern.search(text)):
-                name = found[found.lastindex or 0]
-                if _stem(name) and _stem(name) in call.target and not _LOOKS.search(call.target):
-                    return name if file_key(name) in call.target else _stem(name)
+        return call.target[-160:] if absence.lacks_file(text) else ""
+    if call.kind == "shell" and not call.command.inquires:  # asking whether it exists is the right thing to do
+        for name in absence.missing_names(text):
+            if _stem(name) and _stem(name) in call.target:
+                return name if file_key(name) in call.target else _stem(name)
     return ""
 
 
 def _missing_symbol(call: Call, text: str) -> str:
     """A digest, since the output is raw. Tests are often written before the symbol that they use."""
-    found = _SYMBOL.search(text) if call.kind == "shell" and "Error: " in text else None
-    return digest(found[0]) if found and not read_command(call.target).tests else ""
+    symbol = absence.missing_symbol(text) if call.kind == "shell" and not call.command.tests else ""
+    return symbol and digest(symbol)

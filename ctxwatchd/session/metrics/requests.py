@@ -3,7 +3,7 @@
 from msgspec import Struct, field
 
 from ctxwatchd.events import Compaction, Usage
-from ctxwatchd.session.observer import Moment
+from ctxwatchd.session.moment import Moment
 
 _MAX_POINTS = 240  # of the curve; more than a terminal or a page can tell apart
 _MAX_COMPACTIONS = 100

@@ -1,1 +1,1 @@
-"""Notices when the agent is stuck or unsure."""
+"""Alerts: tries at a known failure that lead nowhere, and calls that go round in circles."""

@@ -1,24 +1,19 @@
 """Runs the detectors and keeps their episodes."""
 
-from msgspec import field
+from msgspec import Struct, field
 
-from ctxwatchd.events import Rewind, ToolResult
-from ctxwatchd.session.failures import Diagnosis
-from ctxwatchd.session.failures.diagnosis import hang_of
-from ctxwatchd.session.observer import Call, Failure, Moment, Observer, command_of
+from ctxwatchd.events import ToolResult
+from ctxwatchd.session.calls import Call
+from ctxwatchd.session.failures.failures import Failures
+from ctxwatchd.session.failures.records import KnownFailure, Meeting, Verdict
+from ctxwatchd.session.moment import Moment
 from ctxwatchd.session.stuck import remarks
-from ctxwatchd.session.stuck.episodes import Ending, Episode, Fix, Repeat
-from ctxwatchd.session.stuck.jobs import Job, Jobs
+from ctxwatchd.session.stuck.episodes import ENDINGS, Ending, Episode, Fix, Repeat
 from ctxwatchd.session.stuck.loops import Cycles, Reapplied, Round
-from ctxwatchd.session.stuck.problems import STRIKE, Problem
-from ctxwatchd.session.stuck.strikes import Strikes, try_of
+from ctxwatchd.session.stuck.strikes import Strikes
 from ctxwatchd.session.stuck.summaries import remedy_of, update_episode, usual_call
-from ctxwatchd.session.stuck.trail import Trail, may_edit
-from ctxwatchd.shell.commands import Command
-from ctxwatchd.shell.output import shows_success
+from ctxwatchd.session.stuck.tries import STRIKE, Tally
 from ctxwatchd.text.clean import digest
-
-__all__ = ["Detectors", "Episode"]
 
 # The project memory keeps the older ones.
 _MAX_ALERTS = 12
@@ -31,15 +26,14 @@ _REMARK_CALLS = 6  # prose this soon after a failure is taken to be about it
 _DISPLACED_TIMES = 2  # once may be a typo in the next attempt
 
 
-class Detectors(Observer):
+class Detectors(Struct):
     episodes: list[Episode] = field(default_factory=list)
     fixes: list[Fix] = field(default_factory=list)
     repeats: list[Repeat] = field(default_factory=list)
     revision: int = 0  # rises whenever there is something new for the project memory
 
     alerting: bool = False  # some alert may be open
-    trail: Trail = field(default_factory=Trail)
-    jobs: Jobs = field(default_factory=Jobs)
+    calls: int = 0  # as the failures count them
     strikes: Strikes = field(default_factory=Strikes)
     cycles: Cycles = field(default_factory=Cycles)
     reapplied: Reapplied = field(default_factory=Reapplied)
@@ -52,134 +46,103 @@ class Detectors(Observer):
         """Stuck episodes that are not solved yet, oldest first."""
         return [episode for episode in self.episodes if episode.open and episode.kind != "uncertainty"]
 
-    def on_prompt(self, text: str, at: Moment) -> None:
+    def on_prompt(self, text: str, failures: Failures, at: Moment) -> None:
         self.cycles = Cycles()
-        self._drop_stale(at)
-        self.strikes.on_prompt(text)
+        self._drop_stale(failures, at)
+        self.strikes.on_prompt(text, failures.known)
 
-    def on_reply(self, text: str, at: Moment) -> None:
-        if not (text and at.settings.stuck.enabled):
-            return
+    def on_reply(self, text: str, failures: Failures, at: Moment) -> None:
         if doubt := remarks.doubt_in(text):
             self._log_doubt(*doubt, at)
-        since = self.trail.calls - _REMARK_CALLS
-        problems = [problem for problem in self.strikes.problems[-1:] if problem.last_call >= since]
+        since = self.calls - _REMARK_CALLS
+        last = [known for known in failures.known[-1:] if known.last_call >= since]
         alerts = [alert for alert in self.open_alerts() if alert.last_call >= since] if self.alerting else []
-        if not (problems or alerts):
+        if not (last or alerts):
             return
-        self.trail.hear(text)
-        for problem in problems:
-            if (aside := remarks.sets_aside(text)) is not None:
-                problem.dismissed = aside
+        self.strikes.hear(text, self.calls)
+        for known in last:
+            if (tally := self.strikes.tallies.get(known.number)) and (aside := remarks.sets_aside(text)) is not None:
+                tally.dismissed = aside
         for alert in alerts:
             alert.hypothesis = remarks.theory_in(text) or alert.hypothesis
 
-    def on_call(self, call: Call, at: Moment) -> None:
-        if call.kind != "shell" or not at.settings.stuck.enabled:
+    def on_result(self, call: Call, result: ToolResult, verdict: Verdict, failures: Failures, at: Moment) -> None:
+        if call.kind == "plan" or result.outcome == "refused":
             return
-        command = command_of(call, at)
-        if command.runs and command.action != "ssh":
-            self.trail.started = call
-            if job := self.jobs.abandoned_for(command):
-                hang = hang_of(command.action, at.quote("It had not finished when it was started again", 80))
-                self._on_failure(job.call, command_of(job.call, at), hang, job, at)
-
-    def on_result(self, call: Call, result: ToolResult, failure: Failure | None, at: Moment) -> None:
-        if not at.settings.stuck.enabled or call.kind == "plan" or result.outcome == "refused":
-            return
-        trail, command, job = self.trail, command_of(call, at), None
-        trail.calls += 1
-        if self.jobs.jobs or result.outcome == "running":
-            job = self.jobs.job_of(call, command, result, failure is not None)
-        if isinstance(failure, Diagnosis):
-            self._on_failure(call, command, failure, job, at)
-        elif result.outcome != "failed":
-            if result.outcome == "ok" and self.strikes.problems:
-                self._on_success(call, command, result.text, job, at)
-            if call.kind != "poll" and (command.changes or call.kind == "edit" or may_edit(call)):
-                trail.record(call, command)
-            if call.edits and (again := self.reapplied.on_edit(call, trail, at, confirmed=result.outcome != "unknown")):
-                self._on_round(again, at)
-        if command.waits:
-            trail.waited = trail.calls
-        if result.outcome != "unknown" and (again := self.cycles.on_result(call, result, failure, at)):
+        self.calls, confirmed = failures.trail.calls, result.outcome != "unknown"
+        if verdict.met:
+            self.on_meeting(verdict.met, failures, at)
+        for known in verdict.solved:
+            if tally := self.strikes.tallies.get(known.number):
+                self._on_solved(known, tally, call, failures, at)
+        made = call.edits and not verdict.failure and result.outcome != "failed"
+        if made and (again := self.reapplied.on_edit(call, failures.trail, at, confirmed=confirmed)):
             self._on_round(again, at)
-        if self.strikes.problems or self.alerting:
-            self._drop_stale(at)
+        if confirmed and (again := self.cycles.on_result(call, result, verdict.failure, at)):
+            self._on_round(again, at)
+        if self.strikes.tallies or self.alerting:
+            self._drop_stale(failures, at)
 
-    def on_rewind(self, rewind: Rewind, at: Moment) -> None:
-        for episode in self.open_alerts():
-            self._close(episode, "rewound")
-        self.trail = Trail(self.trail.calls)
-        self.jobs, self.strikes, self.cycles, self.reapplied = Jobs(), Strikes(), Cycles(), Reapplied()
-
-    def _on_success(self, call: Call, command: Command, output: str, job: Job | None, at: Moment) -> None:
-        if job and call.kind != "poll":
-            # Its log may be only half written, and the notice of its end holds none of its output.
-            if (command.masked or not command.runs) and not shows_success(output):
-                return
-            command = command_of(job.call, at)
-        elif command.log and not command.runs and (writer := self.trail.writer_of(command.log)):
-            if not shows_success(output):
-                return
-            command = command_of(writer, at)
-        for problem in self.strikes.on_success(call, command, output, self.trail):
-            self._on_solved(problem, call, at)
-
-    def _on_failure(self, call: Call, command: Command, failure: Diagnosis, job: Job | None, at: Moment) -> None:
-        new = try_of(call, command, failure, job, self.trail, at)
-        problem = self.strikes.on_failure(new, self.trail, at)
-        for other in self.strikes.problems:
-            if other.displaced == _DISPLACED_TIMES and (episode := self._alert_of(other)):
-                self._close(episode, "changed")
-        episode = self._alert_of(problem)
-        if problem.points < at.settings.stuck.strikes * STRIKE:
-            if episode and episode.signature == problem.signature:
-                self._close(episode, "changed")
+    def on_meeting(self, met: Meeting, failures: Failures, at: Moment) -> None:
+        known, tallies = met.known, self.strikes.tallies
+        tally = self.strikes.on_meeting(met, failures.trail, at)
+        others = [(other, tallies[other.number]) for other in failures.known if other.number in tallies]
+        for other, its_tally in others:
+            if other.displaced == _DISPLACED_TIMES and (episode := self._alert_of(its_tally)):
+                self._close(episode, "changed", at)
+        episode = self._alert_of(tally)
+        if tally.points < at.settings.stuck.strikes * STRIKE:
+            if episode and episode.signature == known.signature:
+                self._close(episode, "changed", at)
             return
-        episode = episode or self._covering(problem) or self._raise(Episode("three-strikes", at.line, "", ""), at)
-        problem.alert = episode.line
-        episode.signature = episode.signature or problem.signature
+        shared = [its_tally.alert for other, its_tally in others if other.action == known.action != ""]
+        episode = episode or self._covering(shared) or self._raise(Episode("three-strikes", at.line, "", ""), at)
+        tally.alert, known.persistent = episode.line, True
+        episode.signature = episode.signature or known.signature
         if episode.kind == "three-strikes":
-            update_episode(episode, problem)
+            update_episode(episode, known, tally)
         self._touch(episode, at)
 
-    def _alert_of(self, problem: Problem) -> Episode | None:
+    def on_rewind(self, at: Moment) -> None:
+        for episode in self.open_alerts():
+            self._close(episode, "rewound", at)
+        self.strikes, self.cycles, self.reapplied = Strikes(), Cycles(), Reapplied()
+
+    def _alert_of(self, tally: Tally) -> Episode | None:
         return (
-            next((episode for episode in self.alerts() if episode.line == problem.alert), None)
-            if problem.alert
-            else None
+            next((episode for episode in self.alerts() if episode.line == tally.alert), None) if tally.alert else None
         )
 
-    def _covering(self, problem: Problem | None) -> Episode | None:
-        """The open alert that already tells of this trouble, seen through the same command or by another detector."""
-        lines = [other.alert for other in self.strikes.problems if problem and other.action == problem.action != ""]
+    def _covering(self, lines: list[int] | None) -> Episode | None:
+        """The open alert that already tells of this trouble: one of the same command, or a near one of another kind.
+
+        `lines` are the alerts of that command, and None for a loop.
+        """
         for episode in reversed(self.open_alerts()):
-            near = self.trail.calls - episode.last_call <= _SAME_TROUBLE_CALLS
-            if episode.line in lines or (near and (problem is None or episode.kind == "loop")):
+            near = self.calls - episode.last_call <= _SAME_TROUBLE_CALLS
+            if episode.line in (lines or ()) or (near and (lines is None or episode.kind == "loop")):
                 return episode
         return None
 
-    def _on_solved(self, problem: Problem, call: Call, at: Moment) -> None:
-        if problem.points < 2 * STRIKE and not problem.alert:
+    def _on_solved(self, known: KnownFailure, tally: Tally, call: Call, failures: Failures, at: Moment) -> None:
+        if tally.points < 2 * STRIKE and not tally.alert:
             return
-        remedy = remedy_of(problem, call, self.trail) if at.settings.privacy.store_text else ""
-        if episode := self._alert_of(problem):
+        remedy = remedy_of(known, tally, call, failures.trail) if at.settings.privacy.store_text else ""
+        if episode := self._alert_of(tally):
             episode.fix = remedy
-            self._close(episode, "solved")
-        if remedy and not problem.subject:
-            error = f"{problem.tests[0]}: {problem.error}" if problem.tests else problem.error
-            last = usual_call(problem)
+            self._close(episode, "solved", at)
+        if remedy and not known.subject:
+            error = f"{known.tests[0]}: {known.error}" if known.tests else known.error
             fix = Fix(
                 at.line,
                 at.time,
-                problem.signature,
-                problem.count,
-                last,
-                problem.action,
+                known.signature,
+                tally.count,
+                usual_call(tally),
+                known.action,
                 error,
                 remedy,
-                problem.place,
+                known.place,
                 bool(episode),
             )
             self.fixes = [*self.fixes[1 - _MAX_NOTED :], fix]
@@ -214,24 +177,26 @@ class Detectors(Observer):
     def _touch(self, episode: Episode, at: Moment) -> None:
         """The trouble goes on. An episode that seemed over opens again, and so alerts no second time."""
         self.revision += not episode.open
+        if episode.line == at.line or not episode.open:
+            at.explain(None, "alert", episode.summary)
         episode.open, episode.ending, self.alerting = True, "", True
-        episode.last_call, episode.last_turn = self.trail.calls, at.turn
+        episode.last_call, episode.last_turn = self.calls, at.turn
 
-    def _close(self, episode: Episode, ending: Ending) -> None:
+    def _close(self, episode: Episode, ending: Ending, at: Moment) -> None:
         if episode.open or ending == "solved":
             episode.close(ending)
+            at.explain(None, "alert ends", ENDINGS[ending], episode.summary)
             self.revision += 1
 
-    def _drop_stale(self, at: Moment) -> None:
-        rules, problems = at.settings.stuck, self.strikes.problems
-        call, turn = self.trail.calls - rules.moved_on_calls, at.turn - rules.moved_on_turns
-        while problems and (problems[0].last_call < call or problems[0].last_turn <= turn):
-            del problems[0]
+    def _drop_stale(self, failures: Failures, at: Moment) -> None:
+        rules, recent = at.settings.stuck, {known.number for known in failures.known if known.recent}
+        call, turn = self.calls - rules.moved_on_calls, at.turn - rules.moved_on_turns
+        self.strikes.tallies = {number: tally for number, tally in self.strikes.tallies.items() if number in recent}
         if self.alerting:
             for episode in self.open_alerts():
-                oldest = max(call, self.trail.calls - _LOOP_ENDS_CALLS) if episode.kind == "loop" else call
+                oldest = max(call, self.calls - _LOOP_ENDS_CALLS) if episode.kind == "loop" else call
                 if episode.last_call < oldest or episode.last_turn <= turn:
-                    self._close(episode, "moved on")
+                    self._close(episode, "moved on", at)
             self.alerting = bool(self.open_alerts())
 
     def _log_doubt(self, said: str, alternatives: tuple[str, ...], at: Moment) -> None:

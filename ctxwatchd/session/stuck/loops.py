@@ -7,10 +7,12 @@ from zlib import crc32
 from msgspec import Struct, field
 
 from ctxwatchd.events import ToolResult
-from ctxwatchd.session.observer import Call, Edit, Failure, Moment, command_of
+from ctxwatchd.session.calls import Call, Edit, short_path
+from ctxwatchd.session.failures.diagnosis import Failure
+from ctxwatchd.session.failures.trail import Trail
+from ctxwatchd.session.moment import Moment
 from ctxwatchd.session.stuck.episodes import Attempt
-from ctxwatchd.session.stuck.trail import Trail, name_of, short_path
-from ctxwatchd.shell.commands import Command
+from ctxwatchd.shell import programs
 from ctxwatchd.text.clean import clip, digest
 
 _MAX_CYCLE = 6  # calls; longer rounds are work, and their failures still count as strikes
@@ -19,8 +21,6 @@ _COMPARED_CHARS = 150  # from each end of a result, beside its length
 _STATE_CHARS = 400  # a longer result is a document, whatever words it holds
 
 _UNDER_WAY = re.compile(r"(?i)pending|running|in.progress|starting|queued|waiting|creating|building|provisioning")
-_WATCHES = re.compile(r"\b(?:ps|pgrep|lsof|netstat|nvidia-smi)\b")
-_RESTORES = ("git restore", "git checkout", "git reset")
 
 
 class Round(Struct, frozen=True):
@@ -65,8 +65,8 @@ class Cycles(Struct):
                 return None
             pairs = zip_longest(reversed(keys), self.matched, fillvalue=0)
             self.matched = [matched + 1 if earlier == key else 0 for earlier, matched in pairs]
-            attempt = Attempt(at.line, name_of(call, at), failure.excerpt if failure else "The same as before")
-            echo = _Echo(attempt, call.kind, _polls(call, command_of(call, at), result))
+            attempt = Attempt(at.line, call.label, failure.excerpt if failure else "The same as before")
+            echo = _Echo(attempt, call.kind, _polls(call, result))
             self.echoes = [*self.echoes[1 - _MAX_CYCLE :], echo]
         elif self.matched:
             self.matched, self.echoes = [], []
@@ -89,14 +89,17 @@ class Cycles(Struct):
         return Round(digest(str(sorted(self.keys[-size:]))), count, what, [echo.attempt for echo in echoes], [])
 
 
-def _polls(call: Call, command: Command, result: ToolResult) -> bool:
+def _polls(call: Call, result: ToolResult) -> bool:
     if call.kind in ("poll", "ask") or result.outcome == "running" or result.images:
         return True
-    if call.kind == "shell" and (command.asks_status or _WATCHES.search(call.target)):
+    command = call.command
+    if call.kind == "shell" and (command.asks_status or command.starts(programs.WATCHING_PROCESSES)):
         return True
     is_state = result.outcome == "ok" and call.kind not in ("edit", "search") and len(result.text) <= _STATE_CHARS
     return (
-        command.waits or bool(command.log) or (is_state and not command.checks and bool(_UNDER_WAY.search(result.text)))
+        command.waits
+        or bool(command.log)
+        or (is_state and not command.is_check and bool(_UNDER_WAY.search(result.text)))
     )
 
 
@@ -137,7 +140,7 @@ class Reapplied(Struct):
 
     def _was_undone(self, edit: Edit, last: _Applied, trail: Trail, confirmed: bool) -> bool:
         if not edit.old:
-            if any(move.number > last.call and move.action in _RESTORES for move in trail.moves):
+            if any(move.number > last.call and move.action in programs.RESTORING for move in trail.moves):
                 return True
             return last is not next(other for other in reversed(self.edits.values()) if other.path == last.path)
         if confirmed:  # the same hunk twice in a row is meant for two places

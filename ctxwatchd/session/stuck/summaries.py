@@ -1,9 +1,11 @@
-"""Puts a problem and its fix into words."""
+"""Puts a repeated failure and its fix into words."""
 
-from ctxwatchd.session.observer import Call
+from ctxwatchd.session.calls import Call, brief, short_path
+from ctxwatchd.session.failures.records import KnownFailure
+from ctxwatchd.session.failures.trail import Trail
 from ctxwatchd.session.stuck.episodes import Episode
-from ctxwatchd.session.stuck.problems import Problem
-from ctxwatchd.session.stuck.trail import Trail, brief, edited_in, ran_in, short_path
+from ctxwatchd.session.stuck.strikes import edited_in, ran_in
+from ctxwatchd.session.stuck.tries import Tally
 from ctxwatchd.text.clean import clip
 
 _SUMMARY_CHARS = 200
@@ -11,36 +13,37 @@ _NAME_CHARS = 60
 _MAX_FILES = 10
 
 
-def update_episode(episode: Episode, problem: Problem) -> None:
-    call = clip(usual_call(problem), _NAME_CHARS)
-    if problem.hang:
-        summary = f"`{call}` hung {problem.count} times"
+def update_episode(episode: Episode, known: KnownFailure, tally: Tally) -> None:
+    call = clip(usual_call(tally), _NAME_CHARS)
+    if known.hang:
+        summary = f"`{call}` hung {tally.count} times"
     else:
-        subject = clip(problem.tests[0], 2 * _NAME_CHARS) if len(problem.tests) == 1 else f"`{call}`"
-        error = "" if problem.error == f"{subject} failed" else problem.error
-        summary = f"{subject} failed {problem.count} times" + (f": {error}" if error else "")
+        subject = clip(known.tests[0], 2 * _NAME_CHARS) if len(known.tests) == 1 else f"`{call}`"
+        error = "" if known.error == f"{subject} failed" else known.error
+        summary = f"{subject} failed {tally.count} times" + (f": {error}" if error else "")
     episode.summary = clip(summary, _SUMMARY_CHARS)
-    episode.count, episode.attempts = problem.count, list(problem.attempts)
-    episode.error, episode.tests, episode.place = problem.error, problem.tests, problem.place
-    episode.action, episode.hang = problem.action, problem.hang
-    episode.hypothesis = problem.hypothesis or episode.hypothesis
-    edited = (path for attempt in problem.attempts for path in attempt.edited)
+    episode.count, episode.attempts = tally.count, list(tally.attempts)
+    episode.error, episode.tests, episode.place = known.error, known.tests, known.place
+    episode.action, episode.hang = known.action, known.hang
+    episode.hypothesis = tally.hypothesis or episode.hypothesis
+    edited = (path for attempt in tally.attempts for path in attempt.edited)
     episode.files = list(dict.fromkeys((*episode.files, *edited)))[-_MAX_FILES:]
 
 
-def usual_call(problem: Problem) -> str:
-    calls = [attempt.call for attempt in problem.attempts]
+def usual_call(tally: Tally) -> str:
+    calls = [attempt.call for attempt in tally.attempts]
     return max(calls, key=lambda call: (calls.count(call), -len(call)))
 
 
-def remedy_of(problem: Problem, call: Call, trail: Trail) -> str:
+def remedy_of(known: KnownFailure, tally: Tally, call: Call, trail: Trail) -> str:
     """What lay between the last failure and the success; empty if nothing did."""
-    moves = trail.since(problem.last_call, problem.action)
+    moves = trail.since(known.last_call, known.action)
+    moves = [move for move in moves if move.number < trail.calls]  # not the call that passed
     parts = []
     if edited := edited_in(moves):
         parts.append("editing " + ", ".join(f"`{short_path(path)}`" for path in edited))
     if ran := ran_in(moves)[-1:]:
         parts.append(f"running `{clip(ran[0], 80)}`")
-    if not parts and call.kind == "shell" and call.digest not in problem.digests:
+    if not parts and call.kind == "shell" and call.digest not in tally.digests:
         parts.append(f"running it as `{brief(call.target)}`")
     return " and ".join(parts)

@@ -82,7 +82,7 @@ def test_a_command_left_running_fails_once():
     )
 
     assert [outcome for outcome, _, _ in reading.results] == ["running", "failed", "unknown"]
-    assert reading.session.running_jobs == []
+    assert [job.id for job in reading.session.failures.jobs.running()] == []
 
 
 def test_a_script_left_running_is_answered_by_later_items():
@@ -96,7 +96,7 @@ def test_a_script_left_running_is_answered_by_later_items():
     )
 
     assert [outcome for outcome, _, _ in reading.results] == ["running", "running", "ok", "failed", "unknown"]
-    assert (reading.session.tool_calls, reading.session.running_jobs) == (3, [])
+    assert (reading.session.tool_calls, [job.id for job in reading.session.failures.jobs.running()]) == (3, [])
 
 
 @pytest.mark.parametrize(("logged", "printed"), [(900_000, 100), (10, 32_000)])

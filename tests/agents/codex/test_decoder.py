@@ -106,7 +106,7 @@ def test_a_long_command_ends_in_a_later_poll():
             call("exec_command", {"cmd": "make"}), output("Chunk ID: a\nProcess running with session ID 7\nOutput:")
         )
     )
-    assert reading.session.running_jobs == ["7"]
+    assert [job.id for job in reading.session.failures.jobs.running()] == ["7"]
 
     append(
         reading.reader.path,
@@ -116,7 +116,7 @@ def test_a_long_command_ends_in_a_later_poll():
     )
 
     assert reading.again().results == [("running", None, ""), ("failed", 2, "boom")]
-    assert reading.session.running_jobs == []
+    assert [job.id for job in reading.session.failures.jobs.running()] == []
 
 
 def test_a_patch_passed_through_the_shell_is_an_edit():

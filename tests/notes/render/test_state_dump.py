@@ -80,3 +80,9 @@ def test_transcript_text_stays_text():
     outside_code = re.sub(r"``.+?``|`[^`]+`", "", text)
     assert len(sections(text)) == 5
     assert not re.search(r"(?<!\\)(<img|<script|!\[)|<!--|\x1b", outside_code)
+
+
+def test_the_id_tells_two_codex_sessions_of_one_minute_apart():
+    work = Work(session="019d7a3c-41f2-7c10-8000-000000000001").tries(3)
+
+    assert "ctxwatchd resume 019d7a3c-41f2" in render_state_dump(work.session, work.view, time="10:00")

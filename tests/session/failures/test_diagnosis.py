@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxwatchd.events import ToolResult
-from ctxwatchd.session.failures import diagnose
-from ctxwatchd.session.observer import Call, Moment
+from ctxwatchd.session.calls import Call
+from ctxwatchd.session.failures.diagnosis import diagnose
+from ctxwatchd.session.moment import Moment
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.settings.sections import Privacy
 

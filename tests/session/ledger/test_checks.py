@@ -1,6 +1,6 @@
 import pytest
 
-from ctxwatchd.session.ledger.checks import checks_in
+from ctxwatchd.shell.commands import read_command
 from tests.support.claude import Transcript
 from tests.support.notes import ledger_of
 
@@ -22,7 +22,7 @@ from tests.support.notes import ledger_of
     ],
 )
 def test_commands_are_sorted_into_kinds_of_check(command, expected):
-    assert checks_in(command) == expected
+    assert read_command(command).checks == expected
 
 
 def test_a_failure_among_several_checks_is_blamed_on_none():

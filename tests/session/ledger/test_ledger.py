@@ -4,8 +4,11 @@ import pytest
 from ctxwatchd import events as ev
 from ctxwatchd.agents.registry import recognise
 from ctxwatchd.reading.reader import Reader
+from ctxwatchd.session.calls import Call, Edit
+from ctxwatchd.session.failures.diagnosis import Failure
+from ctxwatchd.session.failures.records import Verdict
 from ctxwatchd.session.ledger.ledger import Audit, Correction, Ledger
-from ctxwatchd.session.observer import Call, Edit, Failure, Moment
+from ctxwatchd.session.moment import Moment
 from ctxwatchd.settings.model import Settings
 from tests.support.claude import Transcript
 from tests.support.notes import busy, ledger_of, note_of
@@ -41,6 +44,11 @@ def test_a_remark_typed_mid_turn_does_not_replace_the_task():
     assert ledger_of(transcript.prompt("by the way, I am off to lunch")).headline().startswith("Add discount")
 
 
+def dropped(transcript):
+    session = transcript.survey().session
+    return [fact.name for fact in session.ledger.still_dropped(session.failures.open())]
+
+
 def test_an_audit_counts_and_names_what_a_summary_lost_until_it_is_settled():
     transcript = Transcript().prompt("Never touch the billing schema.").todos(Write_coupon_form="pending")
     transcript.edit("/shop/cart.py").edit("/shop/tax.py").compact(
@@ -48,8 +56,8 @@ def test_an_audit_counts_and_names_what_a_summary_lost_until_it_is_settled():
     )
 
     assert ledger_of(transcript).audits == [Audit(transcript.lines, total=4, kept=2)]
-    assert ledger_of(transcript).dropped_facts() == ["task: Write coupon form", "file: /shop/tax.py"]
-    assert ledger_of(transcript.todos(Write_coupon_form="completed")).dropped_facts() == ["file: /shop/tax.py"]
+    assert dropped(transcript) == ["task: Write coupon form", "file: /shop/tax.py"]
+    assert dropped(transcript.todos(Write_coupon_form="completed")) == ["file: /shop/tax.py"]
 
 
 def test_decisions_say_who_made_them_and_leave_out_guesses_and_diagnoses():
@@ -85,8 +93,8 @@ def test_routine_and_resent_prompts_are_no_corrections():
 def test_where_no_results_are_recorded_edits_count_and_checks_stay_unknown():
     ledger, at, result = Ledger(), Moment(Settings()), ev.ToolResult("1", outcome="unknown")
 
-    ledger.on_result(Call("1", "Edit", "edit", "a.py", "", 1, 1, (Edit("a.py", "", ""),)), result, None, at)
-    ledger.on_result(Call("2", "Shell", "shell", "pytest", "", 2, 1), result, None, at)
+    ledger.on_result(Call("1", "Edit", "edit", "a.py", "", 1, 1, (Edit("a.py", "", ""),)), result, Verdict(), at)
+    ledger.on_result(Call("2", "Shell", "shell", "pytest", "", 2, 1), result, Verdict(), at)
 
     assert list(ledger.work.files) == ["a.py"]
     assert ledger.checks.last["tests"].passed is None
@@ -100,11 +108,11 @@ def test_the_state_is_the_same_across_restarts():
         reader = Reader(recognise(transcript.path), transcript.path, Settings())
         reader.restore(saved)
         reader.read_to_end()
-        reader.session.ledger.open_facts()  # asking fills caches, which must change nothing
+        reader.session.ledger.open_facts([])  # asking fills caches, which must change nothing
         saved = reader.save()
 
     whole = ledger_of(transcript)
-    whole.open_facts()
+    whole.open_facts([])
     assert reader.session.ledger == whole
 
 
@@ -120,9 +128,9 @@ def test_the_state_stays_bounded_over_100_000_events():
         reads = [(Call("3", "Read", "read", f"/src/{number}/{part}.py", "", 1, 1), None) for part in range(45)]
         for call, failure in (*reads, (edit, None), (shell, None), (shell, Failure(str(number), filler))):
             ledger.on_call(call, at)
-            ledger.on_result(call, ev.ToolResult(call.id, f"[main {number:07d}] subject"), failure, at)
+            ledger.on_result(call, ev.ToolResult(call.id, f"[main {number:07d}] subject"), Verdict(failure), at)
         ledger.on_turn_end(ev.TurnEnd(), at)
         if number % 100 == 0:
-            ledger.on_summary(f"- {filler}\n" * 1_000, at)
+            ledger.audit(f"- {filler}\n" * 1_000, [], at)
 
     assert len(msgspec.msgpack.encode(ledger)) < 100_000

@@ -1,8 +1,8 @@
 """Short phrases about calls, files and checks, shared by the documents."""
 
-from ctxwatchd.session.ledger.problems import Problem
+from ctxwatchd.session.calls import Call
+from ctxwatchd.session.failures.records import KnownFailure
 from ctxwatchd.session.ledger.replies import closing_question
-from ctxwatchd.session.observer import Call
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 from ctxwatchd.text.clean import clip, one_line
@@ -37,17 +37,17 @@ def call_phrase(call: Call, session: Session, limit: int) -> str:
     return f"{call.name} {span(target, session, limit)}" if target else call.name
 
 
-def problem_phrase(problem: Problem, session: Session, limit: int = 160) -> str:
-    target = " && ".join(problem.checks.values()) or problem.target
-    text = f"{problem.tool} {span(target, session, limit) if target else ''}".strip()
-    text += f" failed {problem.attempts} times" if problem.attempts > 1 else " failed"
-    if problem.doubtful:
+def failure_phrase(failure: KnownFailure, session: Session, limit: int = 160) -> str:
+    target = " && ".join(failure.checks.values()) or failure.target
+    text = f"{failure.tool} {span(target, session, limit) if target else ''}".strip()
+    text += f" failed {failure.times} times" if failure.times > 1 else " failed"
+    if failure.doubtful:
         text += " (a later run showed no failure, but may not cover it)"
-    elif problem.checks and (edits := session.ledger.work.edits - problem.edits):
+    elif failure.checks and (edits := session.edits - failure.edits):
         text += f" ({counted(edits, 'edit')} since, not run again)"
-    if tests := [test for test in problem.tests if test not in problem.excerpt]:
+    if tests := [test for test in failure.tests if test not in failure.error]:
         text += f" in {', '.join(map(code, tests))}"
-    return f"{text}: {code(shorten(relative(problem.excerpt, session), _EXCERPT_CHARS))}" if problem.excerpt else text
+    return f"{text}: {code(shorten(relative(failure.error, session), _EXCERPT_CHARS))}" if failure.error else text
 
 
 def checks_phrase(session: Session, limit: int = 70) -> str:
@@ -55,7 +55,7 @@ def checks_phrase(session: Session, limit: int = 70) -> str:
     ledger = session.ledger
     parts = []
     for kind, run in ledger.checks.last.items():
-        edits = ledger.work.edits - run.edits
+        edits = session.edits - run.edits
         details = [span(run.command, session, limit)] if limit else []
         details += [f"{counted(edits, 'edit')} since"] if edits else []
         parts.append(f"{kind} {_OUTCOMES[run.passed]}" + (f" ({', '.join(details)})" if details else ""))
@@ -96,7 +96,7 @@ def status_lines(session: Session, view: View, limit: int) -> list[str]:
         "Waiting for an answer": shorten(pending_question(session), limit),
         "In flight": "".join(call_phrase(call, session, limit) for call in in_flight(session)[-1:]),
         "Next": "".join(f"{shorten(task.text, limit)} ({len(tasks)} open)" for task in tasks[:1]),
-        "Failure": "".join(problem_phrase(one, session, limit // 2) for one in ledger.problems.open(ledger.step)[-1:]),
+        "Failure": "".join(failure_phrase(one, session, limit // 2) for one in session.failures.open()[-1:]),
         "Checks": checks_phrase(session, 0),
         "Edited": ", ".join(span(path, session, limit) for path in edited[:_SHOWN_FILES]) + more_files,
     }

@@ -6,16 +6,15 @@ from ctxwatchd.notes.render.facts.selection import Fact
 from ctxwatchd.notes.render.facts.wording import (
     call_phrase,
     checks_phrase,
+    failure_phrase,
     in_flight,
     pending_question,
-    problem_phrase,
     relative,
     span,
 )
 from ctxwatchd.notes.sections import Section
+from ctxwatchd.session.calls import Call
 from ctxwatchd.session.ledger.audit import OpenFact
-from ctxwatchd.session.ledger.checks import checks_in
-from ctxwatchd.session.observer import Call
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 from ctxwatchd.shell.commands import read_command
@@ -25,7 +24,7 @@ from ctxwatchd.text.sentences import shorten
 _MAX_IN_FLIGHT = 4
 _ESSENTIAL_TASKS = 12
 _MAX_FINISHED = 4  # the rest are in the archive
-_ESSENTIAL_PROBLEMS = 3
+_ESSENTIAL_FAILURES = 3
 _MIN_COMMAND_WORTH = 0.4
 _MAX_FILES = 30
 _CALL_CHARS = 360
@@ -48,8 +47,8 @@ def open_work(session: Session, lost: Sequence[OpenFact]) -> Iterator[Fact]:
         if step.outcome == "refused" and step.step == ledger.step and step.call.kind in ("shell", "edit", "delegate"):
             text = call_phrase(step.call, session, _CALL_CHARS)
             yield Fact(Section.UNFINISHED, "Refused, or stopped and possibly half done: ", text, -101, essential=3)
-    for age, job in enumerate(reversed(session.running_jobs[-_MAX_IN_FLIGHT:])):
-        text = call_phrase(session.jobs[job], session, _COMMAND_CHARS)
+    for age, job in enumerate(reversed(session.failures.jobs.running()[-_MAX_IN_FLIGHT:])):
+        text = call_phrase(job.call, session, _COMMAND_CHARS)
         yield Fact(
             Section.UNFINISHED, "In the background, not seen to end: ", text, -50 - age, 3 / (1 + 3 * age), listing=True
         )
@@ -73,23 +72,21 @@ def blockers(session: Session, view: View, lost: Sequence[OpenFact]) -> Iterator
     ledger = session.ledger
     if ledger.stopped_by:
         yield Fact(Section.BLOCKERS, "The turn ended on an error: ", ledger.stopped_by, -2, essential=5)
-    problems = ledger.problems.open(ledger.step)
-    failing, stuck = [problem.signature for problem in problems], [alert.signature for alert in view.alerts]
-    for alert in [alert for alert in view.alerts if alert.signature not in failing][-_ESSENTIAL_PROBLEMS:]:
+    failures = session.failures.open()
+    failing, stuck = [failure.signature for failure in failures], [alert.signature for alert in view.alerts]
+    for alert in [alert for alert in view.alerts if alert.signature not in failing][-_ESSENTIAL_FAILURES:]:
         yield Fact(Section.BLOCKERS, "Stuck: ", alert.summary, -1 + alert.line / _END, essential=5)
     dropped = [fact.text for fact in lost if fact.kind == "failure"]
-    for age, problem in enumerate(reversed(problems)):
-        section = Section.DROPPED if problem.name in dropped else Section.BLOCKERS
-        essential = 5 if age < _ESSENTIAL_PROBLEMS else 0
-        label = "Stuck: " if problem.signature in stuck else "Failure: "
-        yield Fact(section, label, problem_phrase(problem, session), problem.step, essential=essential, fresh=True)
-    for problem in ledger.problems.abandoned(ledger.step):
-        yield Fact(Section.PROGRESS, "Tried: ", problem_phrase(problem, session, 100), problem.step, 1.0)
-    for problem in (problem for problem in ledger.problems.refused() if problem.step < ledger.step):
-        text = f"{problem.tool} {span(problem.target, session, _COMMAND_CHARS)}".strip()
-        yield Fact(
-            Section.PROGRESS, "Refused or interrupted: ", text, problem.step, 0.6 + _recency(session, problem.step)
-        )
+    for age, failure in enumerate(reversed(failures)):
+        section = Section.DROPPED if failure.name in dropped else Section.BLOCKERS
+        essential = 5 if age < _ESSENTIAL_FAILURES else 0
+        label = "Stuck: " if failure.signature in stuck else "Failure: "
+        yield Fact(section, label, failure_phrase(failure, session), failure.last_step, essential=essential, fresh=True)
+    for failure in session.failures.abandoned():
+        yield Fact(Section.PROGRESS, "Tried: ", failure_phrase(failure, session, 100), failure.last_step, 1.0)
+    for refused in (refused for refused in ledger.work.refused if refused.step < ledger.step):
+        text, worth = call_phrase(refused.call, session, _COMMAND_CHARS), 0.6 + _recency(session, refused.step)
+        yield Fact(Section.PROGRESS, "Refused or interrupted: ", text, refused.step, worth)
 
 
 def progress(session: Session) -> Iterator[Fact]:
@@ -112,9 +109,12 @@ def progress(session: Session) -> Iterator[Fact]:
 def calls(session: Session) -> Iterator[Fact]:
     """The last few calls of a turn that was cut short, and commands that are worth knowing."""
     ledger = session.ledger
-    failed = [problem.step for problem in ledger.problems.kept]
     since = ledger.prompt_steps[-1] if ledger.prompt_steps else 0
-    trail = [step for step in ledger.work.trail if step.step not in failed and step.step > since]
+    trail = [
+        step
+        for step in ledger.work.trail
+        if step.outcome not in ("failed", "timeout") and step not in ledger.work.refused and step.step > since
+    ]
     trail = [] if ledger.last_word() else trail
     for age, step in enumerate(reversed({step.call.target: step for step in trail}.values())):
         text = call_phrase(step.call, session, _COMMAND_CHARS) + _TRAIL_OUTCOMES.get(step.outcome, "")
@@ -122,7 +122,7 @@ def calls(session: Session) -> Iterator[Fact]:
     shown = [step.step for step in trail]
     for command, known in ledger.work.commands.items():
         worth = 0.35 * min(known.runs - 1, 3) + (0.9 * _recency(session, known.step) if known.step > since else 0)
-        if worth >= _MIN_COMMAND_WORTH and known.step not in shown and not checks_in(command):
+        if worth >= _MIN_COMMAND_WORTH and known.step not in shown and not read_command(command).checks:
             yield Fact(Section.PROGRESS, "Ran: ", span(command, session, _COMMAND_CHARS), known.step, worth)
 
 
@@ -154,7 +154,7 @@ def files(session: Session, lost: Sequence[OpenFact]) -> Iterator[Fact]:
 def next_steps(session: Session, view: View) -> Iterator[Fact]:
     """Ours, but each follows from a fact above, to which it points."""
     ledger = session.ledger
-    problems, tasks = ledger.problems.open(ledger.step), ledger.open_tasks()
+    failures, tasks = session.failures.open(), ledger.open_tasks()
     steps = []
     if any(not _only_looks(call) for call in in_flight(session)):
         steps.append("Check what the call in flight left behind before repeating it.")
@@ -162,9 +162,9 @@ def next_steps(session: Session, view: View) -> Iterator[Fact]:
         steps.append("Get the user's answer to the question under Unfinished.")
     if view.alerts:
         steps.append("Change approach: the attempts so far keep ending the same way.")
-    if failing := next((problem for problem in reversed(problems) if problem.checks and not problem.doubtful), None):
+    if failing := next((failure for failure in reversed(failures) if failure.checks and not failure.doubtful), None):
         check = span(next(iter(failing.checks.values())), session, 80)
-        moved_on = ledger.work.edits > failing.edits or ledger.step - failing.step > _MOVED_ON_STEPS
+        moved_on = session.edits > failing.edits or session.failures.step - failing.last_step > _MOVED_ON_STEPS
         steps.append(f"Run {check} again to see whether it still fails." if moved_on else f"Make {check} pass.")
     if tasks:
         task = next((task for task in tasks if task.status == "in_progress"), tasks[0])
@@ -180,7 +180,7 @@ def next_steps(session: Session, view: View) -> Iterator[Fact]:
 
 def _only_looks(call: Call) -> bool:
     if call.kind == "shell":
-        return not read_command(call.target).runs and not call.target.endswith("…")
+        return not call.command.runs and not call.target.endswith("…")
     return call.kind in ("read", "search", "fetch", "poll")
 
 

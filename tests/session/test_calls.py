@@ -1,7 +1,6 @@
 import pytest
 
-from ctxwatchd.session.metrics.files import file_read_by
-from ctxwatchd.session.observer import Call
+from ctxwatchd.session.calls import Call
 
 
 @pytest.mark.parametrize(
@@ -21,4 +20,4 @@ from ctxwatchd.session.observer import Call
     ],
 )
 def test_only_a_command_that_prints_one_file_is_a_read(command, path):
-    assert file_read_by(Call("1", "sh", "shell", command, "", 1, 1)) == path
+    assert Call("1", "sh", "shell", command, "", 1, 1).file_read == path

@@ -1,0 +1,136 @@
+"""Whether meeting a failure again was a new try at it, and how much that try is worth."""
+
+import re
+from typing import NamedTuple
+
+from msgspec import Struct, field
+
+from ctxwatchd.session.calls import is_test_file, short_path
+from ctxwatchd.session.failures.likeness import LOOSE, SAME, file_of, is_next_item, same_address
+from ctxwatchd.session.failures.records import KnownFailure, Sighting
+from ctxwatchd.session.failures.trail import Move, touches
+from ctxwatchd.session.stuck.episodes import Attempt
+from ctxwatchd.shell import programs
+from ctxwatchd.shell.output import is_crash
+
+# A try is worth points. The less sure it is that nothing moved, the more tries it takes to reach three strikes.
+STRIKE = SAME
+_ADJUSTED = 3  # the fifth such try alerts
+
+_MIN_STEM_CHARS = 4
+_SELECTION = re.compile(
+    r"-(?:[kgmtpen]$|-$|run|count|-(?:lf|last|failed|grep|filter|test|only|seed|max|exact|run|bail)"
+    r"|[vqsxl]{1,5}$|W$|-disable-warnings|-durations)"
+)
+_DEFINITIONS = re.compile(r"types?\b|typing|models?\b|schema|interface|config|\.d\.ts$|\.pyi$|pyproject")
+
+
+class Tally(Struct):
+    """The tries at one known failure."""
+
+    points: int = STRIKE
+    owed: int = 0  # points that the last try earns if a closer look shows the same failure
+    count: int = 1
+    smallest: int = 0  # the fewest things that have failed at once
+    passed: int = 0
+    figures: tuple[float, ...] = ()
+    drift: int = 0  # the way that they last moved
+    setup: str = ""
+    digests: list[str] = field(default_factory=list)  # of the calls that have shown it since the last change
+    request: int = 0
+    dismissed: bool = False  # the agent said that it was there before its work
+    tolerated: bool = False  # work went on past it: a commit, or a prompt for other work
+    alert: int = 0  # the line of its episode
+    hypothesis: str = ""
+    attempts: list[Attempt] = field(default_factory=list)
+
+
+class Worth(NamedTuple):
+    points: int
+    why: str
+
+
+def worth(tally: Tally, old: KnownFailure, new: Sighting, moves: list[Move], *, waited: bool) -> Worth:
+    """`old` is the failure as it stood, and `moves` came since."""
+    if new.source in old.sources:
+        return Worth(0, "the same job or log entry, read again")
+    if new.call.request and new.call.request == tally.request and not moves:
+        return Worth(0, "made in parallel with the last try")
+    is_aside = (tally.dismissed or tally.tolerated) and not _is_worked_on(old, new, moves)
+    if is_aside and tally.dismissed:
+        return Worth(0, "the agent has set this failure aside")
+    if old.subject:
+        found = _of_a_tool(tally, new)
+    elif new.call.command.goes_back or (moves and moves[-1].goes_back):
+        found = Worth(0, "a look at how things stood before")
+    elif moves or (new.call.command.setup not in ("", tally.setup) and not is_next_item(old, new)):
+        found = _after_a_change(tally, old, new, moves)
+    else:
+        found = _without_a_change(tally, old, new, waited)
+    return Worth(LOOSE, "met again while other work goes on") if is_aside and found.points else found
+
+
+def _of_a_tool(tally: Tally, new: Sighting) -> Worth:
+    call = new.call
+    if call.digest in tally.digests:
+        return Worth(STRIKE, "the very same call")
+    if call.kind in ("read", "search") or (call.kind == "other" and "404" in new.failure.excerpt):
+        return Worth(0, "exploring")
+    return Worth(_ADJUSTED, "the same error for other arguments")
+
+
+def _after_a_change(tally: Tally, old: KnownFailure, new: Sighting, moves: list[Move]) -> Worth:
+    failure = new.failure
+    if new.runs[-1:] == old.runs[-1:] and (0 < failure.size < old.size or 0 < tally.passed < failure.passed):
+        return Worth(0, "fewer failures, or more tests passing")
+    only_tests_changed = bool(moves) and all(not move.action and is_test_file(move.text) for move in moves)
+    if failure.test_marks and failure.size > old.size > 0 and only_tests_changed:
+        return Worth(0, "new tests, written to fail first")
+    if new.action in programs.ADDRESSED and not any(same_address(new.runs[-1], run) for run in old.runs):
+        return Worth(_ADJUSTED, "the same error for another address")
+    if _is_backlog(new, moves):
+        return Worth(_ADJUSTED, "a complaint about a file that was not touched")
+    return Worth(STRIKE, "it failed again after a change")
+
+
+def _without_a_change(tally: Tally, old: KnownFailure, new: Sighting, waited: bool) -> Worth:
+    command = new.call.command
+    polls = command.waits or (command.asks_status and not is_crash(new.failure.excerpt))
+    if polls or (not new.failure.hang and (waited or not command.runs)):
+        return Worth(0, "polling")
+    if new.failure.hang or new.call.digest in tally.digests or command.script:
+        return Worth(STRIKE, "it failed again, with nothing changed")
+    if command.opaque or _rereads(old, new):
+        return Worth(0, "another look at the same run")
+    if is_next_item(old, new):
+        return Worth(0, "the next item of a batch")
+    return Worth(STRIKE, "another form of the command failed alike")
+
+
+def _is_worked_on(old: KnownFailure, new: Sighting, moves: list[Move]) -> bool:
+    """Whatever was said of it: it bars a commit, its test is run by name, or that test's file is edited."""
+    if new.action.startswith("git ") or any(name in new.call.target for name in old.tests):
+        return True
+    return any("::" in name and touches(moves, name.partition("::")[0]) for name in old.tests)
+
+
+def _rereads(old: KnownFailure, new: Sighting) -> bool:
+    """The same program with another pipe or verbosity, or a check that is only aimed differently."""
+    run, known = new.runs[-1], (*old.runs, *old.earlier)
+    if run in known:
+        return True
+    if not (new.call.command.is_check or new.failure.test_marks):
+        return False
+    flags = (word for word in run.words if word[0] == "-" and not _SELECTION.match(word))
+    return run.action != old.action or all(any(flag in one.words for one in known) for flag in flags)
+
+
+def _is_backlog(new: Sighting, moves: list[Move]) -> bool:
+    """A linter's complaint about a file that was not touched is probably an old one, and not being worked on."""
+    place, error = new.failure.place, new.failure.excerpt.lower()
+    if not (place and new.runs and new.runs[-1].kind in ("lint", "typecheck")) or touches(moves, file_of(place)):
+        return False
+    # A type error is often mended where the type is defined.
+    names = [short_path(move.text).lower() for move in moves if not move.action]
+    stems = [stem for name in names if len(stem := name.partition(".")[0]) >= _MIN_STEM_CHARS]
+    return not (any(map(_DEFINITIONS.search, names)) or any(f"'{stem}" in error for stem in stems))
