@@ -44,7 +44,7 @@ class Written(Struct, frozen=True):
     steps: int = 0
     compactions: int = 0
     standing: str = ""  # the state that the shelf knows of
-    alerts: tuple[str, ...] = ()  # open, and dumped
+    alerts: tuple[str, ...] = ()  # the open alerts for which a state dump was written
     crashed: bool = False
     revision: int = 0
     remembered_steps: int = 0
@@ -80,9 +80,11 @@ def due_writes(now: Situation, written: Written, settings: Settings) -> tuple[fr
         if not settings.privacy.store_text:
             due &= {"dump", "solved"}
         elif now.history and view.state == "ended" and not written.has_note:
-            due = {"unlisted note"} if view.unfinished else set()  # what ended unseen stays out of the project
+            # A session that ended unobserved writes nothing into the project.
+            due = {"unlisted note"} if view.unfinished else set()
         after = replace(after, has_note=written.has_note or "note" in due)
-    # The project's decisions keep up with the note, but not with each run of calls: those wait for a rest.
+    # The project memory is updated with each note, except one due only to the count of calls: then it waits until the
+    # session rests.
     by_calls = due == {"note"} and not reached and not _passed_a_tenth_turn(view, written, settings)
     catching_up = after.has_note and written.remembered_steps != now.steps and _is_resting(now, settings)
     if now.revision != written.revision or ("note" in due and not by_calls) or catching_up:
@@ -119,7 +121,7 @@ def _documents_due(
 
 
 def _passed_a_tenth_turn(view: View, written: Written, settings: Settings) -> bool:
-    # A rewritten transcript can make the count fall; a note that describes lines which are gone is then due too.
+    # `!=`, because a rewritten transcript can lower the count, and the note then describes lines that are gone.
     return view.turns // settings.notes.every_turns != written.turns // settings.notes.every_turns
 
 
@@ -144,7 +146,7 @@ def due_notice(
     if crashed != told.crashed and (crashed or view.percent < 100):  # retrying an overflow is no new crash
         told = replace(told, crashed=crashed)
         if crashed and recent and not now.history and _has_work_to_lose(view, has_note):
-            # After an overflow the ladder has nothing to add.
+            # After an overflow the rungs are marked as fired, since their notifications would add nothing.
             ladder = _climb(view, told.ladder, settings.thresholds)[0] if view.percent >= 100 else told.ladder
             return Notice("crash"), replace(told, showing="crash", ladder=ladder)
 
@@ -177,7 +179,7 @@ def _is_outdated(showing: Topic | None, view: View, thresholds: Thresholds) -> b
 def _climb(view: View, fired: tuple[Rung, ...], thresholds: Thresholds) -> tuple[tuple[Rung, ...], tuple[Rung, ...]]:
     """The rungs that count as fired from now on, and those among them that are new."""
     if view.just_compacted and view.percent >= thresholds.caution:
-        return fired, ()  # a guess this high after a compaction is more likely wrong than right
+        return fired, ()  # the size after a compaction is only an estimate, and one this high is probably wrong
     percent = view.percent
     kept = tuple(
         rung
@@ -191,7 +193,7 @@ def _climb(view: View, fired: tuple[Rung, ...], thresholds: Thresholds) -> tuple
 
 
 def _has_work_to_lose(view: View, has_note: bool) -> bool:
-    """Killing the terminal of a short, finished chat is no event."""
+    """Whether a crash matters. Closing the terminal of a short, finished chat loses nothing."""
     return has_note or view.unfinished or view.has_edited
 
 

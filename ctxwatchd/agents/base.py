@@ -43,7 +43,7 @@ class Decoder(Struct):
 
 
 class Process(Struct, frozen=True):
-    """Evidence about the client that writes a session. The daemon hands the last one back with each question."""
+    """Evidence about the client that writes a session. The daemon passes the last one back to `Agent.process`."""
 
     state: Literal["unknown", "running", "died", "exited"] = "unknown"
     pid: int = 0
@@ -55,7 +55,7 @@ class Process(Struct, frozen=True):
 
 
 class Inherited(NamedTuple):
-    """History that a fork leaves in another file."""
+    """The earlier history of a forked session, which stays in another file."""
 
     path: Path
     end: int  # bytes
@@ -105,7 +105,7 @@ class Agent:
         return path
 
     def describe(self, path: Path) -> SessionInfo:
-        """What the file's place and neighbours tell, asked before its first line. Its name is the last-resort id."""
+        """What the path and nearby files tell, asked before the first line. Without an id, the file's name is used."""
         return SessionInfo()
 
     def inherited(self, path: Path) -> list[Inherited]:
@@ -152,7 +152,7 @@ def scan_below(root: Path, name: str, depth: int, wanted: Callable[[str], bool])
 
 
 def read_settings(path: Path) -> bytes:
-    """An agent's small file; empty if it is missing or unreadable. Dotfile managers make these links."""
+    """An agent's small file; empty if missing or unreadable. Links are followed, as dotfile managers make them."""
     try:
         return read_start(path.resolve(), _MAX_SETTINGS_BYTES)
     except (OSError, RuntimeError, ValueError):
@@ -170,7 +170,7 @@ def read_object(path: Path) -> dict[str, Any]:
 
 @lru_cache(maxsize=16)
 def _parsed(path: Path, _stamp: Stamp) -> dict[str, Any]:
-    """Settings are asked for at every round. Callers share the result, and must not change it."""
+    """Cached, since settings are asked for at every round. Callers share the result, and must not change it."""
     text = read_settings(path)
     try:
         return as_object(json.decode(text))

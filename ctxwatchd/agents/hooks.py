@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from ctxwatchd.agents.base import Environment
 
-TIMEOUT_SECONDS = 10  # the defaults reach ten minutes, for which a hung disk would hold the agent
+TIMEOUT_SECONDS = 10  # agents' defaults are up to ten minutes, and a hung disk would block the agent that long
 SHORT_NAMES = {"claude": "claude-code"}
 # Agents that we install nothing for, with the folder in the home that shows them to be in use.
 WITHOUT_HOOKS = {

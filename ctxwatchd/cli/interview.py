@@ -29,7 +29,7 @@ class Interview:
         self.pending = False  # something was only shown
 
     def go_through(self, topics: Iterable[Topic]) -> None:
-        """A step that fails does not hold up the next."""
+        """A topic that fails does not hold up the next."""
         for topic in topics:
             self._echo(click.style(topic.title, bold=True))
             try:
@@ -77,7 +77,7 @@ class Interview:
                 self._list(offer.in_full)
 
     def _list(self, changes: Sequence[str]) -> None:
-        """Never wrapped: these are the very lines and commands."""
+        """Never wrapped, so that lines and commands appear exactly as they will be written or run."""
         for line in changes:
             indent = "  " if line[:1] in _COLOURS else "  * "
             self._echo(indent + click.style(printable(line), fg=_COLOURS.get(line[:1])))

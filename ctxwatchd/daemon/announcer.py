@@ -29,7 +29,7 @@ _HEADLESS_SPAN_SECONDS = 600
 
 class Announcer:
     def __init__(self, lanes: Lanes, problems: Problems, rules: Notifications) -> None:
-        self.rules = rules  # for the daemon's own troubles; a session brings its project's
+        self.rules = rules  # for the daemon's own problems; a session's notifications follow its project's rules
         self._lanes, self._problems = lanes, problems
         self._notifier = Notifier()
         self._headless: deque[float] = deque()  # when scripted runs last reached the desktop
@@ -65,7 +65,8 @@ class Announcer:
     def storage_failed(self, reason: str) -> None:
         """Says so once a run: notes that silently stop are the worst way to fail."""
         message = f"cannot write to the state directory ({reason}); retrying"
-        if not self._problems.is_open("storage"):  # each part words the same trouble differently
+        # Callers word the same problem differently, so the first wording stays.
+        if not self._problems.is_open("storage"):
             self._problems.report("storage", message)
         if not self._storage_told:
             self._storage_told = True

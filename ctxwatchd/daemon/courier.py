@@ -39,7 +39,7 @@ FILES_PATIENCE_SECONDS = 3  # a notification waits this long for the note that i
 
 @dataclass(slots=True)
 class _Delivery:
-    written: Written  # counting what is on its way
+    written: Written  # including writes that are still in a lane
     committed: Written
     told: Told
     snapshotting: bool = False
@@ -107,7 +107,7 @@ class Courier:
         found, key, before = self._tracker.survey(tracked), tracked.key, delivery.written
         delivery.snapshotting, delivery.dispatched = True, time.monotonic()
         log.debug("writing", session=key, what=sorted(writes))
-        # Of a session that ended unobserved, a poor score is no news.
+        # A session that ended while the daemon was not watching gets no notification of a poor score.
         scored = None if tracked.history else delivery
 
         def snapshot_taken(result: Snapshot | Exception) -> None:
@@ -170,7 +170,7 @@ class Courier:
 
     def _failed(self, result: object) -> bool:
         if isinstance(result, FileNotFoundError):
-            return True  # the transcript went first
+            return True  # the transcript was deleted before the job ran, which is no problem to report
         if isinstance(result, OSError):
             self._announcer.storage_failed(reason_of(result))
         elif isinstance(result, NewerFormatError):

@@ -20,7 +20,8 @@ class Finder:
         self.has_events = False  # whether a write to a transcript will wake the loop
         self._problems = problems
         self._roots: list[Root] = []
-        self._at_start: dict[int, bool] | None = None  # by the hash of each path that was there: whether it was old
+        # Hash of each path found by the first scan -> whether it was old then.
+        self._at_start: dict[int, bool] | None = None
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:

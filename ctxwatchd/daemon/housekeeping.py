@@ -44,7 +44,7 @@ def sweep(settings: Settings, now: float) -> list[str]:
 
 
 def settle_projects() -> None:
-    """Notes how to know each project again, also those in which no session has run since an upgrade."""
+    """Records what identifies each project after a move, also for those with no session since an upgrade."""
     for shelf in shelves.all_shelves():
         settle(shelf.project)
 

@@ -40,7 +40,7 @@ class Problems:
                 log.info("recovered", topic=topic, path=known.path)
         elif not known or known.message != printable(message):
             if not known and len(self._open) >= _MAX_PROBLEMS and path:
-                return  # the few that concern the whole daemon always have room
+                return  # the limit applies only to problems with a path; the few others are always kept
             self._open[key] = problem = Problem(topic, printable(message), path and printable(path))
             self.changed = True
             log.warning("degraded", topic=topic, why=problem.message, path=problem.path)

@@ -16,7 +16,7 @@ _SLOW_POLLS = 5  # ended sessions and subagents' files are checked at every fift
 
 
 class Schedule:
-    """`urgent` transcripts changed just now, and all get a round each pass. Of the `backlog`, one does."""
+    """Each pass reads a round of every `urgent` transcript (one that just changed), and of one in the `backlog`."""
 
     def __init__(self, tracker: Tracker, finder: Finder, problems: Problems) -> None:
         self._tracker, self._finder, self._problems = tracker, finder, problems
@@ -45,7 +45,7 @@ class Schedule:
         wanted = {found.path for found in recent[:most]}
         oldest = now - self._tracker.settings.sessions.recent_hours * 3600
         for path, tracked in list(self._tracker.tracked.items()):
-            # What the scan lacks for another reason may have been deleted, which `poll` settles.
+            # A transcript that is missing from the scan for any other reason may have been deleted; `poll` decides.
             if path not in wanted and (excess > 0 or (tracked.stamp and tracked.modified < oldest)):
                 self.drop(tracked, deleted=False)
         for agent, path, stamp in recent[:most]:
@@ -97,7 +97,7 @@ class Schedule:
             if time.time() - stamp.modified > rules.recent_hours * 3600:
                 return
             if len(self._tracker.tracked) >= rules.max_tracked:
-                self._finder.hasten_scan()  # which makes room, by age
+                self._finder.hasten_scan()  # a scan drops the oldest transcripts, which makes room
                 return
             predates, dormant = self._finder.predates_daemon(path), self._finder.was_old_at_start(path)
             tracked = self._tracker.track(agent, path, stamp, predates_daemon=predates, dormant=dormant)

@@ -63,7 +63,7 @@ class Tracked:
     steps: int = 0
     revision: int = 0
     has_subagents_at_work: bool = False
-    evidence: tuple[int, ...] = ()  # about its limit, as last remembered
+    evidence: tuple[int, ...] = ()  # what it showed about its limit when that was last passed to `remember`
 
     @property
     def is_live(self) -> bool:
@@ -144,7 +144,7 @@ class Tracker:
         view = tracked.view
         if view is None:
             return False
-        # It may be resumed, and show that by its process before it writes a line.
+        # A crashed session may be resumed, and its new process shows that before any line is written.
         just_crashed = view.state == "crashed" and now - tracked.modified < self.settings.sessions.ended_minutes * 60
         if not tracked.misses and (tracked.is_live or tracked.process.state == "running" or just_crashed):
             self._ask_after_process(tracked, view.id, now)
@@ -158,7 +158,7 @@ class Tracker:
         return True
 
     def survey(self, tracked: Tracked) -> Survey:
-        """With a session of its own, which the caller may hand to another thread."""
+        """The survey holds its own copy of the session, so the caller may hand it to another thread."""
         reader, row = self._restored(tracked)
         if row is None or tracked.view is None or tracked.settings is None:
             raise StoreError("the session's state is being rebuilt")
@@ -213,7 +213,7 @@ class Tracker:
                     remember(session, Capacity(found.view.window, found.view.limit, found.view.limit_source))
 
     def _is_copy(self, view: View) -> bool:
-        """A fork opens with another session's history, whose alerts are no news."""
+        """A fork starts with another session's history, whose alerts must not be raised again."""
         others = (other.view for other in self.tracked.values() if other.view and other.view.id != view.id)
         return bool(view.alerts) and any(
             (other.started, other.alerts) == (view.started, view.alerts) for other in others

@@ -99,7 +99,7 @@ class Sandbox:
 
     def _start(self, command: Sequence[str]) -> "subprocess.Popen[bytes]":
         with self._log.open("ab") as log:
-            # In a group of its own, which takes a notifying command along, and which Ctrl-C leaves to us.
+            # In a process group of its own: killing it also ends a notifying command, and Ctrl-C reaches only us.
             process = subprocess.Popen(
                 command,
                 cwd=self.home,
@@ -137,7 +137,7 @@ def _ignore_signals() -> None:
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
-    """It has nothing to save. One that was waited for is left alone: its id may be another's by now."""
+    """Kills it, as it has nothing to save. One that was already waited for is not: its pid may have been reused."""
     if process.returncode is None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)

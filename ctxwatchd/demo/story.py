@@ -99,7 +99,7 @@ class Story:
         self._agent.plan(dict(zip(_TASKS, states, strict=False)))
 
     def _fill(self, percent: int) -> None:
-        """Of the limit that the daemon found, so that the story holds when the model table changes."""
+        """Fills to a share of the limit that the daemon found, so the story holds when the model table changes."""
         self._agent.tokens = self._limit * percent // 100
 
     def _gauge(self, doing: str) -> None:

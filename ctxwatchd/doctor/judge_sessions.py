@@ -11,7 +11,7 @@ from ctxwatchd.doctor.samples import AgentFacts, Sample
 from ctxwatchd.project.folders import GONE
 from ctxwatchd.text.figures import counted, short_tokens
 
-# A client adds kinds of bookkeeping all the time, and a crash tears a line. Neither is a new format.
+# Clients often add kinds of record, and a crash tears a line, so only many odd lines suggest a new format.
 _ODD_SHARE = 0.3
 _MIN_ODD_LINES = 10
 _MAX_LISTED = 8  # projects or models of one kind

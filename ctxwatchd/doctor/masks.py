@@ -43,7 +43,7 @@ class Masks:
         return bool(self._projects)
 
     def path(self, path: str) -> str:
-        """One of our folders or an agent's. One that the user chose goes by its variable, or is not told."""
+        """Masks one of our folders or an agent's. One that the user chose is shown as its variable, or hidden."""
         for folder, mask in self._folders:
             rest = path.removeprefix(folder)
             is_usual = mask != "~" or rest.startswith(("/.", "/Library/"))
@@ -61,7 +61,7 @@ class Masks:
         return f"A project's {name}" if f"/{PROJECTS}/" in path.removeprefix(str(state_folder())) else name
 
     def message(self, text: str) -> str:
-        """Words that are not `doctor`'s own."""
+        """Masks folders, the user and the host in text that `doctor` did not write itself."""
         for folder, mask in self._folders:
             text = re.sub(rf"{re.escape(folder)}(?![\w.-])", mask, text)
         for name, mask in self._names.items():
@@ -75,7 +75,7 @@ class Masks:
         return label(text, _MAX_MESSAGE_CHARS)
 
     def command_failure(self, text: str) -> str:
-        """Even the program's name stays out: a whole command line, token and all, is easily put in its place."""
+        """Hides even the program's name: users easily put a whole command line there, which may hold a token."""
         found = _COMMAND_OUTCOME.search(text)
         return (
             found[1] if found and "cannot run " not in text else f"cannot be run ({text.rpartition(': ')[2].lower()})"

@@ -14,7 +14,7 @@ from ctxwatchd.session.state import Skipped
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.database import StoredStates, stored_states
 
-MAX_SAMPLES = 25  # an agent; without the daemon's saved state, each is read whole
+MAX_SAMPLES = 25  # per agent; without the daemon's saved state, each is read whole
 
 
 class Sample(NamedTuple):
@@ -58,7 +58,7 @@ def agent_facts(roots: Sequence[Root], settings: Settings, now: float) -> Iterat
                 except OSError:
                     unreadable += 1
             network = max(storage.network_system(root.path, mounted) for root in own)
-            # As the agent names them: where a link leads, or what the settings add, is the user's business.
+            # Unresolved, and without the folders from our settings: link targets and those folders are private.
             folders = [str(path) for path in agent.roots(Path.home(), os.environ) if os.path.isdir(path)]
             title = agent.title if agent.title[0].isupper() else agent.name  # a description is too long
             yield AgentFacts(agent.name, title, folders, len(files), len(recent), samples, unreadable, network)

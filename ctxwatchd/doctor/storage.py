@@ -15,7 +15,7 @@ _NETWORK_SYSTEMS = {
     *("nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "afs", "ceph", "lustre", "gpfs", "webdav", "9p", "drvfs"),
     *("virtiofs", "vboxsf", "fuse.sshfs", "fuse.glusterfs", "fuse.rclone"),
 }
-_MAX_COUNTED_FOLDERS = 100_000  # a root; enough to show that a limit is near
+_MAX_COUNTED_FOLDERS = 100_000  # per root; enough to show that a limit is near
 
 
 def mounts() -> dict[str, str]:

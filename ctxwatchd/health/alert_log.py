@@ -1,4 +1,4 @@
-"""`health-alerts.log`: what a report enters there, as one JSON object a line, rotated by size."""
+"""`health-alerts.log`: the alerts that reports raise, as one JSON object a line, rotated by size."""
 
 import os
 from collections.abc import Iterator, Sequence

@@ -117,7 +117,7 @@ def _editing(rules: Health) -> Iterator[dict[str, Raw]]:
 def _store(report: Report, sessions: dict[str, Raw], logged: tuple[str, ...]) -> None:
     FORMAT.write(report_file(report.session_id), report, durable=False)
     earlier = _decoded(sessions.get(report.session_id))
-    # The worktree may be gone by now.
+    # The worktree may be gone by now, so the repository that was found earlier is the fallback.
     known = earlier.repository if earlier and earlier.project == report.project else None
     sessions[report.session_id] = _encoded(scorecard_of(report, logged, _repository(report) or known))
 

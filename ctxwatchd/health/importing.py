@@ -82,7 +82,7 @@ class Import:
         store_old_reports([result.report for result in batch if result.report], self._settings.health)
         files = self._imported.files
         for source, outcome, report, _ in batch:
-            # The others may turn out differently next time, though the file is the same.
+            # An excluded or unreadable file is not recorded: it may import next time without having changed.
             if outcome in ("imported", "no-session"):
                 files[digest(source.path)] = (
                     source.stamp.modified_ns,
@@ -108,7 +108,7 @@ def _start_workers(count: int) -> Pool:
 
 
 def _prepare_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # where a start method clears the mask
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # for start methods that clear the signal mask
     with suppress(OSError):
         os.nice(_NICENESS)
 

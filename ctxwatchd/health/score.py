@@ -11,7 +11,7 @@ _FULL_POINTS = 5
 _OVERFLOW_POINTS = 20
 _SAVINGS_POINTS = 5
 _MAX_QUALITY_POINTS = 15
-_LOST_FACT_POINTS = 3  # at most; losing the only open fact is 0%, and still a small loss
+_LOST_FACT_POINTS = 3  # at most, per fact: losing the only open fact scores 0%, yet is a small loss
 _MAX_CACHE_POINTS = 10
 _SIGN_POINTS = {"low": 2, "medium": 6, "high": 12}
 _SOLVED_EPISODE_POINTS = 3
@@ -26,7 +26,7 @@ class Deduction(NamedTuple):
 
 
 def deductions_of(report: Report, rules: Health) -> list[Deduction]:
-    """What warns in the report's measures, worst first."""
+    """A deduction for each of the report's measures that passed its warning threshold, worst first."""
     found = [*_fill(report, rules), *_optimizations(report, rules), *_stuck(report)]
     found += (
         Deduction(sign.type, _SIGN_POINTS[sign.severity], sign.recommendation) for sign in report.degradation_patterns

@@ -201,7 +201,7 @@ def _worsening(
 def _is_worse(before: list[float], recent: list[float], worse_by: float) -> bool:
     """Whether the change is large enough to matter, and too large to be chance."""
     change = fmean(recent) - fmean(before)
-    # A few recent sessions can agree by luck, so they are taken to scatter at least as the earlier ones did.
+    # A few recent sessions can agree by luck, so their variance is taken to be at least that of the earlier ones.
     scatter = _variance(before)
     error = sqrt(scatter / len(before) + max(scatter, _variance(recent)) / len(recent))
     return change / worse_by >= 1 and abs(change) > _SIGNIFICANT * error

@@ -78,7 +78,7 @@ def merge_choices(memory: Memory, session: Session, view: View, now: datetime) -
 
 
 def recurrence_in(incidents: list[Incident], session: str, signature: str) -> str:
-    """One line on the other sessions that met this problem, or nothing."""
+    """One line on the other sessions that met this failure, or nothing."""
     earlier = [
         incident
         for incident in incidents

@@ -56,7 +56,7 @@ def record_session(
 
 
 def change(project: str | None, apply: Callable[[Memory], Lesson | None], *, now: datetime) -> Changed:
-    """Applies a change under the lock. The lesson that it returns is safe from the archive this time."""
+    """Applies a change under the lock. The lesson that `apply` returns is spared if others must be archived."""
     folder = shared_folder(project)
     with locked((folder / MEMORY).parent):
         stored = FORMAT.read(folder / MEMORY)
@@ -93,7 +93,7 @@ def peek(project: str | None) -> Memory:
 
 
 def recurrence(project: str | None, session_id: str, signature: str) -> str:
-    """One line if another session met this problem, with what fixed it then if that is known."""
+    """One line if another session met this failure, with what fixed it then if that is known."""
     return incidents.recurrence_in(peek(project).incidents, session_id, signature)
 
 

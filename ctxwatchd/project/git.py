@@ -27,7 +27,7 @@ def tracked(project: str, path: PurePosixPath) -> frozenset[str] | None:
 
 
 def _worktree_around(project: str) -> str | None:
-    """Usually the project itself; but the home folder can be a repository, and is never a project."""
+    """The git worktree around a project: usually the project itself, but it can be a repository at the home folder."""
     while not os.path.lexists(os.path.join(project, ".git")):
         if project == "/":
             return None
@@ -48,7 +48,7 @@ def _listed(project: str, path: PurePosixPath, index: Stamp | None) -> frozenset
     """Starting git costs more than the rest of a write, so an answer stands for as long as the index does."""
     listed = _git(project, "--literal-pathspecs", "ls-files", "-z", "--", str(path), str(path.with_name(".gitignore")))
     if listed is None:
-        raise LookupError  # which is not remembered
+        raise LookupError  # `lru_cache` does not cache exceptions, so git is asked again next time
     return frozenset(os.path.basename(name) for name in listed.split("\0") if name)
 
 
@@ -105,7 +105,7 @@ def _literal(name: str) -> str:
 
 
 def _git(project: str, *arguments: str) -> str | None:
-    """Git's output, or None if it says no or is not installed. A repository's fsmonitor is a program: keep it off."""
+    """Git's output, or None if it fails or is not installed. fsmonitor is off: a repository can name any program."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", project, *arguments]
     try:

@@ -13,13 +13,13 @@ from ctxwatchd.project.hazards import placed
 from ctxwatchd.storage.files import TEMPORARY_SUFFIX, replace_in, write_private
 from ctxwatchd.storage.paths import project_folder
 
-_ATTEMPTS = 3  # against another writer, which takes no lock
+_ATTEMPTS = 3  # another program may write the file at the same time, and takes no lock
 
 
 def put(project: str, relative: str, text: str, *, replaces: str | None = None) -> str:
     """Writes our block, and returns the path used. Raises RefusedError or OSError.
 
-    JSON has no room for markers. There the file is ours whole, and is archived unless it is `replaces`.
+    JSON cannot hold markers, so such a file is replaced whole. Its old content is archived unless it equals `replaces`.
     """
     if reason := unfit_reason(project):
         raise RefusedError(reason)

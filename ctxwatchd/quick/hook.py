@@ -43,7 +43,7 @@ def _message(call: HookCall) -> str:
 
 
 def _take_from_inbox(session_id: str) -> str:
-    """Hooks run in parallel, and only the one that removes the file may speak."""
+    """Hooks run in parallel, so only the one that succeeds in removing the file passes its text on."""
     path = session_file(INBOX, session_id)
     try:
         with open(path or "", encoding="utf-8", errors="replace") as file:

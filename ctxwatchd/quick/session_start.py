@@ -36,7 +36,7 @@ def greet(call: HookCall) -> str:
 
 def _shelf(project: str) -> "dict[str, Any]":
     shelf = _load(project, SHELF)
-    if shelf and "offers" not in shelf:  # an older release wrote it, and stored no decision
+    if shelf and "offers" not in shelf:  # an older release wrote it, without saying which notes to offer
         import msgspec
 
         from ctxwatchd.notes.index import decide

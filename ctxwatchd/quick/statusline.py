@@ -67,7 +67,7 @@ def _daemons_figures(session: dict[str, object]) -> list[str]:
 
 
 def _agents_figures(payload: dict[str, object]) -> str:
-    """Uncoloured, and named for what it is: the agent compacts well before its window is full."""
+    """Uncoloured, and labelled as a share of the window, since the agent compacts well before that is full."""
     usage = as_object(as_object(payload.get("context_window")).get("current_usage"))
     tokens, window = sum(_number(usage.get(name)) for name in _COUNTED), told_window(payload)
     # Before the first reply, and after a compaction, the usage is null or zero; neither is a reading.

@@ -22,7 +22,7 @@ def record_window(payload: object) -> None:
     if not (isinstance(model, str) and model.isprintable() and len(model) <= _MAX_MODEL_CHARS):
         model = ""
     content, stored = f"{size} {model}".encode(), _stored(path)
-    # Hooks are told no model. They must not undo the status line's entry, or the two would rewrite it in turns.
+    # Hooks are not told the model. They keep the status line's entry, or the two would keep overwriting each other.
     if stored != content and (model or not stored.startswith(content)):
         _replace(path, content)
 

@@ -27,7 +27,7 @@ from ctxwatchd.storage.records import Format
 
 _KEPT_SIZES = 6
 _KEPT_MODELS = 100
-_WORTH_REMEMBERING = 1.1  # times the last figure, which spares a write at every reply
+_WORTH_REMEMBERING = 1.1  # a peak is stored only at this multiple of the last, to spare a write at every reply
 
 
 class _Learned(Struct):
@@ -51,7 +51,8 @@ def capacity_of(agent: Agent, path: Path, session: Session, preferred_model: str
         (agent.configured_window(path, os.environ, model), "agent-setting"),
     ]
     learned = _learned()
-    # What other sessions reached overrules only the table, and only until this one runs into a limit of its own.
+    # The peak of other sessions overrules only the model table, and only until this session compacts by itself or
+    # overflows.
     on_its_own = gauge.triggers or gauge.overflowed or any(size for size, _ in stated)
     peak = max(gauge.peak, 0 if on_its_own else learned.reached.get(_key(session), 0))
     window, source = choose_window([*stated, (row.window if row else None, "table")], peak)
@@ -97,7 +98,7 @@ def remember(session: Session, capacity: Capacity) -> None:
 
 
 def _merged(remembered: list[int], own: list[int]) -> list[int]:
-    # A compaction that is met again, in a fork or a second reading, must not agree with itself.
+    # A compaction that is read twice (in a fork, or on a reread) must not count as two that agree on the trigger.
     return [*(size for size in remembered if size not in own), *own][-_KEPT_SIZES:]
 
 

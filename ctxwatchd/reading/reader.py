@@ -85,7 +85,7 @@ class Reader:
             self._start_over()
             return True
         if batch.lines and self._inherited >= 0:
-            # The first line, which names any base, may have been finished only just now.
+            # The first line names any inherited history, and may have been incomplete when that was last looked for.
             if self._inherited < len(self.agent.inherited(self.path)):
                 return True
             self._inherited = -1

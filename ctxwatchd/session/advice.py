@@ -38,7 +38,7 @@ def is_worn_out(session: Session, rules: StuckSettings) -> bool:
 
 
 def _by_trouble(session: Session, view: View, settings: Settings, worn_out: bool) -> Advice | None:
-    """What is a danger however much room is left."""
+    """Advice for what is dangerous however much room is left: an overflow, a stuck agent, or forgetting."""
     if session.gauge.overflowed:
         return Advice("danger", "hand-off", "The context overflowed. Start a fresh session from `ctxwatchd resume`.")
     if view.alerts:

@@ -1,4 +1,4 @@
-"""Where a session's context gets lost, from the best evidence at hand."""
+"""A session's window, and the limit at which it compacts or overflows, from the best evidence at hand."""
 
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, TypeAlias
@@ -51,7 +51,7 @@ def choose_limit(
         if source != "setting" and size < window and passed(size):
             disproved = True
             continue
-        # A trigger from the table only scales the window, so it is as well founded as the window is.
+        # A trigger from the table is derived from the window, so it takes the window's source.
         return Capacity(
             window, min(size, window), "learned" if disproved else window_source if source == "table" else source
         )

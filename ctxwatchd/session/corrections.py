@@ -25,7 +25,7 @@ class Repeated(NamedTuple):
     text: str
     lines: tuple[int, ...]
     insisted: bool  # beyond doubt, the agent went against it
-    lasting: bool  # nothing in it speaks of that moment alone
+    lasting: bool  # no word in it, such as "for now", limits it to that moment
 
 
 def repeated_corrections(session: Session) -> Iterator[Repeated]:

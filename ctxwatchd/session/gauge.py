@@ -37,7 +37,7 @@ class Gauge(Struct):
 
     turn_start: int | None = None
     growth: list[int] = field(default_factory=list)  # of recent turns
-    prompt_sizes: list[int] = field(default_factory=list)  # the size before each standing prompt
+    prompt_sizes: list[int] = field(default_factory=list)  # the size before each prompt that was not rewound
 
     @property
     def is_reported(self) -> bool:
@@ -86,7 +86,7 @@ class Gauge(Struct):
             self.blind_requests += not usage.repeat
             return
         if not self.reported and self.turn_start is not None:
-            self.turn_start = usage.tokens  # the step from an estimate to a figure is no growth
+            self.turn_start = usage.tokens  # the jump from an estimate to a reported figure must not count as growth
         if usage.repeat and self.reported and not self.blind_requests:
             self.base = usage.tokens
         else:
@@ -100,7 +100,8 @@ class Gauge(Struct):
 
     def on_compaction(self, compaction: Compaction) -> None:
         if compaction.automatic is not False:
-            self.peak = self.survived  # the reading that set it off disproves nothing
+            # An automatic compaction follows a reading past the trigger, so that reading does not show a higher limit.
+            self.peak = self.survived
             if compaction.automatic and compaction.before and not self.overflowed:
                 self.triggers = [*self.triggers[1 - _KEPT_COMPACTIONS :], compaction.before]
         after = compaction.after or 0

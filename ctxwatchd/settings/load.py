@@ -26,7 +26,7 @@ _MAX_CONFIG_BYTES = 1 << 20
 def load_settings() -> Settings:
     path = config_file()
     written = _read(path)
-    # Checked here, because pydantic-settings would take a key such as `_env_file` for an order to itself.
+    # Checked here, because pydantic-settings would take a key such as `_env_file` for one of its own options.
     for name in written.keys() - Settings.model_fields.keys():
         raise UserError(f"{path}: {name}: no such section; allowed: {', '.join(Settings.model_fields)}")
     for alias, (section, key) in _ALIASES.items():

@@ -43,7 +43,7 @@ class Overrides(Section):
 
 
 class Settings(BaseSettings):
-    """Making one reads the variables. `DEFAULTS` has none of them."""
+    """Creating an instance reads the `CTXWATCHD_*` variables. `DEFAULTS` ignores them."""
 
     model_config = SettingsConfigDict(
         frozen=True, extra="forbid", env_prefix=PREFIX, env_nested_delimiter="__", env_ignore_empty=True

@@ -241,7 +241,7 @@ def _continuation(text: str, line: str, end: int) -> str:
 
 
 def shows_success(text: str) -> bool:
-    """Whether the output closes with a tool's word that all went well."""
+    """Whether the output ends with a tool's own report of success."""
     end = window(text, 0, 400)
     return any(hint in end for hint in _PASSED_HINTS) and _PASSED.search(end) is not None
 
@@ -267,7 +267,7 @@ def exception_in(error: str) -> str:
 
 
 def is_crash(error: str) -> bool:
-    """Whether it is a fault in the code that asked, and so no answer from what was asked."""
+    """Whether the error is a bug in the script itself, and so says nothing about the service that it queried."""
     return _CRASH.match(error) is not None
 
 

@@ -111,7 +111,7 @@ HOUSEKEEPING = KILLING | _set("mkdir rm cp mv touch chmod chown ln write") | _ac
 RESTORING = _actions(git="restore checkout reset")
 # Their arguments say what they do, so one success says little about another use.
 ADDRESSED = _set("curl wget http psql sqlite3 ping") | {"gh api"}
-# A clean exit of these says nothing about the other side.
+# These can exit cleanly although the server, remote command or container failed.
 RELAYING = _set("curl wget http ssh docker kubectl")
 
 # The rest are words of an action: a program, a verb, or part of a script's name.

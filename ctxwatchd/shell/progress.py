@@ -14,7 +14,8 @@ _FIGURE = re.compile(
     r"| (?:\w{1,12} )?(?:problems?|warnings?|offen[sc]es?|issues?|violations?|findings?|vulnerabilit|files?|tests?"
     r"|cases?|checks?|mismatch|differences?|pass|remaining|left|missing))"
 )
-_TICKS = re.compile(r"(?i)attempt|retry|tries|loading|building|compiling|progress|\beta\b|%\|")  # they vary by chance
+# Lines with progress counters, whose figures vary by chance.
+_TICKS = re.compile(r"(?i)attempt|retry|tries|loading|building|compiling|progress|\beta\b|%\|")
 _FINISHED = re.compile(r"Successfully \w|(?:✨ *+)?Done in |(?i:wrote|saved) |.*\b(?i:build) (?:complete|succe)")
 _PART_OF_ERROR = re.compile(
     r"[^A-Za-z0-9]|(?:LINE|HINT|DETAIL|CONTEXT|Require stack|Node\.js)\b"
@@ -48,7 +49,7 @@ def figures_in(lines: list[str]) -> tuple[float, ...]:
 
 
 def finished(after_error: str, command: str) -> bool:
-    """Whether the last line is the program's word that it did its job, and no `echo` of the agent's."""
+    """Whether the last line is the program's own report of success, and not an `echo` in the agent's command."""
     last = after_error.rstrip().partition("\n")[2].rpartition("\n")[2][:_MAX_CHARS]
     return _FINISHED.match(last) is not None and last not in command
 
@@ -78,7 +79,7 @@ def was_terminated(output: str) -> bool:
 
 
 def opens_with_error(output: str) -> bool:
-    """As a tool's answer does when its server sets no error flag."""
+    """Whether it starts like an error, which is the only sign when a tool's server sets no error flag."""
     return _ERROR_OPENING.match(output) is not None
 
 

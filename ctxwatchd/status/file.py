@@ -64,7 +64,7 @@ class StatusWriter:
         self._prompt, self._live = prompt, any(view.state in LIVE_STATES for view in views)
 
     def has_lost_its_lock(self) -> bool:
-        """As when the state directory was deleted. Nothing then keeps a second daemon out."""
+        """Whether the lock file is gone or replaced (say, with the state directory), so a second daemon could start."""
         try:
             return os.stat(self._lock_path).st_ino != os.fstat(self._lock).st_ino
         except FileNotFoundError:

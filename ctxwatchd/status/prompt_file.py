@@ -8,7 +8,7 @@ from ctxwatchd.session.view import View
 from ctxwatchd.storage.projects import is_home_or_above
 
 # While the file lists a project, the daemon renews its modification time this often. That is how fish, which has no
-# builtin `kill`, knows that the daemon lives where there is no /proc. It allows for three times as long.
+# builtin `kill`, knows that the daemon lives where there is no /proc. fish allows three times as long.
 HEARTBEAT_SECONDS = 30
 
 _VERSION = 1

@@ -1,1 +1,1 @@
-"""Where our own files lie and how they are written. `shared` and `projects` suit the quick commands."""
+"""Where our own files lie and how they are written. `layout` and `projects` suit the quick commands."""

@@ -115,7 +115,7 @@ class Store:
             return _load(self._db, path, self._flavour)
 
     def save(self, path: str, agent: str, row: SavedState) -> None:
-        """Cursor, adapter state and session state are one value, so they are committed together."""
+        """Cursor, decoder state and session state are one value, so they are committed together."""
         stamp = row.stamp
         values = (
             os.fsencode(path),
@@ -172,7 +172,7 @@ class Store:
         for number, script in enumerate(_MIGRATIONS[version:], version + 1):
             self._db.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
         if self._db.execute("DELETE FROM transcripts WHERE flavour != ?", (self._flavour,)).rowcount:
-            # Turning `store_text` off must leave none behind in free pages or the log.
+            # Turning `store_text` off must leave no text behind in free pages or the write-ahead log.
             self._db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
 
     @contextmanager

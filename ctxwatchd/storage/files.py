@@ -37,7 +37,7 @@ def write_private(path: Path, content: str | bytes, *, durable: bool = False) ->
 def replace_in(
     folder: int, name: str, data: bytes, *, durable: bool, mode: int = 0o600, still: Callable[[], bool] | None = None
 ) -> bool:
-    """Replaces `name` in an open folder, following no link. `still` is asked last, and can call it off."""
+    """Replaces `name` in an open folder, following no link. If `still()` is false just before, nothing changes."""
     temporary = f".{name}.{threading.get_native_id()}{TEMPORARY_SUFFIX}"
     with suppress(FileNotFoundError):
         os.unlink(temporary, dir_fd=folder)

@@ -16,7 +16,7 @@ ALERT_LOG = "health-alerts.log"
 REPORTS = "health-reports"  # a file per session
 WINDOWS = "windows"  # a file per session: the window that its agent told a hook or the status line
 INBOX = "inbox"  # a file per session: what the next hook call tells the agent
-WHEREABOUTS = "projects.json"  # how to know each project again after a move
+WHEREABOUTS = "projects.json"  # what identifies each project after a move
 PROJECTS = "projects"  # a folder per project
 
 # In a project's folder.

@@ -1,4 +1,4 @@
-"""Lets a project's notes and lessons follow it when it moves. `projects` says how it is known again."""
+"""Lets a project's notes and lessons follow it when it moves. `projects` says how it is recognised."""
 
 import os
 from collections import deque
@@ -29,7 +29,7 @@ FORMAT = Format(_Whereabouts)
 
 
 def settle(project: str | None) -> None:
-    """Call it before writing for a project: it takes up a move, and notes how to know the project after the next.
+    """Call it before writing for a project: moves its state if it has moved, and records how to recognise it later.
 
     It touches the project's file system, so it can block. If it fails, the writer's own error will say why.
     """

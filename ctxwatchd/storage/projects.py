@@ -103,7 +103,7 @@ def _has_state(project: str) -> bool:
 
 
 def _owner_of_note_in(project: str) -> str:
-    """The project, gone from its place, whose note lies in this one."""
+    """The old path of a project that is gone from there, if its note lies in this one; else empty."""
     shown = b"".join(_start_of(os.path.join(project, name), _MAX_NOTE_BYTES) for name in _USUAL_NOTES)
     projects = os.path.join(state_folder(), PROJECTS)
     for name in _listed(projects) if shown else ():

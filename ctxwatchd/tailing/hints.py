@@ -11,7 +11,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver, ObservedWatch
 
 _MAX_HINTS = 4_096  # past this, one rescan is cheaper
-# Without a filter our own reads would raise events. Lost events are only reported if they are listed.
+# Without a filter our own reads would raise events. watchdog reports a loss only if `EventsLostEvent` is listed.
 _WANTED: list[type[events.FileSystemEvent]] = [
     events.FileModifiedEvent,
     events.FileCreatedEvent,

@@ -22,7 +22,7 @@ _PLAIN = b"\t\n" + bytes(range(0x20, 0x7F))
 _MARKER = re.compile(r"<!--(?=\s{0,20}/?ctxwatchd)")
 _BLANK_DIGEST = blake2b(digest_size=8)  # quicker to copy than to set up
 
-_harmless: set[str] = set()  # short texts that cleaning left as they were; what it blanks is never held
+_harmless: set[str] = set()  # short texts that cleaning left unchanged, so no secret is ever cached
 
 
 def printable(text: str) -> str:

@@ -1,6 +1,6 @@
 """Finds credentials in text and blanks them. Patterns miss things, which is why `privacy.store_text` can be off.
 
-All stored text passes through here, so no pattern searches it. A rule is tried only where one of its anchors stands,
+All stored text passes through here, so no pattern scans all of it. A rule is tried only at one of its anchors,
 and the providers' shapes only on long words. Repeats are bounded or possessive, which keeps the whole linear.
 """
 

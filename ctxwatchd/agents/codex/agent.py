@@ -47,7 +47,7 @@ class Codex(Agent):
         )
 
     def describe(self, path: Path) -> SessionInfo:
-        # A fork's base is read first, and must not name the session.
+        # A fork's inherited history is read first, and would otherwise give the session its parent's id.
         header = _header(path)
         return header_of(header) if header else SessionInfo()
 
@@ -156,7 +156,7 @@ def _parsed(text: bytes) -> dict[str, Any]:
 
 def _lock_holder(lock: Path, transcript: Path, last: Process) -> Process:
     def fate(pid: int) -> Fate:
-        # A server that lives on has only unloaded the thread.
+        # If the process still runs, it is a server that has only unloaded the thread, which is no crash.
         dead = not processes.is_running(pid, last.started)
         return "died" if dead and turn_is_open(transcript, CodexDecoder()) else "exited"
 

@@ -19,7 +19,7 @@ from ctxwatchd.events import Change, Event, Injected, Outcome, ToolCall, ToolKin
 
 # An item holds a command's whole output, of which the model is shown about 10,000 tokens at most.
 _MAX_SHOWN_CHARS = 32_000
-_WRAPPING_CHARS = 400  # printed text may be longer than the results by this much without holding anything more
+_WRAPPING_CHARS = 400  # by which printed text may exceed the results and still be taken as mere wrapping
 
 
 class Inner(Struct, array_like=True):
@@ -80,7 +80,7 @@ class CodeMode(Struct):
         return [*events, Injected(shown[counted:])] if len(shown) > counted * 1.2 + _WRAPPING_CHARS else events
 
     def _leave_running(self, call_id: str, cell: str) -> list[Event]:
-        """The script goes on in the background, and items will follow. The first call stands for it in polls."""
+        """The script goes on in the background, and items will follow. Its first call gets the id that polls use."""
         results: list[Event] = []
         for key, inner in self._of(call_id):
             inner.script = ""
@@ -97,7 +97,7 @@ class CodeMode(Struct):
         if self.structured:
             chunks = [chunk for chunk in chunks if chunk.get("session_id") is not None]
         error = printed[-1].removeprefix("Script error:\n") if printed and header.startswith("Script failed") else ""
-        # The exception is a rejected patch's if it says so, and else that of the first call without a result.
+        # A script's exception is blamed on a patch if it names `apply_patch`, else on the first call with no result.
         thrower = next((key for key, inner in calls if inner.kind == "edit" and "apply_patch" in error[:200]), None)
         stopped = not header.startswith(("Script completed", "Script failed"))
         results: list[Event] = []
@@ -123,7 +123,7 @@ class CodeMode(Struct):
         return [(key, inner) for key, inner in self.waiting.items() if inner.script == call_id[:100]]
 
     def _claim(self, kind: ToolKind, command: int | None) -> str:
-        """The call that an item answers: one of a script that is still running, before one left in the background."""
+        """The call that an item answers. Those of a script that still runs come before those left in the background."""
         self.structured = True
         fitting = [
             key for key, inner in self.waiting.items() if inner.kind == kind and command in (None, inner.command)

@@ -25,7 +25,7 @@ class CodexHooks(HookFormat):
         return super().handler(event, command) | room
 
     def hindrance(self, folder: Path, settings: dict[str, Any], start_place: tuple[str | int, ...]) -> str:
-        """An approval is filed under the hook's position. Whether its hash still fits, only Codex can tell."""
+        """Codex files an approval under the hook's position. Only Codex can tell whether the approved hash matches."""
         import tomllib
 
         from ctxwatchd.agents.common.records import as_object

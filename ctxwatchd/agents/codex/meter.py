@@ -10,14 +10,14 @@ from ctxwatchd.events import Event, Overflow, Usage
 class Meter(Struct):
     last: tuple[int, int] = (0, 0)  # input and total, to tell a repeat
     size: int = 0  # at the last request of the conversation itself
-    estimate: int = 0  # the client's own, while it is the newest news
+    estimate: int = 0  # the client's own estimate; 0 once a reply or a real figure has followed
     full: bool = False  # the lifetime sums still show an overflow
     prompted: bool = False  # since the last figure
     spoke: bool = False  # the model has answered, and no figure has followed yet
     results: int = 0  # estimated tokens of the results since it spoke
 
     def on_output(self) -> list[Event]:
-        """The model speaks. If results came since it last did, that was another request, and it got no figure."""
+        """The model replies. If results came since its last reply, that earlier request ended without a figure."""
         events = self.close() if self.results else []
         self.spoke, self.estimate = True, 0
         return events
@@ -48,7 +48,8 @@ class Meter(Struct):
         if not given and not output:
             self.estimate = total
             return [Usage(total, estimate=True)]
-        # The request that writes a summary is nobody's answer. As a further request it would disprove the trigger.
+        # A figure that follows no prompt or reply is of the request that writes a summary. It is sent as a repeat: as a
+        # new request, it would suggest that the context had passed the trigger without compacting.
         aside = bool(self.size) and not (self.spoke or self.prompted)
         late = self.results if self.spoke else 0  # some versions write the figure only after the tools have run
         cached = counts.cached_input_tokens and as_count(counts.cached_input_tokens)

@@ -19,7 +19,7 @@ class Info(Struct, gc=False):
 
 
 class Payload(Struct, gc=False):
-    """Also an `item`, which has the fields of the event that it replaced."""
+    """Also the type of an `item`, which has the same fields as the older event that it replaced."""
 
     type: str = ""
     id: str | None = None

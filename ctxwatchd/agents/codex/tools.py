@@ -82,7 +82,7 @@ def result_of(call_id: str, kind: ToolKind, output: object) -> ToolResult:
 
 
 def waited(call_id: str, output: object) -> ToolResult:
-    """A look at a script that is still running. What its commands did is told by their items."""
+    """The result of a `wait` on a background script. What its commands did is told by their items."""
     header, _, text = text_of(output).partition("Output:\n")
     if header.startswith("Script running"):
         return ToolResult(call_id, text, "running")
@@ -96,7 +96,7 @@ def finished(call_id: str, text: str, code: int | None) -> ToolResult:
 
 
 def with_exit_code(result: ToolResult, code: int | None) -> ToolResult:
-    """A structured item's word, for an output whose header was not understood."""
+    """Takes the exit code from a structured item, for an output whose header was not understood."""
     if code and result.exit_code is None and result.outcome == "ok":
         return replace(result, outcome="failed", exit_code=code)
     return result

@@ -35,7 +35,7 @@ class Branch(Struct):
         prompts = [prompt for prompt in self.prompts if prompt <= position]
         abandoned, replied = len(self.prompts) - len(prompts), self.replied_after(position)
         self.prompts, self.readings = prompts, [reading for reading in self.readings if reading[0] <= position]
-        # The readings of a branch that was left and is now taken up again are forgotten.
+        # On a return to an abandoned branch the size is unknown, since its readings were dropped when it was left.
         returned = any(start < position <= end for start, end in self.cuts)
         self.cuts = [*self.cuts[1 - _MAX_CUTS :], (position, self.seen.count)]
         tokens = self.readings[-1][1] if self.readings and not returned else 0

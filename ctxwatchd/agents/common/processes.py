@@ -16,7 +16,8 @@ IS_LINUX = sys.platform == "linux"
 _MAX_PID = (1 << 31) - 1
 _MAX_WATCHED = 256  # more than there are live sessions
 
-# Asked every second. A known process answers more cheaply than a new one, and whatever the clock has done since.
+# Cached, as it is asked every second: a known process is cheaper to check, and its start time stays the same if the
+# system clock is set.
 _watched: dict[int, tuple[psutil.Process, str]] = {}
 
 
@@ -61,7 +62,7 @@ def ancestors() -> list[int]:
 
 
 def lock_holders(lock: Path) -> Iterator[int]:
-    """Only Linux shows them without our taking the lock, which could shut its owner out. psutil has no such table."""
+    """Linux only: elsewhere we would have to take the lock, which could shut its owner out. psutil lists no locks."""
     if not IS_LINUX or not (stamp := stamp_of(lock)):
         return
     try:

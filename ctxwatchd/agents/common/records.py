@@ -9,7 +9,7 @@ import msgspec
 
 RecordT = TypeVar("RecordT")
 
-_MAX_RECORDS_PER_LINE = 8  # writers that race join two records; more is not a transcript
+_MAX_RECORDS_PER_LINE = 8  # racing writers can join two records; a line with many more is no transcript's
 _MAX_DROPPED_FIELDS = 6
 _MAX_RESTARTS = 32  # places tried in a torn line, each of which can cost a pass over it
 _LOCATION = re.compile(r"at `\$(.+)`$")

@@ -12,7 +12,7 @@ from ctxwatchd.tailing.lines import open_regular, stamp_of
 
 Fate: TypeAlias = Literal["unknown", "died", "exited"]
 
-_TAIL_BYTES = 512 << 10  # a last record that is longer leaves the turn unknown, and so closed
+_TAIL_BYTES = 512 << 10  # if the last record is longer than this, the turn is taken to be closed
 
 
 def follow(
@@ -23,7 +23,7 @@ def follow(
     holds: Callable[[int], bool],
     fate: Callable[[int], Fate],
 ) -> Process:
-    """`find` names the pids that claim the session, `holds` checks one cheaply, and `fate` judges one that let go.
+    """`find` lists the pids that claim the session, `holds` checks one cheaply, and `fate` judges one that stopped.
 
     Unless a process runs, `started` holds the transcript's size: the verdict stands, and nothing is searched,
     until that changes.

@@ -52,7 +52,7 @@ class CopilotDecoder(Decoder):
     calls: dict[str, ToolKind] = field(default_factory=dict)
     size: int = 0  # as last reported; 0 if the last request had no figure
     compacting: int = 0  # the whole context's size when the present compaction started
-    measured: bool = False  # whether any request had one
+    measured: bool = False  # whether any request had a figure
     counted: bool = False  # whether the present request has had its `Usage`
     finished: bool = False  # the present request's reply asks for no tool
 
@@ -165,7 +165,7 @@ class CopilotDecoder(Decoder):
         # Whether `postCompactionTokens` counts the system prompt and tools depends on the version; the parts do not.
         whole = sum(as_count(data.get(key)) for key in _SIZE_PARTS) if _SIZE_PARTS[0] in data else 0
         after = whole or as_count(data.get("postCompactionTokens"))
-        # Without them, it does if its counterpart did.
+        # Without the parts, it is taken to count them if `preCompactionTokens` covered the whole context.
         complete = bool(whole) or 0 < self.compacting <= as_count(data.get("preCompactionTokens"))
         automatic = data["trigger"] != "manual" if "trigger" in data else None
         compaction = Compaction(automatic, self.size or None, after or None, complete)
@@ -197,6 +197,6 @@ def _user(text: str, data: dict[str, Any]) -> list[Event]:
 
 
 def _job_end(notice: dict[str, Any]) -> list[Event]:
-    """Without a verdict: the agent reads the output next, and a failure must count once."""
+    """Ends the job with no outcome: the agent reads the output next, and a failure must not count twice."""
     job = tools.first_of(notice, "shellId")
     return [ToolResult("", outcome="unknown", job=job)] if job and notice.get("type") == "shell_completed" else []

@@ -15,7 +15,8 @@ _TOKEN = re.compile(r"""'(?>(?:[^']++|'')*)'?|"[^"]*+"?|--[^\n]*+|\w++|\S""")
 
 
 class Todos(Struct):
-    statuses: dict[str, TaskStatus] = field(default_factory=dict)  # by a digest of the id, which the model words
+    # By a digest of the id, since the model writes the ids and they may hold any text.
+    statuses: dict[str, TaskStatus] = field(default_factory=dict)
 
     def follow(self, query: str) -> list[Event]:
         tokens = [token for token in _TOKEN.findall(query[:_MAX_QUERY_CHARS]) if not token.startswith("--")]

@@ -51,7 +51,10 @@ class CursorAgent(Agent):
         return scan_below(root, _FOLDER, 1, self.is_transcript)
 
     def read(self, path: Path, cursor: Cursor, *, final: bool) -> Batch:
-        """The cursor stays before a closing `turn_ended`. `position` says that the line was given, and counted."""
+        """The cursor stays before a final `turn_ended`, since the next prompt overwrites that line.
+
+        `position` is set once that line has been returned and counted.
+        """
         if cursor.position == PLAIN_TEXT or (not cursor.line and is_plain_text(path)):
             return read_plain_text(path, cursor)
         start, size, last_line = _last_line(path)
@@ -60,7 +63,7 @@ class CursorAgent(Agent):
         before = replace(cursor, line=cursor.line - 1, position="") if cursor.position else cursor
         # The last line often has no newline, so a whole record counts without one.
         batch = read_lines(path, before, final=final or bool(last), end=start if closed else size)
-        if before.offset and batch.lines[:1] == [b""]:  # that newline, come at last
+        if before.offset and batch.lines[:1] == [b""]:  # the late newline of a record that was already read
             batch = batch._replace(lines=batch.lines[1:], cursor=replace(batch.cursor, line=batch.cursor.line - 1))
         if batch.rewritten or batch.more or not closed:
             return batch

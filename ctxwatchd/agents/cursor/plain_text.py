@@ -1,4 +1,4 @@
-"""Older versions wrote `.txt`. This reads it as the records that came later, going by other readers' descriptions."""
+"""Turns the `.txt` of older versions into the later records. The format is known only from other tools that read it."""
 
 import re
 from pathlib import Path

@@ -75,7 +75,7 @@ class GeminiDecoder(Decoder):
     # A compression restarts the chat, then writes its summary, an acknowledgement, and copies of the kept messages.
     step: Literal["", "restarted", "summarised", "copying"] = ""
     # 0.42 writes only the restart, as it does for a resume. A notice or the next figure tells the two apart.
-    size_at_restart: int = 0  # while that is open
+    size_at_restart: int = 0  # the size before a restart, until it is known which of the two it was
     whole_file: bool = False  # such a file shows no restart, so there is only the notice
 
     def feed(self, record: Record) -> Sequence[Event] | None:
@@ -104,7 +104,7 @@ class GeminiDecoder(Decoder):
         return events
 
     def _list(self, messages: list[Record]) -> list[Event]:
-        """The whole history again. What is new in it is a compression, or history that is given new ids."""
+        """The whole history, written again. An unseen message in it is a compression's summary, or has a new id."""
         events: list[Event] = []
         replayed = self.last != ""
         for message, following in zip(messages, [*messages[1:], Record()], strict=False):
@@ -146,7 +146,7 @@ class GeminiDecoder(Decoder):
         text, answers = text_in(parts), [part for part in parts if part.function_response]
         if self.step == "copying":
             if not answers and not text.startswith(_GENERATED):
-                self.branch.note_prompt()  # a rewind would name the copy
+                self.branch.note_prompt()  # a later rewind names the copy's id, not the original's
             return [Injected(whole_text(parts))]
         if answers:
             return [
@@ -253,7 +253,7 @@ class GeminiDecoder(Decoder):
         kept = (self.branch.seen.position(message_id) or 1) - 1
         self.last = "prompt"
         if not self.branch.replied_after(kept):
-            # The client takes back a request that failed. The user's question still wants an answer.
+            # The client rewinds over a request that failed. The prompt is kept, since it has not been answered.
             return [TurnEnd(interrupted=True)]
         self.reply_id, self.size, self.size_at_restart = "", 0, 0
         return self.branch.rewind(kept)

@@ -27,7 +27,7 @@ class Record(Struct, gc=False, rename="camel"):
 
     session_id: str = ""
     kind: str = ""
-    whole_file: bool = False  # set by `whole_file`, not by the client
+    whole_file: bool = False  # set by our `whole_file` module, not by the client
     start_time: str = ""
     last_updated: str = ""
     summary: str | None = None

@@ -157,7 +157,7 @@ def _recent(path: Path, _version: object) -> list[str]:
 
 
 def _settings(environment: Environment) -> list[dict[str, Any]]:
-    """The user's own, the one that wins first."""
+    """The user's own settings files, highest precedence first."""
     folder = folder_from(environment, "XDG_CONFIG_HOME", Path.home() / ".config") / "opencode"
     named = [Path(environment["OPENCODE_CONFIG"])] if environment.get("OPENCODE_CONFIG") else []
     return [read_object(path) for path in (*named, folder / "opencode.jsonc", folder / "opencode.json")]

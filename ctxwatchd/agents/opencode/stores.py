@@ -169,7 +169,7 @@ class Files:
 
 
 def _object_in(path: Path) -> dict[str, Any]:
-    """Empty if the file is missing. One caught as it is rewritten raises, so that it is not passed over."""
+    """Empty if the file is missing. A file caught while being rewritten raises, so that it is read again later."""
     try:
         data = read_start(path, MAX_LINE_BYTES)
     except FileNotFoundError:

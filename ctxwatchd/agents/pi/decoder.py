@@ -91,7 +91,7 @@ class PiDecoder(Decoder):
 
     branch: Branch = field(default_factory=Branch)
     leaf: str = ""
-    rescuing: bool = False  # a request was too long, upon which Pi compacts and tries once more
+    rescuing: bool = False  # a request was too long, so Pi compacts and tries once more
     model: str = ""
 
     def feed(self, entry: Record) -> Sequence[Event] | None:

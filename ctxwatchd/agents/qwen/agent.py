@@ -60,7 +60,7 @@ class Qwen(Agent):
         settings = read_object(folder_from(environment, "QWEN_HOME", Path.home() / ".qwen") / "settings.json")
         if default.reserve:
             share = share_of(as_object(settings.get("context")).get("autoCompactThreshold"))
-        else:  # a client from before the reserve, which has the older setting
+        else:  # a client too old to have a reserve uses the older setting
             older = as_object(as_object(settings.get("model")).get("chatCompression"))
             share = share_of(older.get("contextPercentageThreshold"))
         return default._replace(share=share) if share else default

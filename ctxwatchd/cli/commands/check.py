@@ -82,7 +82,7 @@ def _sized(name: str | None, tokens: int, settings: Settings) -> Survey:
 
 
 def _yardstick(settings: Settings) -> Survey:
-    """What a bare figure is judged against: the size in the settings, this project's session, or the default."""
+    """What `--tokens` is judged against: the size in the settings, this project's session, or the default."""
     gauge = settings.gauge
     if not (gauge.window or gauge.limit):
         with suppress(UserError):

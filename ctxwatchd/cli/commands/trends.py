@@ -61,7 +61,7 @@ def _of_project(entries: list[Scorecard], given: str) -> list[Scorecard]:
     if named := [entry for entry in entries if project_name(entry.filed_under) == given]:
         return named
     path = Path(given).absolute()
-    # A mistyped name is no folder of the project that we stand in.
+    # Otherwise a mistyped name would be taken for a folder in the current project, and select that project.
     project = project_of(str(path)) if "/" in given or path.is_dir() else None
     wanted = project and repository_of(project)
     return [entry for entry in entries if wanted and wanted in (entry.filed_under, entry.project)]

@@ -18,7 +18,7 @@ class FileChange(NamedTuple):
     path: Path
     before: str | None  # None where there is no file
     after: str | None
-    within: Path  # folders below this one go with their last file
+    within: Path  # folders below this one are removed when their last file is
     is_backup: bool = False
 
     def reversed(self) -> "FileChange":
@@ -69,7 +69,7 @@ def read_text(path: Path) -> str | None:
 
 
 def is_writable(path: Path) -> bool:
-    """A rename would get past a read-only mode, which somebody set for a reason."""
+    """Checked first, because replacing a file by a rename would ignore a read-only mode that was set on purpose."""
     return not path.exists() or (bool(path.stat().st_mode & stat.S_IWUSR) and os.access(path, os.W_OK))
 
 

@@ -15,7 +15,7 @@ _PROGRAM = "ctxwatchd"
 
 
 def program_of(command: object, subcommand: str) -> list[str]:
-    """The words that start ctxwatchd, if the command is plainly ours. One that the user built around ours is theirs."""
+    """The words that start ctxwatchd, if the command is plainly ours. Empty for a user's command that wraps ours."""
     try:
         words = shlex.split(command) if isinstance(command, str) else []
     except ValueError:
@@ -84,7 +84,7 @@ class Entries:
     def remove_ours(self) -> None:
         while places := self.hooks():
             place = places[-1]
-            # What held nothing but ours goes too. A group is nothing without its list of handlers.
+            # Containers that held only our entry go too, and so does a group that loses its list of handlers.
             while len(place) > 1 and (len(self.json.get(place[:-1])) == 1 or place[-1] == _HOOKS):
                 place = place[:-1]
             self.json.remove(place)

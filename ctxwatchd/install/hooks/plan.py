@@ -13,7 +13,7 @@ from ctxwatchd.install import skills as skill
 from ctxwatchd.install.hooks.changes import FileChange, is_writable, read_text
 from ctxwatchd.install.hooks.entries import Entries
 
-# Beside the file, where people look for it. Not in our own folders, which must hold none of the keys it may contain.
+# The backup lies beside the file, where people look for it. It may hold keys, so it stays out of our own folders.
 BACKUP_SUFFIX = ".ctxwatchd-backup"
 
 
@@ -137,9 +137,9 @@ def _is_only_ours(agent: HookFormat, text: str | None, path: Path) -> bool:
 
 
 def _leads_to(agent: HookFormat, backup: str, text: str, path: Path) -> bool:
-    """Whether the backup, installed into and cleared again, gives `text`: then nobody else has changed the file.
+    """Whether installing into the backup and uninstalling gives `text`, which shows that nobody else edited the file.
 
-    The backup is the better of the two, since it still has any empty `"hooks": {}` of the user's.
+    The backup is then restored instead of `text`, since it still has any empty `"hooks": {}` of the user's.
     """
     try:
         for with_status_line in (False, True):

@@ -1,4 +1,4 @@
-"""Runs the daemon from login on, under systemd or launchd. `managers.this_manager()` is the way in."""
+"""Runs the daemon from login on, under systemd or launchd. `this_manager()` is the way in."""
 
 import sys
 

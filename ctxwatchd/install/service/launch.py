@@ -43,6 +43,9 @@ def _variables() -> dict[str, str]:
 
 
 def _anchored(path: str) -> str:
-    """The service starts in another folder. A value that names nothing here may be relative to something else."""
+    """Makes a path absolute, since the service starts in another folder.
+
+    A bare name that does not exist here is left as it is: it may be relative to something else.
+    """
     path = os.path.expanduser(path)
     return os.path.abspath(path) if os.path.exists(path) or "/" in path else path

@@ -41,7 +41,7 @@ class Systemd(Manager):
         return [
             RunProgram(
                 (*_SYSTEMCTL, "show", "--property=Version"), _NO_MANAGER
-            ),  # first, so that nothing is left behind
+            ),  # first, so that nothing is written if there is no manager
             *self._writing(),
             RunProgram((*_SYSTEMCTL, "daemon-reload")),
             # By path: the manager does not search an XDG_CONFIG_HOME that only the shell knows.

@@ -23,12 +23,12 @@ from ctxwatchd.tokens import vocabulary
 
 
 def offer_service(manager: Manager) -> Offer:
-    load_settings()  # the daemon would refuse to start
+    load_settings()  # raises for invalid settings, with which the daemon would refuse to start
     status = manager.status()
     if status.running and status.current and not daemon_predates_install():
         return Offer(f"Already running under {manager.name}.")
     steps = manager.install_plan()
-    # What comes before the first write only asks whether there is a manager, which is worth knowing before we ask.
+    # The commands before the first write only check that there is a manager, so they run before the user is asked.
     probes = list(takewhile(lambda step: isinstance(step, RunProgram), steps))
     apply_plan(probes)
     if daemon_is_running() and not status.running:
@@ -67,7 +67,7 @@ def offer_hooks(agent: HookFormat, *, status_line: bool) -> Offer:
 
 
 def _entries_in_brief(agent: HookFormat, entries: Entries) -> list[str]:
-    """As JSON they fill two screens."""
+    """A summary of the entries, which as JSON would fill two screens."""
     command = with_tilde(shlex.join([*own_program(), "hook", agent.name]))
     lines = [f"+ hooks on {', '.join(agent.events)}", f"+ that run {command}"]
     return [*lines, "+ the gauge in the status line"] if entries.status_line() else lines
@@ -99,5 +99,5 @@ def offer_tokenizer(source: str | None, fetch: Callable[[str, Path], None]) -> O
 def _download(fetch: Callable[[str, Path], None], url: str, path: Path) -> None:
     try:
         fetch(url, path)
-    except UserError as error:  # its remedy names that command's options
+    except UserError as error:  # its remedy names options of `tokenizer fetch`, which `setup` lacks
         raise UserError(f"{error} The command for that is `ctxwatchd tokenizer fetch`") from error

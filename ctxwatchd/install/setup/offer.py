@@ -1,4 +1,4 @@
-"""One operation of `setup`: what it would change, in words, and how to make the change."""
+"""One offer of `setup`: what it would change, in words, and how to make the change."""
 
 import difflib
 import os
@@ -23,7 +23,7 @@ class Offer(NamedTuple):
 
 class Topic(NamedTuple):
     title: str
-    offer: Callable[[], Offer]  # asked in its turn, since it may depend on the operations before; raises like `apply`
+    offer: Callable[[], Offer]  # called in its turn, since it may depend on earlier topics; raises like `apply`
 
 
 def describe_operations(operations: Sequence[Operation], *, in_full: bool = False) -> list[str]:

@@ -40,7 +40,7 @@ def _remove_service(manager: Manager, operations: Sequence[Operation]) -> None:
 
 
 def agents_with_ours() -> Iterator[HookFormat]:
-    """Settings that cannot be parsed count if they name us: then the user must hear that they stay."""
+    """An agent whose settings cannot be parsed counts if they name us, so the user is told that our entries stay."""
     for agent in found_agents():
         found = status_of(agent)
         is_named = found.state == "unreadable" and b"ctxwatchd" in read_settings(found.path)
@@ -59,14 +59,14 @@ def offer_tokenizer_removal() -> Offer:
 
 
 def stored_files() -> list[Path]:
-    """On macOS the settings and the vocabulary lie in the same folder."""
+    """All in the state directory but the settings and the vocabulary, which on macOS lie there too."""
     with suppress(FileNotFoundError, NotADirectoryError):
         return sorted(set(state_folder().iterdir()) - {config_file(), vocabulary_file()})
     return []
 
 
 def published_shelves() -> list[Shelf]:
-    """Those whose note lies in a project. One that has moved is looked for here, near its old place and in the home."""
+    """Shelves whose note lies in a project. A moved project is sought here, near its old place and in the home."""
     shelves = [shelf for shelf in all_shelves() if shelf.project and shelf.published]
     gone = {(old, shelf.published) for shelf in shelves if (old := shelf.project) and not os.path.lexists(old)}
     if gone:

@@ -16,7 +16,7 @@ _BLOCK = re.compile(rf"(?ms)^{re.escape(BEGIN)}\r?\n.*?^{re.escape(END)}(?:\r?\n
 _OWN_LINE = re.compile(r"""(?m)^[^#\n]*ctxwatchd["']? init (?:bash|zsh|fish)""")
 _GAUGE = "'${CTXWATCHD_PROMPT_COLOR:+$CTXWATCHD_PROMPT_COLOR }'"
 
-# Each does nothing once the program is uninstalled, and can be read twice. That for bash may land in ~/.profile,
+# Each does nothing once the program is uninstalled, and is safe to source twice. Bash's may land in ~/.profile,
 # which sh reads too.
 _CODE = {
     "bash": f"""\

@@ -27,7 +27,7 @@ _NO_SERVER = f"no notification server is running; start one (such as dunst or ma
 
 
 class _Server(NamedTuple):
-    """One run of a notification server. The next one counts its ids from 1 again, and hands ours to others."""
+    """One run of a notification server. A restarted one reuses ids, so ours may name another program's bubble."""
 
     bus: str
     name: str  # unique on its bus

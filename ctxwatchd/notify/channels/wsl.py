@@ -20,7 +20,7 @@ $ErrorActionPreference = 'Stop'
 $manager = [Windows.UI.Notifications.ToastNotificationManager, Windows.UI.Notifications, ContentType = WindowsRuntime]
 $null = [Windows.Data.Xml.Dom.XmlDocument, Windows.Data.Xml.Dom.XmlDocument, ContentType = WindowsRuntime]
 """
-# The text travels as base64, which no quote in it can leave. A toast replaces the one with its tag and group.
+# The text is base64, so no quote in it can end the string. A toast replaces the one with its tag and group.
 _SHOW = """\
 $xml = New-Object Windows.Data.Xml.Dom.XmlDocument
 $xml.LoadXml([Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('{xml}')))

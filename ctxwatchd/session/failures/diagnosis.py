@@ -39,7 +39,7 @@ _KILLED = (124, 137, 142, 143)  # by timeout(1), SIGKILL, SIGALRM and SIGTERM
 class Failure(Struct, frozen=True, gc=False):
     """What went wrong in a call, whether or not the agent flagged it."""
 
-    signature: str  # a digest, equal for the same failure. Project memory stores it, so its making never changes
+    signature: str  # equal for the same failure. Project memory stores this digest, so its recipe must not change
     excerpt: str  # a line or two of the error, safe to keep
     tests: tuple[str, ...] = ()  # names of failing tests, safe to keep
     test_marks: tuple[str, ...] = ()  # digests of the failing tests
@@ -50,10 +50,10 @@ class Failure(Struct, frozen=True, gc=False):
     place: str = ""  # file:line, safe to keep
     instance: str = ""  # digest of the last error as printed, with its time
     hang: bool = False
-    figures: tuple[float, ...] = ()  # its measures, if it names no test and no place
+    figures: tuple[float, ...] = ()  # numbers in its output, such as a coverage, if it names no test and no place
 
 
-_Found: TypeAlias = Failure | str | None  # a string says why something that looks like a failure is none
+_Found: TypeAlias = Failure | str | None  # a string is the reason why an apparent failure is not one
 
 
 def diagnose(call: Call, result: ToolResult, at: Moment) -> Failure | None:
@@ -159,7 +159,7 @@ def _of_findings(found: Findings, output: str, text: str, at: Moment) -> Failure
     excerpt = lead or f"{names[0]} failed"
     place = place_of(lead, text)
     signature = min(test_marks) if names else digest(normalised(lead))
-    # A rebase that stops at one commit after another is getting on, though the conflicts read alike.
+    # A rebase that stops at one commit after another is making progress, so each commit is a failure of its own.
     if stopped_at := next((error for error in found.errors if error.startswith("error: could not apply ")), ""):
         signature = digest(stopped_at)
         error_marks = (signature,)
@@ -180,7 +180,7 @@ def _of_findings(found: Findings, output: str, text: str, at: Moment) -> Failure
 
 
 def _test_key(name: str) -> str:
-    """Runners print a test with or without its file and suite, and its line moves."""
+    """The bare name: runners print a test with or without its file and suite, and its line number can change."""
     for separator in (" > ", " › "):
         name = name.rpartition(separator)[2]
     return name
@@ -211,7 +211,7 @@ def _of_last_lines(command: Command, found: Findings, text: str, code: int | Non
 
 
 def _of_tool(call: Call, result: ToolResult, at: Moment) -> Failure:
-    """A tool's own error comes first, and is followed by what it was given or by the page that it saw."""
+    """Uses the first line: a tool's own error comes first, followed by its input or by the page that it saw."""
     lines = window(result.text, 2_000, 1).split("\n", 8)[:8]
     line = next((line for line in lines if line.strip() and not line.startswith("#")), "")
     subject = call.name if call.kind == "other" else call.target

@@ -21,7 +21,7 @@ _MAX_REMEMBERED = 4  # commands, sources and exceptions of one failure
 _MAX_PROMPTS = 200  # as far back as a rewind can reach
 _TARGET_CHARS = 240
 # A step is a prompt, a reply or a result.
-_PASSING_STEPS = 10  # an agent that has gone on for this long has found a way round
+_PASSING_STEPS = 10  # an agent that has worked on for this many steps has found a way round the failure
 _CHECK_STEPS = 150  # a check that has not been run again for this long says little about the code
 _NOTHING = Verdict()
 _PASSED = Verdict(passed=True)
@@ -32,8 +32,8 @@ class Failures(Struct):
     jobs: Jobs = field(default_factory=Jobs)
     trail: Trail = field(default_factory=Trail)
     step: int = 0
-    count: int = 0  # of all that were ever known
-    prompts: list[int] = field(default_factory=list)  # the calls before each prompt that still stands
+    count: int = 0  # of all failures ever known, which numbers them
+    prompts: list[int] = field(default_factory=list)  # the number of calls before each prompt that was not rewound
 
     def open(self) -> list[KnownFailure]:
         """Failing checks, failures that keep coming, and others that have only just happened. Oldest first."""
@@ -172,7 +172,7 @@ class Failures(Struct):
             job.judged = True
         elif command.log and not command.runs:
             last, rewritten = self.trail.started, self.trail.writer_of(command.log) is not None
-            # An old error stays in a log, and is no news when it is read again.
+            # An old error stays in a log, so reading it again gives the same source, unless a command rewrote the log.
             source = digest(command.log + failure.instance + (last.id if last and rewritten else ""))
             origin = last if last and (rewritten or command.log.endswith(".output")) else call
         return Sighting(call, origin, failure, source, tuple(map(kept, origin.command.runs)))
@@ -197,7 +197,7 @@ def _note_failure(known: KnownFailure, new: Sighting) -> None:
     known.test_marks = failure.test_marks or known.test_marks
     known.error_marks = failure.error_marks or known.error_marks
     if known.signature != failure.signature and known.signature in failure.error_marks:
-        return  # a new error leads the output, but this one has stayed
+        return  # a new error comes first in the output, but the known one is still there, so it keeps its description
     known.tests, known.place = failure.tests or known.tests, failure.place or known.place
     if failure.error_marks or not known.error_marks:
         known.error = failure.excerpt

@@ -13,7 +13,7 @@ class Job(Struct, array_like=True):
     id: str
     call: Call  # that started it
     running: bool = True  # it has not been seen to end
-    awaited: bool = False  # it was looked at since
+    awaited: bool = False  # the agent has polled it or read its log, or its result has come
     judged: bool = False  # it is known to have failed, passed or hung; a server that printed an error still runs
 
 
@@ -48,7 +48,7 @@ class Jobs(Struct):
         return None
 
     def given_up_for(self, call: Call) -> Job | None:
-        """A run of the same tests that was waited for in vain and is now started again: it hung."""
+        """The job that this call shows to have hung: it ran the same tests, and was polled but never gave a result."""
         command = call.command
         for job in self.by_id.values() if command.tests and not command.endless else ():
             if job.awaited and not job.judged and job.call.command.action == command.action:

@@ -14,12 +14,12 @@ SAME = 6
 SIMILAR = 4  # the same test with another error, or mostly the same errors
 LOOSE = 2  # a few old errors among new ones
 
-_FULL_PAGE = 8  # errors behind `head` or `tail`; there are probably more, and those may be shrinking
+_FULL_PAGE = 8  # with so many errors behind `head` or `tail`, more are probably hidden, and may be shrinking
 _VERSION = re.compile(r"(?<=\w)[=<>~@].*")
 
 
 def likeness(known: KnownFailure, new: Sighting, moves: list[Move]) -> int:
-    """0 for another failure. `moves` came between the two."""
+    """The degree of likeness; 0 for a different failure. `moves` came between the two."""
     failure, masked = new.failure, new.call.command.masked
     errors = _overlap(known.error_marks, failure.error_marks)
     if failure.hang and known.hang:
@@ -52,7 +52,7 @@ def is_next_file(known: KnownFailure, new: Sighting, moves: list[Move]) -> bool:
 
 def is_next_item(known: KnownFailure, new: Sighting) -> bool:
     """A retry keeps its operands; the same command on others is batch work."""
-    if not (known.runs and new.runs):  # as of a log that nobody was seen to write
+    if not (known.runs and new.runs):  # as for a failure read from a log whose writer is unknown
         return False
     last, run = known.runs[-1], new.runs[-1]
     if run.action != last.action:
@@ -79,7 +79,7 @@ def _overlap(old: tuple[str, ...], new: tuple[str, ...]) -> int:
 
 
 def _is_elsewhere(last_place: str, place: str, moves: list[Move]) -> bool:
-    """Whether the same message now comes from another file, other than a fresh script for the same attempt."""
+    """Whether the same message now comes from another file. A new script that retries the same thing does not count."""
     last, new = f"/{file_of(last_place)}", f"/{file_of(place)}"
     # One file may be spelled from any folder above it.
     if not (last_place and place) or last.endswith(new) or new.endswith(last):

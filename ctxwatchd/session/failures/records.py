@@ -30,7 +30,7 @@ class KnownFailure(Struct):
     hang: bool
     vague: bool  # never yet seen in detail
     first_call: int
-    times: int = 0  # that it was met, each source once
+    times: int = 0  # how often it was met, counting each source once
     test_marks: tuple[str, ...] = ()
     error_marks: tuple[str, ...] = ()
     exceptions: tuple[str, ...] = ()  # the classes that its tests have failed with
@@ -41,7 +41,7 @@ class KnownFailure(Struct):
     # The call that last showed it.
     tool: str = ""  # empty for a command
     target: str = ""
-    looks: bool = False  # it was a read or a search, whose miss is an answer
+    looks: bool = False  # it was a read or a search, for which finding nothing is an answer too
     checks: dict[Kind, str] = field(default_factory=dict)
     runs: tuple[Run, ...] = ()
     earlier: tuple[Run, ...] = ()  # other forms of that command that showed it
@@ -49,12 +49,12 @@ class KnownFailure(Struct):
     last_call: int = 0
     last_turn: int = 0
     last_step: int = 0
-    edits: int = 0  # that had been made by then
+    edits: int = 0  # how many edits had been made by then
     # What has happened since.
     recent: bool = True  # the work has not moved on: see `stuck.moved_on_calls`
-    persistent: bool = False  # it has raised an alert; `stuck` sets this and nothing else
+    persistent: bool = False  # it has raised an alert; the only field that the `stuck` package sets
     displaced: int = 0  # times in a row that its command has failed on something else
-    superseded: bool = False  # a later failure of the same action stands for it
+    superseded: bool = False  # a later failure of the same action replaces it, or that action has since worked
     doubtful: bool = False  # a check of its kind has run without failing, but may not cover it
 
     @property

@@ -19,7 +19,7 @@ def kept(run: Run) -> Run:
 
 
 def went_well(command: Command, output: str, *, changed: bool) -> bool:
-    """Of a call that showed no failure. Behind a pipe, that need not mean that there was none."""
+    """Whether a call that showed no failure really passed. A pipe or a filter can hide a failure."""
     if not command.masked or shows_success(output):
         return True
     if command.unseen or command.limited or (command.greps and output.strip() not in ("", "0")):
@@ -47,7 +47,8 @@ def _covers(known: KnownFailure, good: Run, bad: Run) -> bool:
     if good.action in programs.ADDRESSED:
         return same_address(good, bad)
     if good.action in programs.INTERPRETERS or good.action == "ssh":
-        return known.times == 1 or bool(known.earlier)  # unless one script has reproduced it, any will do
+        # If the same script failed repeatedly, only it can settle the failure. Otherwise any script can.
+        return known.times == 1 or bool(known.earlier)
     if not (known.test_marks or known.hang or known.vague):
         return True
     names, operands = " ".join(known.tests), (word for word in good.words if word[0] != "-")
@@ -57,7 +58,7 @@ def _covers(known: KnownFailure, good: Run, bad: Run) -> bool:
 def _covers_another_action(known: KnownFailure, good: Run, bad: Run) -> bool:
     if good.kind in (None, "other") or bad.is_special_suite or names_special_suite(*known.tests):
         return False
-    if good.kind == "tests" and known.vague:  # which tests failed is not known, so any that pass may be they
+    if good.kind == "tests" and known.vague:  # the failing tests are unknown, so any passing run may include them
         return bad.kind == "tests" and not good.is_special_suite
     is_whole = not good.is_special_suite and all(word[0] == "-" or word in (".", "./...") for word in good.words)
     if good.kind == "tests" and known.test_marks:

@@ -11,7 +11,7 @@ from ctxwatchd.session.moment import Moment
 MAX_LINES = 10  # of evidence for one sign
 
 _MIN_HELD_TOKENS = 100  # smaller results are cheap to keep and to fetch again
-_MAX_HELD = 150  # results followed one by one; beyond it the oldest small one is let go
+_MAX_HELD = 150  # results followed one by one; beyond it the oldest is dropped, unless it is in `unused`
 _MAX_UNUSED = 16
 _MAX_CLEARED = 100
 _MAX_TURNS = 16  # how far back a rewind is followed exactly
@@ -147,7 +147,7 @@ class Contents(Struct):
         masking.tokens += tokens
         masking.followed += len(gone)
         masking.waiting = [*masking.waiting, *gone][-_MAX_CLEARED:]
-        if not calls:  # which results went is unknown, so none may be taken to be there still
+        if not calls:  # the agent did not say which results it cleared, so none can be assumed to remain
             self.held, self.large_reads = {}, []
 
     def on_rewind(self, prompts: int) -> None:
@@ -170,7 +170,7 @@ class Contents(Struct):
         largest = sorted([*unused, *self.superseded], reverse=True)[:MAX_LINES]
         output = self.sizes.documents + self.sizes.outputs
         tokens = min(self.sizes.superseded + sum(size for size, _ in unused), output)
-        # Estimates that exceed the real size are of output that the agent has cut or cleared without saying so.
+        # If the estimates exceed the real size, the agent has silently cut or cleared output, so they are scaled down.
         scale = min(1, context / max(1, self.sizes.total))
         return Stale(int(tokens * scale), int(output * scale), context, tuple(sorted({line for _, line in largest})))
 

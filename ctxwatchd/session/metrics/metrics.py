@@ -19,7 +19,8 @@ class Metrics(Observer):
     contents: Contents = field(default_factory=Contents)
     missteps: Missteps = field(default_factory=Missteps)
 
-    overhead: int | None = None  # at most; what the first figure, or one after a compaction, leaves unexplained
+    # An upper bound: the part of the first figure, or of one after a compaction, that the contents do not explain.
+    overhead: int | None = None
     at_peak: Sizes = field(default_factory=Sizes)
     stalest: Stale = field(default_factory=Stale)  # of the contexts that a compaction has ended
     has_results: bool = False  # some agents record calls only

@@ -13,7 +13,7 @@ from ctxwatchd.text.clean import digest
 _MAX_MISSING = 16
 _MAX_FILES = 60
 _MAX_CHANGES = 40  # an undo further back than this is a change of mind
-_NUDGE_CHARS = 40  # "go on"; a longer prompt may tell of anything
+_NUDGE_CHARS = 40  # of a prompt such as "go on"; a longer one may say that what was missing is now there
 _ERROR_CHARS = 600  # looked at, at each end of a failed call's output
 
 _PUT_IN_PLACE = re.compile(r"(?i)\b(?:again|retry|now|install|add|creat|fixed|done|ready)")
@@ -21,7 +21,8 @@ _PUT_IN_PLACE = re.compile(r"(?i)\b(?:again|retry|now|install|add|creat|fixed|do
 
 class Sightings(Struct):
     count: int = 0
-    lines: list[int] = field(default_factory=list)  # of the newest, each with the line that it went against
+    # Of the newest sightings, and of the earlier lines that they contradict.
+    lines: list[int] = field(default_factory=list)
 
     def add(self, earlier: int, line: int) -> None:
         self.count += 1
@@ -80,7 +81,8 @@ class Missteps(Struct):
         named = file_key(_missing_name(call, text))
         if name := named or _missing_symbol(call, text):
             told = self.missing.get(name)
-            # The code uses a symbol, not the call, so it takes an edit that left it in use.
+            # A missing symbol is used by the code, not by the call, so it counts again only after an edit failed to
+            # remove it.
             told = told if named or (told and told.edits < self.edits) else None
             # Calls made together were all written before the first of them failed.
             if told and (call.request > told.request or not call.request) and call.line > told.line:
@@ -139,6 +141,6 @@ def _missing_name(call: Call, text: str) -> str:
 
 
 def _missing_symbol(call: Call, text: str) -> str:
-    """A digest, since the output is raw. Tests are often written before the symbol that they use."""
+    """A digest, since the output is not redacted. Test runs are left out: tests often precede the code they use."""
     symbol = absence.missing_symbol(text) if call.kind == "shell" and not call.command.tests else ""
     return symbol and digest(symbol)

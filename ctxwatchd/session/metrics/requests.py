@@ -103,7 +103,7 @@ class Requests(Struct):
     curve: Curve = field(default_factory=Curve)
     spend: Spend = field(default_factory=Spend)
     compactions: list[Compacted] = field(default_factory=list)
-    reported: bool = False  # whether any figure was
+    reported: bool = False  # whether any size was reported
     awaits_size: bool = False  # no figure since the last compaction
     unsized: bool = False  # the newest request has no point on the curve
 
@@ -115,7 +115,7 @@ class Requests(Struct):
             self.unsized |= not usage.repeat
             return
         if not self.reported:
-            self.curve, self.reported = Curve(), True  # the estimates so far only stood in for this
+            self.curve, self.reported = Curve(), True  # the curve so far held estimates, which reported sizes replace
         if usage.repeat and self.curve.steps and not self.unsized:
             self.curve.correct(usage.tokens, at.line)
         else:

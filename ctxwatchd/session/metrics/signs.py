@@ -29,7 +29,7 @@ _FORGETTING: dict[Sign, str] = {
 # The multiples of its threshold from which a sign is of medium and of high severity.
 _SHARE_STEPS = (1.5, 2.5)
 _COUNT_STEPS = (3, 6)
-_MANY_REREADS = 2  # times the least that is reported
+_MANY_REREADS = 2  # times `lost_in_middle_min_reads`
 
 
 class Pattern(Struct, frozen=True, kw_only=True):
@@ -44,7 +44,7 @@ class Pattern(Struct, frozen=True, kw_only=True):
 
 
 def share(part: float, whole: float) -> float | None:
-    """As a percentage from 0 to 100; None of nothing."""
+    """As a percentage from 0 to 100; None if `whole` is not above 0."""
     return round(min(100.0, max(0.0, 100 * part / whole)), 1) if whole > 0 else None
 
 
@@ -112,7 +112,7 @@ def _severity(value: float, threshold: float, steps: tuple[float, float]) -> Sev
 
 
 def _shown(lines: tuple[int, ...]) -> tuple[int, ...]:
-    # Line 0 stands for history that a fork left in another file.
+    # Line 0 stands for history that a fork inherited from another file.
     return tuple(sorted({line for line in lines if line})[-MAX_LINES:])
 
 

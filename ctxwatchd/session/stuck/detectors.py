@@ -18,12 +18,12 @@ from ctxwatchd.text.clean import digest
 # The project memory keeps the older ones.
 _MAX_ALERTS = 12
 _MAX_DOUBTS = 12
-_MAX_NOTED = 8  # fixes, and repeats
+_MAX_NOTED = 8  # of fixes, and of repeats
 _DETAILED_ALERTS = 3  # only the newest keep their attempts
 _SAME_TROUBLE_CALLS = 10  # a loop and strikes this close together are one episode
 _LOOP_ENDS_CALLS = 12  # two of the longest cycles
 _REMARK_CALLS = 6  # prose this soon after a failure is taken to be about it
-_DISPLACED_TIMES = 2  # once may be a typo in the next attempt
+_DISPLACED_TIMES = 2  # other errors in a row that end an alert; a single one may be a typo in the next attempt
 
 
 class Detectors(Struct):
@@ -114,9 +114,10 @@ class Detectors(Struct):
         )
 
     def _covering(self, lines: list[int] | None) -> Episode | None:
-        """The open alert that already tells of this trouble: one of the same command, or a near one of another kind.
+        """The open alert that already covers this trouble, so that it is not raised twice.
 
-        `lines` are the alerts of that command, and None for a loop.
+        For strikes, `lines` are the lines of the same command's alerts; one of those covers it, or a recent loop.
+        For a loop, `lines` is None, and any recent alert covers it.
         """
         for episode in reversed(self.open_alerts()):
             near = self.calls - episode.last_call <= _SAME_TROUBLE_CALLS
@@ -175,7 +176,7 @@ class Detectors(Struct):
         return episode
 
     def _touch(self, episode: Episode, at: Moment) -> None:
-        """The trouble goes on. An episode that seemed over opens again, and so alerts no second time."""
+        """Notes that the trouble goes on. An episode that seemed over is reopened, so there is no second alert."""
         self.revision += not episode.open
         if episode.line == at.line or not episode.open:
             at.explain(None, "alert", episode.summary)

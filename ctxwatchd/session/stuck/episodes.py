@@ -40,7 +40,7 @@ class Episode(Struct):
     tests: tuple[str, ...] = ()
     place: str = ""  # file:line
     files: list[str] = field(default_factory=list)
-    attempts: list[Attempt] = field(default_factory=list)  # the first and the latest
+    attempts: list[Attempt] = field(default_factory=list)  # the first and the latest few
     hypothesis: str = ""  # the agent's own words
     fix: str = ""  # what came between the last failure and the success
     alternatives: tuple[str, ...] = ()  # of an uncertainty

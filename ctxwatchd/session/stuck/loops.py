@@ -18,7 +18,7 @@ from ctxwatchd.text.clean import clip, digest
 _MAX_CYCLE = 6  # calls; longer rounds are work, and their failures still count as strikes
 _MAX_EDITS = 48
 _COMPARED_CHARS = 150  # from each end of a result, beside its length
-_STATE_CHARS = 400  # a longer result is a document, whatever words it holds
+_STATE_CHARS = 400  # a longer result is not a status report, even if it says "pending" or "running"
 
 _UNDER_WAY = re.compile(r"(?i)pending|running|in.progress|starting|queued|waiting|creating|building|provisioning")
 
@@ -51,7 +51,8 @@ class _Echo(Struct, frozen=True, gc=False, array_like=True):
 
 class Cycles(Struct):
     keys: list[int] = field(default_factory=list)  # of the latest calls with their results
-    matched: list[int] = field(default_factory=list)  # by period from 1: calls in a row that equal that much earlier
+    # At index n - 1: how many calls in a row have equalled the call n places before them.
+    matched: list[int] = field(default_factory=list)
     echoes: list[_Echo] = field(default_factory=list)
     request: int = 0
 
@@ -122,7 +123,7 @@ class Reapplied(Struct):
             self.edits.pop(key, None)
             if last is None or trail.calls - last.call > at.settings.stuck.moved_on_calls:
                 last = _Applied(path, 0, 0, at.turn, ())
-            # Going back and forth at the user's word is no loop, so only a round within one turn can alert.
+            # Going back and forth at the user's request is no loop, so the count passes 2 only within one turn.
             count = last.count + 1 if last.turn == at.turn and not self._is_switch(edit, last) else 2
             self.edits[key] = applied = _Applied(path, count, trail.calls, at.turn, (*last.lines[-4:], at.line))
             if len(self.edits) > _MAX_EDITS:
@@ -145,7 +146,7 @@ class Reapplied(Struct):
             return last is not next(other for other in reversed(self.edits.values()) if other.path == last.path)
         if confirmed:  # the same hunk twice in a row is meant for two places
             return trail.calls - last.call > 1
-        # It may be the retry of an edit that failed, so the undoing itself must have been seen.
+        # With no recorded result, this may be the retry of a failed edit, so it counts only if the undo was seen.
         undoing = self.edits.get(digest(edit.path + edit.new + edit.old))
         return undoing is not None and undoing.call > last.call
 

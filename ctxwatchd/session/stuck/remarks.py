@@ -104,7 +104,7 @@ def intent_in(text: str) -> str:
 
 
 def sets_aside(text: str) -> bool | None:
-    """Whether the agent says that a failure is not one to mend, or that it is; None if neither. Checking is neither."""
+    """True if the agent disowns a failure, False if it owns it, else None. Hedged sentences are skipped."""
     if not _mentions(text, _SET_ASIDE_HINTS):
         return None
     stated = [one for one in _sentences(text.lower().replace("’", "'")) if not _UNDECIDED.search(one)]
@@ -124,7 +124,8 @@ def is_new_task(prompt: str, failure: str) -> bool | None:
 
 def _mentions(text: str, hints: tuple[str, ...]) -> bool:
     start = text[:_READ_CHARS]
-    return bool([hint for hint in hints if hint in start])  # nearly always none, which a list tells soonest
+    # There is nearly always no hit, and then a list is quicker than `any`.
+    return bool([hint for hint in hints if hint in start])
 
 
 def _sentences(text: str) -> list[str]:

@@ -23,9 +23,9 @@ _LEAD_IN_CALLS = 3  # edits this shortly before a first failure belong to its at
 
 
 class Remark(Struct, frozen=True, array_like=True):
-    """A reply soon after a failure. It is kept as it is: most failures pass, and then nobody needs it read."""
+    """A reply soon after a failure. It is parsed only when needed, since most failures are gone at the next try."""
 
-    call: int  # the calls before it
+    call: int  # the number of calls before it
     start: str
     end: str
 
@@ -68,7 +68,8 @@ class Strikes(Struct):
         if _commits_over(moves) and _can_be_lived_with(tally, old):
             _tolerate(tally, True)
         found = worth(tally, old, new, moves, waited=trail.waited > old.last_call)
-        # A figure that has moved may be headway. Twice the same way, it is; back again, it is not.
+        # A changed figure in the output, such as a coverage, may mean progress. Its first move earns no points. A
+        # further move in the same direction restarts the count, and one in the opposite direction counts as usual.
         drift = _drift(tally.figures, failure.figures) if new.action == old.action else 0
         gains = bool(drift) and drift == tally.drift
         if drift and not tally.drift:

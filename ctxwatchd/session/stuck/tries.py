@@ -13,9 +13,9 @@ from ctxwatchd.session.stuck.episodes import Attempt
 from ctxwatchd.shell import programs
 from ctxwatchd.shell.output import is_crash
 
-# A try is worth points. The less sure it is that nothing moved, the more tries it takes to reach three strikes.
+# A try earns points, and a full strike is `STRIKE`. One that may have made progress earns less, so it alerts later.
 STRIKE = SAME
-_ADJUSTED = 3  # the fifth such try alerts
+_ADJUSTED = 3  # for a try with other arguments or on other files; the fifth such try alerts
 
 _MIN_STEM_CHARS = 4
 _SELECTION = re.compile(
@@ -29,16 +29,16 @@ class Tally(Struct):
     """The tries at one known failure."""
 
     points: int = STRIKE
-    owed: int = 0  # points that the last try earns if a closer look shows the same failure
+    owed: int = 0  # points withheld from a vague try, and added if a closer look shows the same failure
     count: int = 1
     smallest: int = 0  # the fewest things that have failed at once
     passed: int = 0
     figures: tuple[float, ...] = ()
-    drift: int = 0  # the way that they last moved
+    drift: int = 0  # the direction in which `figures` last moved: 1, -1, or 0 if they have not
     setup: str = ""
     digests: list[str] = field(default_factory=list)  # of the calls that have shown it since the last change
     request: int = 0
-    dismissed: bool = False  # the agent said that it was there before its work
+    dismissed: bool = False  # the agent set it aside, as by saying that it was there before its work
     tolerated: bool = False  # work went on past it: a commit, or a prompt for other work
     alert: int = 0  # the line of its episode
     hypothesis: str = ""
@@ -108,14 +108,14 @@ def _without_a_change(tally: Tally, old: KnownFailure, new: Sighting, waited: bo
 
 
 def _is_worked_on(old: KnownFailure, new: Sighting, moves: list[Move]) -> bool:
-    """Whatever was said of it: it bars a commit, its test is run by name, or that test's file is edited."""
+    """Whether a failure set aside matters after all: it blocks git, or its test is run by name or its file edited."""
     if new.action.startswith("git ") or any(name in new.call.target for name in old.tests):
         return True
     return any("::" in name and touches(moves, name.partition("::")[0]) for name in old.tests)
 
 
 def _rereads(old: KnownFailure, new: Sighting) -> bool:
-    """The same program with another pipe or verbosity, or a check that is only aimed differently."""
+    """Whether it only looks again: the same run with another pipe or verbosity, or a check on another selection."""
     run, known = new.runs[-1], (*old.runs, *old.earlier)
     if run in known:
         return True
