@@ -70,9 +70,9 @@ class StuckSettings(Section):
     """When an agent counts as stuck."""
 
     enabled: Annotated[bool, "Look for repeated failures, loops and uncertainty."] = True
-    strikes: Annotated[Repeats, "Alert when the same problem has failed this often with no success between."] = 3
+    strikes: Annotated[Repeats, "Alert when the same failure has failed this often with no success between."] = 3
     loop_rounds: Annotated[Repeats, "Alert when an approach has come round this often with the same result."] = 3
-    moved_on_calls: Annotated[Count, "A problem not seen for this many tool calls is dropped, with its alert."] = 40
+    moved_on_calls: Annotated[Count, "A failure not seen for this many tool calls is dropped, with its alert."] = 40
     moved_on_turns: Annotated[Count, "The same, in prompts."] = 4
     worn_compactions: Annotated[Count, 'From this many compactions on, the advice is "hand off", not "compact".'] = 3
     worn_turns: Annotated[Count, "The same from this many prompts on."] = 150
@@ -98,7 +98,7 @@ class GaugeSettings(Section):
 
 
 class Thresholds(Section):
-    """The ladder, in percent. Each step fires once."""
+    """The ladder, in percent. Each rung fires once."""
 
     caution: Annotated[Percent, "The level turns to caution; a silent note."] = 50
     advise: Annotated[Percent, "A low-urgency notification, once a session."] = 60
@@ -106,7 +106,7 @@ class Thresholds(Section):
     full_save: Annotated[Percent, "Another; from here on `save` defaults to --full."] = 75
     danger: Annotated[Percent, "The level turns to danger; a note, a journal entry and a notification."] = 80
     last_call: Annotated[Percent, "An urgent notification."] = 90
-    rearm: Annotated[Percent, "Steps from `checkpoint` up fire again after a fall of this many points."] = 10
+    rearm: Annotated[Percent, "Rungs from `checkpoint` up fire again after a fall of this many points."] = 10
 
 
 class Notes(Section):
