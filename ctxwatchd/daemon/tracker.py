@@ -29,7 +29,7 @@ from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.database import PROCESS, SavedState, Store, StoreError, decode_record
 from ctxwatchd.storage.moves import settle
 from ctxwatchd.storage.paths import session_key
-from ctxwatchd.storage.projects import current_path
+from ctxwatchd.storage.projects import current_path, has_moved
 from ctxwatchd.storage.records import NewerFormatError
 from ctxwatchd.tailing.lines import Stamp
 from ctxwatchd.text.times import epoch_of
@@ -184,7 +184,7 @@ class Tracker:
         cwd, place = session.cwd, tracked.place
         if place is None or tracked.cwd != cwd or (place.project and current_path(place.project) != place.project):
             period = int(time.monotonic()) // _PLACE_KEPT_SECONDS
-            place = tracked.place = _place(cwd and current_path(cwd), bool(session.model), period)
+            place = tracked.place = _place(cwd, session.started if has_moved(cwd) else "", bool(session.model), period)
             tracked.cwd = cwd
             if place.project and not self.settings.excludes(place.project):
                 _settle(place.project, period)
@@ -246,9 +246,9 @@ class Tracker:
 
 
 @lru_cache(maxsize=64)
-def _place(cwd: str, names_model: bool, _period: int) -> Place:
+def _place(cwd: str, started: str, names_model: bool, _period: int) -> Place:
     """Remembered briefly: at the start many sessions share a folder, and each look costs a thread."""
-    return within(_PLACE_PATIENCE_SECONDS, lambda: place_of(cwd, names_model)) or Place(
+    return within(_PLACE_PATIENCE_SECONDS, lambda: place_of(cwd, started, names_model)) or Place(
         cwd if os.path.isabs(cwd) else None
     )
 

@@ -9,7 +9,7 @@ Category: TypeAlias = Literal["architecture", "conventions", "gotchas", "integra
 CATEGORIES: tuple[Category, ...] = ("architecture", "conventions", "gotchas", "integrations")
 
 
-class Incident(Struct, omit_defaults=True):
+class Incident(Struct, forbid_unknown_fields=True, omit_defaults=True):
     """An entry of the `events` document."""
 
     key: str  # the same whenever the same thing is recorded again
@@ -29,7 +29,7 @@ class Incident(Struct, omit_defaults=True):
         return self.kind in ("three-strikes", "loop")
 
 
-class Choice(Struct, omit_defaults=True):
+class Choice(Struct, forbid_unknown_fields=True, omit_defaults=True):
     """An entry of the `decisions` document."""
 
     key: str
@@ -43,7 +43,7 @@ class Choice(Struct, omit_defaults=True):
     alternatives: tuple[str, ...] = ()
 
 
-class Lesson(Struct, omit_defaults=True):
+class Lesson(Struct, forbid_unknown_fields=True, omit_defaults=True):
     """An entry of the `patterns` document."""
 
     id: str
@@ -56,7 +56,7 @@ class Lesson(Struct, omit_defaults=True):
     place: str = ""  # file or file:line
 
 
-class Memory(Struct):
+class Memory(Struct, forbid_unknown_fields=True):
     version: int = 1
     incidents: list[Incident] = field(default_factory=list)  # oldest first
     choices: list[Choice] = field(default_factory=list)

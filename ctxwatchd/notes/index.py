@@ -27,7 +27,7 @@ _LIST_AND_MARKERS_CHARS = 980
 SHELVED_NOTE_CHARS = NOTE_CHARS - _LIST_AND_MARKERS_CHARS  # so that the project's file as a whole keeps the limit
 
 
-class NoteEntry(Struct, kw_only=True):
+class NoteEntry(Struct, forbid_unknown_fields=True, kw_only=True):
     """One session's note. Times are seconds since the epoch."""
 
     agent: str
@@ -59,7 +59,7 @@ class NoteEntry(Struct, kw_only=True):
         return not (self.retired or self.unlisted)
 
 
-class Shelf(Struct):
+class Shelf(Struct, forbid_unknown_fields=True):
     version: int = 2
     project: str | None = None
     entries: dict[str, NoteEntry] = field(default_factory=dict)  # by the name of the session's folder

@@ -11,6 +11,7 @@ from ctxwatchd.project.folders import RefusedError
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.files import locked
 from ctxwatchd.storage.layout import QUICK_NOTE, SESSIONS
+from ctxwatchd.storage.moves import settle
 from ctxwatchd.storage.paths import project_folder
 from ctxwatchd.storage.projects import current_path
 
@@ -22,6 +23,7 @@ def publish(project: str | None, settings: Settings, fresh: str | None = None, *
     """
     if project is None:
         return read_shelf(project)
+    settle(project)
     project = current_path(project)
     with locked(project_folder(project) / SESSIONS):
         shelf = read_shelf(project)

@@ -3,6 +3,7 @@
 The daemon and the commands both come here, so every change is made under a lock.
 """
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -29,7 +30,7 @@ _LISTED_SECONDS = _DAY_SECONDS  # a finished session leaves the project file's l
 _TASK_CHARS = 120
 
 
-class Card(Struct, kw_only=True):
+class Card(Struct, forbid_unknown_fields=True, kw_only=True):
     """Lies beside a note, and holds what the index could not be given again from the note alone."""
 
     version: int = 1
@@ -132,13 +133,14 @@ def _cards(shelf: Shelf) -> dict[str, Card]:
 
 
 def _completed(project: str | None, stored: Stored[Shelf]) -> Shelf:
-    """The index as stored, with every note on disk that a lost or damaged one does not list."""
+    """The index as stored, with every note on disk that it does not list."""
     shelf = stored.value or Shelf()
     shelf.project = project and current_path(project)
-    if stored.condition in ("missing", "damaged"):
-        for note in sorted((project_folder(project) / SESSIONS).glob(f"*/{NOTE}")):
+    sessions = project_folder(project) / SESSIONS
+    for key in sorted(os.listdir(sessions)) if sessions.is_dir() else ():
+        if key not in shelf.entries or stored.condition == "damaged":
             with suppress(OSError):
-                _restore(shelf, note)
+                _restore(shelf, sessions / key / NOTE)
     return shelf
 
 

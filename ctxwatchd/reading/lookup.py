@@ -11,6 +11,7 @@ from ctxwatchd.agents.base import Process
 from ctxwatchd.agents.common.processes import ancestors
 from ctxwatchd.errors import UserError
 from ctxwatchd.reading.discovery import existing_roots, transcripts
+from ctxwatchd.reading.place import project_of_session
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import Survey, survey_file, survey_to_end
 from ctxwatchd.session.state import Session
@@ -67,7 +68,7 @@ def project_sessions(project: str | None, settings: Settings, *, hours: float) -
     paths = (project, project and filed_under(project))
     wanted = _surveys(
         settings,
-        lambda read: project_of(read.cwd) in paths,
+        lambda read: project_of_session(read) in paths,
         since=lambda: found[0].modified - hours * 3600 if found else 0.0,
     )
     for survey in islice(wanted, _MAX_PROJECT_SESSIONS):
@@ -77,7 +78,7 @@ def project_sessions(project: str | None, settings: Settings, *, hours: float) -
 
 def recent_sessions(settings: Settings, *, hours: float) -> list[Survey]:
     oldest = time.time() - hours * 3600
-    return list(_surveys(settings, lambda read: not settings.excludes(project_of(read.cwd)), since=lambda: oldest))
+    return list(_surveys(settings, lambda read: not settings.excludes(project_of_session(read)), since=lambda: oldest))
 
 
 def is_caller(survey: Survey) -> bool:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_settings import SettingsError
 
 from ctxwatchd.errors import UserError
-from ctxwatchd.settings.model import DEFAULTS, PREFIX, Overrides, Settings
+from ctxwatchd.settings.model import DEFAULTS, PREFIX, Overrides, Settings, is_setting
 from ctxwatchd.settings.sections import ModelSize
 from ctxwatchd.storage.paths import config_file
 
@@ -46,7 +46,7 @@ def setting_variables() -> dict[tuple[str, ...], str]:
     found: dict[tuple[str, ...], str] = {place: alias for alias, place in _ALIASES.items() if os.environ.get(alias)}
     for name, value in os.environ.items():
         place = tuple(name[len(PREFIX) :].lower().split("__"))
-        if value and name.upper().startswith(PREFIX) and place[0] in Settings.model_fields:
+        if value and is_setting(name, value) and name.upper().startswith(PREFIX) and place[0] in Settings.model_fields:
             found[place] = name
     return found
 

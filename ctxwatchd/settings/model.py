@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 from typing import Self
 
 from pydantic import Field, model_validator
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+from pydantic_settings import BaseSettings, EnvSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
 from ctxwatchd.settings.sections import (
     Files,
@@ -99,10 +99,18 @@ class Settings(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
+        # A variable for a whole section holds a JSON table. Any other, such as CTXWATCHD_LOG=1, is not ours.
+        if isinstance(env_settings, EnvSettingsSource):
+            variables = env_settings.env_vars.items()
+            env_settings.env_vars = {name: text for name, text in variables if is_setting(name, text or "")}
         return env_settings, init_settings  # the file's content arrives as arguments; a project's .env is never read
 
 
 DEFAULTS = Settings.model_construct()
+
+
+def is_setting(variable: str, value: str) -> bool:
+    return "__" in variable or value.lstrip().startswith("{")
 
 
 def covers(pattern: str, project: str) -> bool:

@@ -158,8 +158,6 @@ def _read_one(simple: Simple, command: Command, depth: int) -> list[Run]:
     command.ends_looking = program in programs.LOOKING
     if command.ends_looking:
         return _read_look(simple, launch, piped, command)
-    if piped and program in programs.INTERPRETERS:  # it formats what came before
-        return []
     if depth < _MAX_NESTING and arguments and arguments[-1][0] in "\"'":
         if program == "ssh":
             return _read_remote(unquoted(arguments[-1]), command, depth + 1)
@@ -167,6 +165,8 @@ def _read_one(simple: Simple, command: Command, depth: int) -> list[Run]:
             return _read_all(split(unquoted(arguments[-1])), command, depth + 1)
     launch.setup = ""
     run, inline = run_of(launch)
+    if piped and (inline or run.action == "json.tool"):
+        return []  # it formats what came before
     command.setup += launch.setup
     command.script |= inline
     command.unseen |= bool(simple.output)

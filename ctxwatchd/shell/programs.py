@@ -34,8 +34,11 @@ class Launcher(NamedTuple):
     after: str = ""  # the program follows one of these words; without one, nothing is launched
 
 
-_UV = "--extra --group --with --with-requirements --python -p --project --directory --package --env-file --from"
-_CONTAINER = Launcher("-e --env --env-file -u --user -w --workdir", operands=1)
+_UV = (
+    "--extra --group --only-group --no-group --index --with --with-requirements "
+    "--python -p --project --directory --package --env-file --from"
+)
+_CONTAINER = Launcher("-e --env --env-file -u --user -w --workdir -v --volume -p --name --entrypoint", operands=1)
 _NIX = Launcher(after="-c --command")
 LAUNCHERS = {
     **dict.fromkeys(_set("do then else elif if ! { time nohup exec stdbuf caffeinate xvfb-run bunx"), Launcher()),
@@ -46,9 +49,12 @@ LAUNCHERS = {
     **dict.fromkeys(("npx", "npm exec"), Launcher("-p --package -w --workspace")),
     **dict.fromkeys(("uv run", "uvx"), Launcher(_UV)),
     **dict.fromkeys(("conda run", "pixi run"), Launcher("-n --name -p --prefix -e --environment")),
-    **dict.fromkeys(("docker exec", "docker compose exec", "docker-compose exec", "podman exec"), _CONTAINER),
+    **dict.fromkeys(
+        ("docker exec", "docker compose exec", "docker compose run", "docker-compose exec", "podman exec"), _CONTAINER
+    ),
     **dict.fromkeys(("nix develop", "nix shell"), _NIX),
     **dict.fromkeys(("mise exec", "mise x", "kubectl exec"), Launcher(after="--")),
+    "command": Launcher(),
     "direnv exec": Launcher(operands=1),
     "env": Launcher("-u --unset -C --chdir"),
     "nice": Launcher("-n"),
@@ -68,11 +74,23 @@ VERB_GROUPS = _actions(
     gh="pr run issue workflow", glab="mr", docker="compose", podman="compose"
 )  # a second verb follows
 FRONT_ENDS = frozenset(("python manage.py", "php artisan"))  # their first argument is the verb
-# Options that can stand before a verb, and take the next word.
-VALUED = _set(
-    """-C -c -F -f -n -o -p -i -l -u -k -s -R -W -X --filter --prefix --cwd --dir --directory --project --workspace
-    --git-dir --work-tree --repo --file --context --namespace --manifest-path -ExecutionPolicy"""
-)
+# By program, the options that can stand before its verb or script, and take the next word.
+VALUED = {
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun", "turbo"), "--filter -F --prefix --cwd --dir -C --workspace"),
+    **dict.fromkeys(("uv", "poetry", "hatch", "mise"), "--directory --project -C -P -e"),
+    **dict.fromkeys(("docker", "docker-compose", "podman"), "-f --file -p --context -H --profile --env-file"),
+    **dict.fromkeys(("kubectl", "helm"), "-n --namespace --context"),
+    **dict.fromkeys(("make", "just", "go", "cargo"), "-C -f --manifest-path"),
+    **dict.fromkeys(("mvn", "mvnw", "gradle", "gradlew"), "-f -p -pl -s -P"),
+    **dict.fromkeys(("pwsh", "powershell"), "-ExecutionPolicy"),
+    "git": "-C -c --git-dir --work-tree",
+    "gh": "-R --repo",
+    "aws": "--profile --region",
+    "python": "-W -X",
+    "node": "-r --require --import",
+    "java": "-cp",
+}
+SEVERAL_GOALS = _set("make mvn mvnw gradle gradlew")  # as in `mvn clean test`
 
 NEUTRAL = _set("cd pushd popd export local set unset source . for done fi esac case exit break continue } :")
 WAITING = _set("sleep wait watch until while start-sleep")

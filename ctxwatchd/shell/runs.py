@@ -36,8 +36,11 @@ class Run(Struct, frozen=True, gc=False, array_like=True):
     @property
     def kind(self) -> Kind | None:
         """The kind of check that it is, if it is one."""
-        is_front_end = self.action in programs.FRONT_ENDS and self.words
-        return _kind_of(f"{self.program} {self.words[0]}" if is_front_end else self.action)
+        if self.action in programs.FRONT_ENDS and self.words:
+            return _kind_of(f"{self.program} {self.words[0]}")
+        if self.program in programs.SEVERAL_GOALS:
+            return next(filter(None, map(programs.GOALS.get, reversed(self.words))), None) or _kind_of(self.action)
+        return "tests" if self.program == "node" and "--test" in self.words else _kind_of(self.action)
 
     @property
     def wraps(self) -> bool:
@@ -91,6 +94,7 @@ def run_of(launch: Launch) -> tuple[Run, bool]:
     """Also whether it carries its own program, as `python -c` does. Adds make's variables to the launch's setup."""
     program, previous, inline = launch.program, "", False
     words: list[str] = []
+    valued = programs.VALUED.get(program, "").split()
     action, wants_verb = program, program in programs.WITH_VERBS or program in programs.INTERPRETERS
     for word in launch.arguments:
         if program in programs.INTERPRETERS and wants_verb and word in ("-c", "-e", "--eval", "-", "-Command"):
@@ -99,7 +103,7 @@ def run_of(launch: Launch) -> tuple[Run, bool]:
             words += () if _VERBOSITY.match(word) else (word,)
         elif program == "make" and "=" in word:
             launch.setup += "" if _VERBOSITY_VARIABLE.match(word) else word
-        elif wants_verb and (previous not in programs.VALUED or _VERBOSITY.match(previous)):
+        elif wants_verb and previous not in valued and not (word.isdecimal() or word[0] == "+"):
             if word != "run" or program not in programs.SCRIPT_RUNNERS:
                 action += f" {unquoted(word).rpartition('/')[2][:_MAX_VERB_CHARS]}"
                 wants_verb = action in programs.VERB_GROUPS
@@ -112,11 +116,13 @@ def run_of(launch: Launch) -> tuple[Run, bool]:
 def _launched_at(program: str, words: list[str], position: int) -> int | None:
     """Where the program that this one launches stands; None if it launches none."""
     if program == "python":
-        options = words[position : _past_options(words, position, "-W -X")]
+        options = words[position : _past_options(words, position, programs.VALUED[program])]
         return position + options.index("-m") + 1 if "-m" in options else None
+    if program == "command" and words[position : position + 1] in (["-v"], ["-V"]):
+        return None
     name = program
     while name not in programs.LAUNCHERS:
-        position = _past_options(words, position, programs.VALUED)
+        position = _past_options(words, position, programs.VALUED.get(program, ""))
         if position >= len(words) or (name != program and name not in programs.VERB_GROUPS):
             return None
         name, position = f"{name} {words[position]}", position + 1
@@ -129,8 +135,8 @@ def _past_launcher(launcher: Launcher, words: list[str], position: int) -> int |
     return _past_options(words, _past_options(words, position, launcher.valued) + launcher.operands, "")
 
 
-def _past_options(words: list[str], position: int, valued: str | frozenset[str]) -> int:
-    takes_value = valued.split() if isinstance(valued, str) else valued
+def _past_options(words: list[str], position: int, valued: str) -> int:
+    takes_value = valued.split()
     while position < len(words) and words[position][0] == "-":
         position += 1 + (words[position] in takes_value)
     return position

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from ctxwatchd.storage.files import locked
 from ctxwatchd.storage.layout import PROJECTS, WHEREABOUTS
 from ctxwatchd.storage.paths import project_folder, state_folder
-from ctxwatchd.storage.projects import birth_of, filed_under, folder_name, repository_of
+from ctxwatchd.storage.projects import birth_of, filed_under, folder_name, moved_nearby, repository_of
 from ctxwatchd.storage.records import Format, NewerFormatError
 
 _MAX_KNOWN = 2_000  # projects, and moves
@@ -35,6 +35,8 @@ def settle(project: str | None) -> None:
     """
     for path in dict.fromkeys((project, repository_of(project))) if project else ():
         with suppress(OSError, NewerFormatError):
+            if elsewhere := moved_nearby(path):
+                _settle(elsewhere)
             if os.path.isdir(path):
                 _settle(path)
 
@@ -59,14 +61,15 @@ def search(wanted: Collection[tuple[str, str]], starts: Iterable[Path]) -> dict[
 def _settle(project: str) -> None:
     file, birth = state_folder() / WHEREABOUTS, birth_of(project)
     known = FORMAT.read(file).value or _Whereabouts()
-    if filed_under(project) == project and known.births.get(project, "") == birth and project not in known.moved:
+    if filed_under(project) == project and known.births.get(project, "") == birth:
         return
     with locked(state_folder() / PROJECTS):
         stored, old = FORMAT.read(file), filed_under(project)
         known = stored.value or _Whereabouts()
-        known.moved.pop(project, None)
+        old = old.removesuffix("/.")
         known.births[project] = birth
         if old != project:
+            known.moved.pop(project, None)
             known.moved[old] = project
         known.moved = dict(list(known.moved.items())[-_MAX_KNOWN:])
         if len(known.births) > _MAX_KNOWN:

@@ -16,18 +16,20 @@ _MAX_POINTER_BYTES = 4_096  # a path
 _USUAL_NOTES = ("memory/CRASH_CONTEXT.md", ".memory/CRASH_CONTEXT.md")
 _MAX_NOTE_BYTES = 1 << 20
 _MAX_MOVES = 16  # in a row
-_STATX_BYTES, _STATX_BTIME, _STATX_BTIME_AT, _AT_FDCWD = 256, 0x800, slice(80, 92), -100  # see statx(2)
+_MAX_LISTED_FOLDERS = 100
+# See statx(2). Of its answer we read the mask of valid fields, and the time of birth.
+_STATX_BYTES, _STATX_LAYOUT, _STATX_BTIME, _AT_FDCWD, _NO_FOLLOW = 256, "=I76xqI", 0x800, -100, 0x100
 _MAX_REMEMBERED = 256  # far more worktrees than have a live session
 
 # A session's last records can be written after its throw-away worktree is gone.
 _repositories: dict[str, str] = {}
 
 
-def project_of(cwd: str) -> str | None:
+def project_of(cwd: str, since: float = 0.0) -> str | None:
     """The worktree root above a folder, else the folder. It need not exist, nor be fit to write to."""
     if not os.path.isabs(cwd) or "\0" in cwd:
         return None
-    folder = candidate = current_path(os.path.realpath(cwd))
+    folder = candidate = current_path(os.path.realpath(cwd), since)
     while not is_home_or_above(candidate):
         if any(os.path.lexists(os.path.join(candidate, marker)) for marker in _MARKERS):
             folder = candidate
@@ -45,7 +47,7 @@ def repository_of(project: str) -> str:
     if not os.path.lexists(marker):
         return _repositories.get(project, project)
     _repositories.pop(project, None)
-    private = _pointed_to(marker, "gitdir: ")
+    private = current_path(_pointed_to(marker, "gitdir: "))
     worktrees = os.path.dirname(private)
     # Anyone can ship a `.git` file. Only the repository's own pointer back shows that the worktree is its.
     if os.path.basename(worktrees) != "worktrees" or _pointed_to(f"{private}/gitdir") != os.path.realpath(marker):
@@ -60,42 +62,92 @@ def repository_of(project: str) -> str:
     return main
 
 
-def current_path(folder: str) -> str:
-    """Where a folder is now, if it is gone because its project is known to have moved."""
+def current_path(folder: str, since: float = 0.0) -> str:
+    """Where a folder is now, if its project is known to have moved.
+
+    Another project may have taken the old place. `since`, a time at which the folder was in use, tells which is meant.
+    """
     moved = _whereabouts("moved")
     for _ in range(_MAX_MOVES if moved else 0):
         old = max((old for old in moved if f"{folder}/".startswith(f"{old}/")), key=len, default=None)
-        if old is None or os.path.lexists(old):
+        if old is None:
+            break
+        if since and (birth := birth_of(old)):
+            if float(birth.partition(" ")[2]) <= since:
+                break
+        elif _is_folder(old) or _has_state(old):
             break
         folder = moved[old] + folder[len(old) :]
     return folder
 
 
+def has_moved(folder: str) -> bool:
+    """Whether a project has ever moved away from here."""
+    return any(f"{folder}/".startswith(f"{old}/") for old in _whereabouts("moved"))
+
+
 def filed_under(project: str) -> str:
     """The project's path, or the one that it had before a move that no writer has taken note of yet."""
     if _has_state(project):
-        return project
+        # If those things belong to a project that has moved away, the answer is a name under which nothing is filed.
+        return f"{project}/." if _is_folder(project) and moved_nearby(project) else project
     if (births := _whereabouts("births")) and (birth := birth_of(project)):
         for old, known in births.items():
             if known == birth and birth_of(old) != birth and _has_state(old):
                 return old
-    return _owner_of_note_in(project) or project
+    old = _owner_of_note_in(project)
+    return old if old and not moved_nearby(old) else project  # or else this is only a copy of it
+
+
+def moved_nearby(project: str) -> str:
+    """Where the folder that was known at this path lies now, if it is beside that place or one level further down."""
+    known = _whereabouts("births").get(project)
+    if not known or birth_of(project) == known:
+        return ""
+    parent = os.path.dirname(project)
+    beside = _folders_in(parent)
+    # On macOS, listing the folders in the home brings up permission dialogs.
+    further = [] if is_home_or_above(parent) else beside[:_MAX_LISTED_FOLDERS]
+    for entry in (*beside, *(inner for folder in further for inner in _folders_in(folder.path))):
+        if known.startswith(f"{entry.inode()} ") and birth_of(entry.path) == known and not _has_state(entry.path):
+            return entry.path
+    return ""
 
 
 def birth_of(folder: str) -> str:
-    """Empty where the system does not tell. An inode alone would not do, as they are used again."""
+    """Its inode and time of birth; empty where the system does not tell. Inodes alone are used again."""
     try:
-        found = os.stat(folder)
+        found = os.lstat(folder)
         if sys.platform != "linux":
             return f"{found.st_ino} {found.st_birthtime}"
         import ctypes  # Python does not give the time of birth on Linux
+        import struct
 
         answer = ctypes.create_string_buffer(_STATX_BYTES)
-        failed = ctypes.CDLL(None).statx(_AT_FDCWD, os.fsencode(folder), 0, _STATX_BTIME, answer)
+        failed = ctypes.CDLL(None).statx(_AT_FDCWD, os.fsencode(folder), _NO_FOLLOW, _STATX_BTIME, answer)
     except (OSError, ValueError, AttributeError, ImportError):
         return ""
-    known = not failed and int.from_bytes(answer.raw[:4], sys.byteorder) & _STATX_BTIME
-    return f"{found.st_ino} {answer.raw[_STATX_BTIME_AT].hex()}" if known and any(answer.raw[_STATX_BTIME_AT]) else ""
+    fields, seconds, nanoseconds = struct.unpack_from(_STATX_LAYOUT, answer)
+    return f"{found.st_ino} {seconds}.{nanoseconds:09}" if not failed and fields & _STATX_BTIME and seconds else ""
+
+
+def _is_folder(path: str) -> bool:
+    """A link that was left in a project's old place is none."""
+    return os.path.isdir(path) and not os.path.islink(path)
+
+
+def _folders_in(folder: str) -> "list[os.DirEntry[str]]":
+    try:
+        with os.scandir(folder) as entries:
+            return [entry for entry in entries if entry.is_dir(follow_symlinks=False)]
+    except OSError:
+        return []
+
+
+def usual_note_in(project: str) -> str:
+    """The file in one of the usual places that holds a note of ours, if any does."""
+    holding = (name for name in _USUAL_NOTES if b"<!-- ctxwatchd:" in _start_of(f"{project}/{name}", _MAX_NOTE_BYTES))
+    return next(holding, "")
 
 
 def _has_state(project: str) -> bool:
@@ -108,7 +160,7 @@ def _owner_of_note_in(project: str) -> str:
     projects = os.path.join(state_folder(), PROJECTS)
     for name in _listed(projects) if shown else ():
         old = _object_in(os.path.join(projects, name, SHELF)).get("project")
-        if isinstance(old, str) and not os.path.lexists(old) and folder_name(old) == name:
+        if isinstance(old, str) and not _is_folder(old) and folder_name(old) == name:
             sessions = os.path.join(projects, name, SESSIONS)
             notes = (_start_of(os.path.join(sessions, key, NOTE), _MAX_NOTE_BYTES) for key in _listed(sessions))
             # A note's last line names its transcript, in a quick save too.

@@ -42,7 +42,10 @@ class Stored(Generic[ValueT]):
 
 @dataclass(frozen=True)
 class Format(Generic[ValueT]):
-    """`kind` has a `version` field. Migration n takes the plain JSON of version n + 1 to the next, in place."""
+    """`kind` has a `version` field, and should forbid unknown ones: a misspelt key would otherwise be dropped unseen.
+
+    Migration n takes the plain JSON of version n + 1 to the next, in place.
+    """
 
     kind: type[ValueT]
     migrations: tuple[Callable[[dict[str, Any]], None], ...] = ()
@@ -60,7 +63,7 @@ class Format(Generic[ValueT]):
             return Stored(None, "missing")
         with suppress(ValueError, RecursionError):
             value = msgspec.json.decode(data, type=self.kind)
-            if getattr(value, "version", None) == self.version:
+            if getattr(value, "version", None) == self.version and b'"version"' in data:
                 return Stored(value, "whole")
         return Stored(None, "missing") if self.cache else self._interpreted(data)
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 import time
+from datetime import timedelta
 
 import pytest
 
@@ -55,6 +56,9 @@ def test_the_note_shows_the_last_five_accounts_however_long(project):
     "damage",
     [
         lambda text: "",
+        lambda text: "{}",
+        lambda text: '{"version": 2}',
+        lambda text: text.replace('"accounts"', '"acounts"'),
         lambda text: text[: len(text) // 2],
         lambda text: text.replace('"unfinished": true', '"unfinished": "yes"'),
         lambda text: text.replace('"agent": "claude-code"', '"agent": 7'),
@@ -173,3 +177,59 @@ def test_purge_takes_the_note_out_of_a_project_that_has_moved(shop, home):
     ctxwatchd("setup", "--undo", "--purge", "--yes", "--no-service")
 
     assert [path.name for path in moved.iterdir()] == [".git"]
+
+
+def test_a_clone_in_the_old_place_takes_neither_lessons_nor_sessions(shop, home):
+    git_as_dev(shop, "commit", "--allow-empty", "-m", "First")
+    session = Transcript(shop)
+    session.start -= timedelta(minutes=5)
+    ctxwatchd("save", session.turn("Add VAT to the total.").id)
+    old = shop.rename(home / "shop.old")
+    git(home, "clone", "-q", str(old), "shop")
+    assert "Money is kept" not in lessons(shop)
+
+    ctxwatchd("remember", "Dates are UTC", cwd=shop)
+
+    assert [("Money" in lessons(folder), "UTC" in lessons(folder)) for folder in (old, shop)] == [(1, 0), (0, 1)]
+    assert json.loads(ctxwatchd("check", "--json", cwd=old).stdout)["id"] == session.id
+    assert "no session" in ctxwatchd("save", cwd=shop, status=1).stderr
+
+
+def test_a_project_that_is_cloned_again_after_being_deleted_keeps_its_lessons(shop):
+    shutil.rmtree(shop)
+    shop.mkdir()
+
+    assert "Money is kept" in lessons(shop)
+
+
+def test_a_copy_takes_nothing_from_a_project_that_has_moved(shop, home):
+    saved(shop)
+    copy, moved = shutil.copytree(shop, home / "copy"), shop.rename(home / "store")
+    ctxwatchd("remember", "Dates are UTC", cwd=copy)
+
+    assert ["Money is kept" in lessons(folder) for folder in (copy, moved)] == [False, True]
+
+
+def test_a_link_in_the_old_place_hides_no_move(shop, home):
+    shop.symlink_to(shop.rename(home / "store"))
+
+    assert "Money is kept" in lessons(shop)
+
+
+def test_the_next_note_of_a_running_session_goes_to_where_its_project_has_moved(daemon, shop, home):
+    session = saved(shop)
+    daemon.start().session(session, project=str(shop))
+    moved = shop.rename(home / "store")
+
+    session.prompt("Round half up.").reply(tokens=150_000)
+
+    wait_for(lambda: "Round half up." in (moved / NOTE).read_text())
+
+
+def test_purge_finds_the_note_without_its_index(project):
+    saved(project)
+    (project_folder(str(project)) / "notes.json").write_text("")
+
+    ctxwatchd("setup", "--undo", "--purge", "--yes", "--no-service")
+
+    assert not (project / NOTE).exists()

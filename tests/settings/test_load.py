@@ -27,6 +27,7 @@ def test_variables_beat_aliases_which_beat_the_file(monkeypatch):
     monkeypatch.setenv("CTX_SKIP_THRESHOLD", "20")
     monkeypatch.setenv("CTX_QUICK_THRESHOLD", "21")
     monkeypatch.setenv("CTXWATCHD_THRESHOLDS__CAUTION", "30")
+    monkeypatch.setenv("CTXWATCHD_LOG", "debug")  # no table, so no setting
     monkeypatch.setenv("CTXWATCHD_PROMPT", "ctx 62%")  # the shell's, and no setting
     steps = load_settings().thresholds
 
@@ -128,7 +129,6 @@ def test_lists_and_tables_in_variables_are_json_and_text_is_text(monkeypatch, ho
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        ("CTXWATCHD_THRESHOLDS", "85"),
         ("CTXWATCHD_THRESHOLDS", "{danger"),
         ("CTXWATCHD_THRESHOLDS", '{"danger": 850}'),
         ("CTXWATCHD_THRESHOLDS__DANGER", "5"),

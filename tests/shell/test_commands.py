@@ -137,3 +137,23 @@ def test_the_commands_after_a_long_here_document_are_kept():
 )
 def test_no_line_makes_the_reader_raise(pieces):
     assert isinstance(read_command(without_long_documents("".join(pieces))).action, str)
+
+
+@pytest.mark.parametrize(
+    ("line", "action", "is_test"),
+    [
+        ("echo 5 | python calc.py", "python calc.py", False),
+        ("curl localhost | python3 -c 'import json'", "curl", False),
+        ("python -u train.py", "python train.py", False),
+        ("command -v pytest", "", False),
+        ("command pytest", "pytest", True),
+        ("uv run --only-group dev pytest", "pytest", True),
+        ("docker compose run --rm web pytest", "pytest", True),
+        ("mvn clean test", "mvn clean", True),
+        ("make -j 4 test", "make test", True),
+        ("cargo +nightly test", "cargo test", True),
+        ("node --test", "node", True),
+    ],
+)
+def test_each_program_has_options_of_its_own(line, action, is_test):
+    assert (read_command(line).action, read_command(line).tests) == (action, is_test)

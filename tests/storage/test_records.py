@@ -179,3 +179,13 @@ def test_state_saved_by_other_code_is_not_trusted(daemon, project, tmp_path):
     note = subprocess.run(command, cwd=changed.parent, capture_output=True, text=True, check=True).stdout
 
     assert "In flight, possibly half done: `make migrate`" in note
+
+
+def test_lessons_under_a_misspelt_key_are_kept_in_the_copy(project):
+    path = project_folder(str(project)) / "memory/memory.json"
+    ctxwatchd("remember", "Money is kept in cents", cwd=project)
+    path.write_text(path.read_text().replace('"lessons"', '"lesons"'))
+
+    ctxwatchd("remember", "Dates are UTC", cwd=project)
+
+    assert ["Money is kept" in kept.read_text() for kept in path.parent.glob("memory.json.damaged*")] == [True]

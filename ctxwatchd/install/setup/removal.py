@@ -24,6 +24,7 @@ from ctxwatchd.reading.lookup import this_project
 from ctxwatchd.status.file import daemon_is_running
 from ctxwatchd.storage.moves import search
 from ctxwatchd.storage.paths import config_file, state_folder, vocabulary_file, with_tilde
+from ctxwatchd.storage.projects import usual_note_in
 
 
 def offer_service_removal(manager: Manager) -> Offer:
@@ -67,7 +68,10 @@ def stored_files() -> list[Path]:
 
 def published_shelves() -> list[Shelf]:
     """Shelves whose note lies in a project. A moved project is sought here, near its old place and in the home."""
-    shelves = [shelf for shelf in all_shelves() if shelf.project and shelf.published]
+    shelves = [shelf for shelf in all_shelves() if shelf.project]
+    for shelf in shelves:  # an index that was made again does not know where the note went
+        shelf.published = shelf.published or usual_note_in(shelf.project or "")
+    shelves = [shelf for shelf in shelves if shelf.published]
     gone = {(old, shelf.published) for shelf in shelves if (old := shelf.project) and not os.path.lexists(old)}
     if gone:
         near = (next(filter(os.path.isdir, Path(old).parents)) for old, _ in gone)
