@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from ctxwatchd.project.folders import RefusedError, mode_in, opened, read_in
-from ctxwatchd.storage.files import TEMPORARY_SUFFIX, replace_in
+from ctxwatchd.storage.files import TEMPORARY_SUFFIX, create_in, replace_in
 from ctxwatchd.tailing.lines import Stamp, read_start, stamp_of
 
 _HEADER = b"# Written by ctxwatchd, so that git ignores its files."
@@ -93,7 +93,11 @@ def _add_lines(folder: int, name: str, existing: bytes | None, patterns: list[st
     present = content.splitlines()
     if missing := [line for line in (_HEADER, *map(os.fsencode, patterns)) if line not in present]:
         content += b"\n" if content and not content.endswith(b"\n") else b""
-        replace_in(folder, name, content + b"\n".join(missing) + b"\n", durable=True, mode=mode_in(folder, name))
+        content += b"\n".join(missing) + b"\n"
+        if existing is None:  # nothing hides a temporary file from git yet
+            create_in(folder, name, content)
+        else:
+            replace_in(folder, name, content, durable=True, mode=mode_in(folder, name))
 
 
 def _is_ignored(project: str, path: PurePosixPath) -> bool:

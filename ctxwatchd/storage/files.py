@@ -58,6 +58,19 @@ def replace_in(
     return True
 
 
+def create_in(folder: int, name: str, data: bytes) -> None:
+    """Makes a file in one step, so that no temporary one is ever seen beside it. Only Linux can."""
+    with suppress(OSError, AttributeError):
+        unnamed = os.open(".", getattr(os, "O_TMPFILE") | os.O_WRONLY, 0o600, dir_fd=folder)  # noqa: B009
+        with open(unnamed, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(unnamed)
+            os.link(f"/proc/self/fd/{unnamed}", name, dst_dir_fd=folder)
+        return
+    replace_in(folder, name, data, durable=True)
+
+
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Lets one process at a time read and rewrite a folder's files. Not re-entrant."""

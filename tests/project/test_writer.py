@@ -207,3 +207,13 @@ def test_a_flat_setuptools_project_gets_a_hidden_folder(project, files, folder):
         (project / name).write_text(text)
 
     assert put(str(project), NOTE, "text") == f"{folder}/CRASH_CONTEXT.md"
+
+
+@pytest.mark.skipif(not hasattr(os, "O_TMPFILE"), reason="only Linux makes a file in one step")
+def test_git_sees_nothing_at_any_moment_of_the_first_write(project, monkeypatch):
+    seen, fsync = [], os.fsync
+    monkeypatch.setattr(os, "fsync", lambda file: (seen.append(git(project, "status", "--porcelain")), fsync(file)))
+
+    put(str(project), NOTE, "one")
+
+    assert seen == ["", ""]
