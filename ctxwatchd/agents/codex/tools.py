@@ -37,6 +37,7 @@ _RUNNING = re.compile(r"^Process running with session ID (\d{1,20})$", re.MULTIL
 _HEADER_STARTS = ("Chunk ID:", "Command:", "Wall time:", "Exit code:")
 _REFUSED = re.compile(r"(?:Wall time: [^\n]{0,30}\n)?aborted\b|[^\n]{0,200}rejected by user")
 _FAILED = re.compile(r"[\w ]{1,30} failed\b|failed to |unsupported (?:custom tool )?call|execution error|err: ")
+_IN_SANDBOX = re.compile(r"failed in sandbox \w{1,40} with execution error: (?:[^\n]{0,80}?code: (\d{1,3}), stdout: )?")
 _TIMEOUT_CODE = 124
 
 
@@ -75,6 +76,11 @@ def result_of(call_id: str, kind: ToolKind, output: object) -> ToolResult:
             return ToolResult(call_id, body, "running", job=running[1])
         codes = _EXIT.findall(text, 0, end)
         return finished(call_id, body, int(codes[-1]) if codes else None)
+    if sandboxed := _IN_SANDBOX.match(text):
+        body = text[sandboxed.end() :].replace(", stderr: ", "\n", 1)
+        if not sandboxed[1]:
+            return ToolResult(call_id, body, "timeout" if body.startswith("command timed out") else "failed")
+        return finished(call_id, body, int(sandboxed[1]))
     if _REFUSED.match(text):
         return ToolResult(call_id, text, "refused")
     images = sum([part.get("type") == "input_image" for part in as_objects(output)])

@@ -8,6 +8,7 @@ from tests.support.codex import call, count, event, item, output, prompt, record
 from tests.support.recordings import Reading, append, install
 
 RESET = {"input_tokens": 0, "total_tokens": 258_400}
+SANDBOX = "failed in sandbox LinuxSeccomp with execution error: "
 
 
 def user(text):
@@ -86,6 +87,8 @@ def test_the_bare_generation_is_read_and_its_size_estimated(home):
         ("Exit code: 124\nOutput:\ncommand timed out after 10 ms", ("timeout", 124, "command timed out after 10 ms")),
         ("Chunk ID: a\nProcess exited with code 0\nOutput:\nExit code: 1", ("ok", 0, "Exit code: 1")),
         ("Command: sh -c x\nChunk ID: a\nProcess exited with code 1\nOutput:\n", ("failed", 1, "")),
+        (f"{SANDBOX}sandbox denied exec error, exit code: 128, stdout: a, stderr: b", ("failed", 128, "a\nb")),
+        (f"{SANDBOX}command timed out", ("timeout", None, "command timed out")),
         ("aborted by user after 2.0s", ("refused", None, "aborted by user after 2.0s")),
         ("exec command rejected by user", ("refused", None, "exec command rejected by user")),
     ],
