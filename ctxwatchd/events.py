@@ -27,7 +27,7 @@ Outcome: TypeAlias = Literal[
     "running",  # went to the background
     "unknown",  # the agent records no results
 ]
-TaskStatus: TypeAlias = Literal["pending", "in_progress", "completed", "dropped"]
+TodoStatus: TypeAlias = Literal["pending", "in_progress", "completed", "dropped"]
 
 
 class SessionInfo(Struct, frozen=True, gc=False):
@@ -53,6 +53,13 @@ class Prompt(Struct, frozen=True, gc=False):
 
     text: str
     images: int = 0
+
+
+class Queued(Struct, frozen=True, gc=False):
+    """What became of a message typed while the agent worked. It is no turn, and a `Prompt` may repeat it."""
+
+    state: Literal["typed", "read", "withdrawn"]  # the last two are said of all that wait
+    text: str = ""
 
 
 class Injected(Struct, frozen=True, gc=False):
@@ -113,16 +120,18 @@ class ToolResult(Struct, frozen=True, gc=False):
     subagent: bool = False
 
 
-class Task(Struct, frozen=True, gc=False):
+class Todo(Struct, frozen=True, gc=False):
+    """An item of the agent's own task list."""
+
     id: str
     text: str = ""  # in a merge, empty leaves it as it was
-    status: TaskStatus | None = None  # in a merge, None leaves it as it was
+    status: TodoStatus | None = None  # in a merge, None leaves it as it was
 
 
 class Plan(Struct, frozen=True, gc=False):
     """A task list, which replaces the last unless `merge` is set, or a plan in prose."""
 
-    tasks: tuple[Task, ...] | None = None
+    tasks: tuple[Todo, ...] | None = None
     merge: bool = False
     text: str = ""
     approved: bool = False  # the user accepted `text`, or with no text the plan last proposed
@@ -176,6 +185,7 @@ class SessionEnd(Struct, frozen=True, gc=False):
 Event: TypeAlias = (
     SessionInfo
     | Prompt
+    | Queued
     | Injected
     | Reply
     | Usage

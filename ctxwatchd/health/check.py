@@ -7,14 +7,12 @@ from msgspec.structs import replace
 
 from ctxwatchd.health.breakdown import basis_of, break_down
 from ctxwatchd.session.advice import Advice, advise
-from ctxwatchd.session.ledger.messages import is_rule
 from ctxwatchd.session.metrics.signs import unobservable
 from ctxwatchd.session.moment import Explanation
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View, level_of
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.text.clean import clip
-from ctxwatchd.text.sentences import pieces
 
 _ERROR_CHARS = 100
 _TYPICAL_LARGE_READ = 8_000  # tokens; about 600 lines of code
@@ -88,7 +86,7 @@ def build_check(
         remaining=remaining,
         large_reads_left=remaining // max(large_read, _TYPICAL_LARGE_READ),
         advice=advise(session, view, settings),
-        dropped_facts=tuple(_dropped(session)),
+        dropped_facts=tuple(fact.name for fact in session.ledger.still_dropped(session.failures.open())),
         caveats=tuple(_caveats(view, sees_results=given or not unobservable(session))),
         project_warning=project_warning or None,
     )
@@ -105,16 +103,6 @@ def explanation_text(explanations: list[Explanation]) -> str:
         about = f" ({clip(error, _ERROR_CHARS // 2)})" if error and ruling in ("solved", "not solved") else ""
         lines.append(f"  {ruling}{about}: {why}" if call else f"line {line}: {ruling.upper()}: {why}")
     return "\n".join(lines) or "No call has failed in this session."
-
-
-def _dropped(session: Session) -> Iterator[str]:
-    """Of a message with several sentences, only the rules that the summary lost."""
-    summary = session.ledger.summary
-    kept = " ".join(part.text for part in summary.parts).lower() if summary else ""
-    for fact in session.ledger.still_dropped(session.failures.open()):
-        rules = [replace(fact, text=piece) for piece in pieces(fact.text) if is_rule(piece)]
-        lost = [rule for rule in rules if not rule.is_in(kept)] if fact.kind == "instruction" else []
-        yield from (one.name for one in lost or [fact])
 
 
 def _parts(session: Session, total: int) -> tuple[Parts, tuple[FileRead, ...]]:

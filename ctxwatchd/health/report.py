@@ -19,7 +19,7 @@ from ctxwatchd.health.model import (
     Stuck,
 )
 from ctxwatchd.health.score import deductions_of, penalties_of, status_of
-from ctxwatchd.session.ledger.ledger import Audit
+from ctxwatchd.session.ledger.audit import Audit
 from ctxwatchd.session.metrics.requests import Compacted
 from ctxwatchd.session.metrics.signs import patterns_of, share, stalest, unobservable
 from ctxwatchd.session.state import Session

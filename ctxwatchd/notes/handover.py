@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ctxwatchd.notes import shelf as shelves
 from ctxwatchd.notes.index import offered_until
-from ctxwatchd.notes.render.reminder import render_reminder
+from ctxwatchd.notes.render.note import render_reminder
 from ctxwatchd.notes.resume import Candidate, of_survey
 from ctxwatchd.notes.save import take_snapshot
 from ctxwatchd.reading.lookup import find_session, project_sessions

@@ -1,75 +1,111 @@
-"""Reads one of our own notes back when it arrives as a prompt, so that notes carry on and never nest."""
+"""Reads one of our own notes back, of this release or an earlier one, so that notes carry on and never nest."""
 
 import re
 from typing import Literal, TypeAlias
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from ctxwatchd.notes.sections import ACCOUNT_LABEL, CONTEXT_LABELS, TITLE, Section, Topic
+from ctxwatchd.notes.sections import ACCOUNT_LABEL, ANSWERING, PASTED, REFUSING, SUBJECT, TITLE, Section, Topic
 
-Occasion: TypeAlias = Literal["request", "aside", "interruption", "refusal", "answer", "rule"]
+Occasion: TypeAlias = Literal["request", "aside", "interruption", "refusal", "answer"]
 
-_TOPICS: dict[str, Topic] = {section: section.topic for section in Section if section.topic}
+_HEADINGS = {section.value: section for section in Section}
+_USER = re.compile(r"- User(, [a-z ,]{1,50}+)?:(?: (.++))?")
+_OWN_LABEL = re.compile(r"(?:(?:Earlier note|Summary|Agent)(?:, [a-z\d ,]{1,60}+)?:(?: |$)|\[[ >]\] )?")
 _ACCOUNT = re.compile(rf"^- {ACCOUNT_LABEL}([\d-]{{10}} [\d:]{{5}}): (.++)", re.MULTILINE)
 _FOLDER = re.compile(r"^- Session: .*? in `(/[^`\n]*+)`", re.MULTILINE)
-_PASSING = ("- Last calls: ", "- Read lately: ", "- Task list: ")  # of no use a session later
-_AFTER = "after the note"
-_OCCASIONS: dict[str, Occasion] = {Section.DROPPED: "rule", Section.INSTRUCTIONS: "rule", Section.DECISIONS: "answer"}
-_USER = re.compile(r"- User(, [a-z ,]{1,50}+)?: (.++)")
-_OWN_LABEL = re.compile(r"- (?:(?:Earlier note|Summary|Agent)(?:, [a-z\d ]{1,30}+)?:(?: |$)|\[[ >]\] )?")
-_LAST = 4
-_RANKS = {", at the start": 0, ", before that": 2, ", earlier": 3, ", then": 3, ", now": 3}
+_PASSING = (
+    "- Last calls: ",
+    "- The turn stopped after: ",
+    "- Read lately: ",
+    "- Task list: ",
+)  # of no use a session later
+_FIRST_REQUEST = ", at the start"  # release 8245ddd put the session's first request under Current Task
 
 
 class Said(Struct):
     text: str
-    occasion: Occasion
-    rank: int  # the note's sections are not in the order in which things were said
+    occasion: Occasion = "request"
     context: str = ""
+    pasted: str = ""
 
 
 class Handover(Struct):
-    said: list[Said]
-    passages: dict[Topic, str]
-    own_words: str  # what the user typed around the note
+    said: list[Said] = field(default_factory=list)  # in the present task, in order
+    rules: list[tuple[Said, bool]] = field(default_factory=list)  # each with whether it outlasts the task
+    earlier: list[str] = field(default_factory=list)  # a line for each earlier task
+    passages: dict[Topic, str] = field(default_factory=dict)  # the rest, a line for each item
+    title: str = ""
+    own_words: str = ""  # what the user typed around the note
 
 
 def read_handover(prompt: str) -> Handover | None:
     before, title, rest = prompt.partition(TITLE)
     if not title or f"\n## {Section.TASK}\n" not in rest:
         return None
-    own, said, section, speaker = [before], list[Said](), "", ""
-    lines: dict[Topic, list[str]] = {}
-    for line in rest.split("\n")[1:]:
-        if section == _AFTER or (section == Section.NEXT and line.strip() and not line.lstrip().startswith("- ")):
-            section = _AFTER
-            own.append(line)
-        elif line.startswith("## ") and line[3:] in tuple(Section):
-            section = line[3:]
-        elif user := _USER.fullmatch(line):
-            speaker, rank = "user", _LAST if section == Section.QUESTION else _RANKS.get(user[1], 1)
-            if user[1] == ", also" and said:
-                said[-1].text += f" {user[2]}"
-            else:
-                occasion = "interruption" if user[1] == ", stopping the agent" else _OCCASIONS.get(section, "request")
-                said.append(Said(user[2], occasion, rank))
-        elif speaker == "user" and line.startswith(CONTEXT_LABELS):
-            said[-1].context = line.partition(": ")[2]
-            said[-1].occasion = "refusal" if line.startswith(CONTEXT_LABELS[1]) else said[-1].occasion
-        elif section in _TOPICS and line.lstrip().startswith("- "):
-            speaker, label = "other", _OWN_LABEL.match(line)
-            advice = section == Section.NEXT and not (label and label.end() > len("- "))  # worked out afresh
-            if not advice and not line.startswith(_PASSING):
-                lines.setdefault(_TOPICS[section], []).append(f"- {line[label.end() :]}" if label else line)
-    if said and said[-1].rank == _LAST:
-        *said, last = said
-        same = [one for one in said if last.text.startswith(one.text.rstrip(" …"))]
-        if not any(one.rank == _RANKS[", now"] for one in same) and last.occasion == "request":
-            last.occasion = "aside"
-        said = [*(one for one in said if one not in same), last]
-    words = "\n".join(line for line in "\n".join(own).split("\n") if "ctxwatchd" not in line or "<!" not in line)
-    passages = {topic: "\n".join(found) for topic, found in lines.items()}
-    return Handover(sorted(said, key=lambda one: one.rank), passages, words.partition(TITLE)[0].strip())
+    items, after = _items(rest)
+    words = "\n".join(line for line in f"{before}\n{after}".split("\n") if "ctxwatchd" not in line or "<!" not in line)
+    handover = Handover(own_words=words.partition(TITLE)[0].strip())
+    for section, first, below in items:
+        user = _USER.fullmatch(first)
+        if section == Section.EARLIER or (user and user[1] == _FIRST_REQUEST):
+            handover.earlier.append(first[2:].replace(_FIRST_REQUEST, "", 1))
+        elif section == Section.TASK and first.startswith(f"- {SUBJECT}"):
+            handover.title = first[2:].removeprefix(SUBJECT)
+        elif user and section != Section.PROGRESS:
+            _take_words(handover, section, user[1] or "", _said(user[2] or "", below))
+        elif section.topic and not first.startswith(_PASSING):
+            label = _OWN_LABEL.match(first, 2)
+            # Our own advice is worked out afresh.
+            if label and (section != Section.NEXT or label[0]):
+                lines = [first[label.end() :], *(line.lstrip().removeprefix("- ") for line in below)]
+                handover.passages[section.topic] = "\n".join([handover.passages.get(section.topic, ""), *lines])
+    return handover
+
+
+def _items(note: str) -> tuple[list[tuple[Section, str, list[str]]], str]:
+    """Each list item with its section and the lines below it, and the text that follows the note."""
+    items: list[tuple[Section, str, list[str]]] = []
+    section, lines = None, note.split("\n")
+    for number, line in enumerate(lines):
+        if line.startswith("## "):
+            section = _HEADINGS.get(line[3:])
+        elif section and line.startswith("- "):
+            items.append((section, line, []))
+        elif section and items and line.lstrip().startswith("- "):
+            items[-1][2].append(line)
+        elif section == Section.NEXT and line.strip():
+            return items, "\n".join(lines[number:])
+    return items, ""
+
+
+def _said(text: str, below: list[str]) -> Said:
+    said = Said(text)
+    for line in below:
+        part = line.lstrip().removeprefix("- ")
+        if part.startswith((ANSWERING, REFUSING)):
+            said.context = part.partition(": ")[2]
+            said.occasion = "refusal" if part.startswith(REFUSING) else said.occasion
+        elif part.startswith(PASTED):
+            said.pasted = part.removeprefix(PASTED)
+        else:
+            said.text += f"\n- {part}"
+    return said
+
+
+def _take_words(handover: Handover, section: Section, remark: str, said: Said) -> None:
+    if section in (Section.INSTRUCTIONS, Section.DROPPED):
+        handover.rules.append((said, remark != ", for this task"))
+    elif remark == ", also" and handover.said:
+        handover.said[-1].text += f" {said.text}"
+    elif section == Section.DECISIONS:
+        handover.said.append(Said(said.text, "answer"))
+    else:
+        # Release 8245ddd quoted the start of a long last message under Current Task too.
+        same = [
+            one for one in handover.said if section == Section.QUESTION and said.text.startswith(one.text.rstrip(" …"))
+        ]
+        handover.said = [*(one for one in handover.said if one not in same), said]
 
 
 def accounts_in(note: str) -> list[tuple[str, str]]:

@@ -5,7 +5,9 @@ from typing import Literal, Self, TypeAlias
 
 TITLE = "# Crash Context — "
 ACCOUNT_LABEL = "Saved by hand at "
-CONTEXT_LABELS = ("  - In answer to the agent", "  - Turning down")
+SUBJECT = "About: "
+# What stands below a message of the user's.
+ANSWERING, REFUSING, PASTED, REFERRING = "In answer to the agent: ", "Turning down: ", "Pasted: ", "The agent's list:"
 
 # What a passage of a note, or of a compaction's summary, is about.
 Topic: TypeAlias = Literal["goal", "rules", "quotes", "pending", "present", "errors", "findings", "files", "other"]
@@ -32,7 +34,9 @@ class Section(StrEnum):
     UNFINISHED = "Unfinished", Shown.ALWAYS | Shown.QUICK | Shown.REMINDER, "pending"
     BLOCKERS = "Blockers", Shown.REMINDER, "pending"
     DECISIONS = "Key Decisions", Shown.ALWAYS | Shown.REMINDER, "findings"
+    DETOURS = "Ways Round This Machine", Shown.REMINDER, "errors"
     FILES = "Files", Shown.FULL_ONLY, "files"
+    EARLIER = "Earlier Work", Shown.FULL_ONLY
     QUESTION = "User's Last Question", Shown.ALWAYS | Shown.QUICK
     NEXT = "Suggested Next Steps", Shown.ALWAYS | Shown.QUICK, "present"
 

@@ -4,18 +4,24 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ctxwatchd.session.ledger.cues import SAID_BEFORE, marks
+from ctxwatchd.session.ledger.cues import OBJECTION, SAID_BEFORE
 from ctxwatchd.session.ledger.messages import Message
+from ctxwatchd.session.ledger.rules import reach_of
 from ctxwatchd.session.state import Session
+from ctxwatchd.text.sentences import pieces
+from ctxwatchd.text.terms import share_in, terms
 
 _INSISTENT_TIMES = 3
+_MAX_CHARS = 330
+_MAX_RETYPED_CHARS = 150  # longer text that recurs to the letter is a template or a replay
+_SAME_POINT = 0.7  # of the terms of both messages
+_SAME_TOPIC = 0.4  # enough where the user also says that it is a repeat
 
 # Patterns for lower-case text. `re` compiles them when first used, which in most sessions is never.
 _REPROACH = (
     r"\b(?:why (?:did|do|are|would) you|you (?:keep|still|did it again|forgot|ignored)"
     r"|i(?: have|'ve) (?:already )?(?:told|asked|said)|as i (?:mentioned|wrote))\b|^(?:once )?again[,:!]"
 )
-_OBJECTION = r"(?:no|nope|wrong|non|nein|não|нет)(?:[,.!:]| [-—])|stop\b|that's (?:wrong|not)\b|不对|不是|違う"
 _BAN = r"(?:please )?(?:never|always|do(?:n['’]?t| not)|avoid)\b|不要"
 _STANDING = r"\b(?:never|always|from now on|in this (?:repo|repository|project|codebase))\b"
 _PASSING = r"\b(?:yet|for now|right now|this time|today|next|first|continue|until|(?:this|that|the \w++) one)\b"
@@ -29,9 +35,8 @@ class Repeated(NamedTuple):
 
 
 def repeated_corrections(session: Session) -> Iterator[Repeated]:
-    ledger = session.ledger
-    for text, lines in ((found.text, found.lines) for found in ledger.repeated_corrections()):
-        repeats = [message for message in ledger.messages.kept if message.line in lines[1:]]
+    for said in said_again(session.ledger.messages.kept):
+        text, lines, repeats = said[-1].text, tuple(message.line for message in said), said[1:]
         lowered = text.lower()
         lasting = not re.search(_PASSING, lowered)
         if any(map(_reproaches, repeats)):
@@ -42,12 +47,45 @@ def repeated_corrections(session: Session) -> Iterator[Repeated]:
             yield Repeated(text, lines, False, True)
 
 
+def said_again(messages: list[Message]) -> list[list[Message]]:
+    """Groups of short messages that make one point, with work by the agent between them."""
+    groups: list[tuple[dict[str, bool], list[Message]]] = []
+    for message in messages:
+        text = message.text
+        if (
+            not text
+            or len(text) > _MAX_CHARS
+            or (message.thin and not (_instructs(message) or SAID_BEFORE(text)))
+            or text[0] == "/"
+            or message.occasion == "answer"
+        ):
+            continue
+        words, again = terms(text), SAID_BEFORE(text)
+        for earlier, said in groups if again or _instructs(message) else ():
+            shares = share_in(words, earlier), share_in(earlier, words)
+            same = max(shares) >= _SAME_TOPIC if again else min(shares) >= _SAME_POINT
+            same &= len(text) <= _MAX_RETYPED_CHARS or text != said[-1].text
+            # Sending a prompt again before the agent has acted on it corrects nothing.
+            if same and any(other.calls for other in messages if said[-1].step <= other.step < message.step):
+                said.append(message)
+                break
+        else:
+            groups.append((words, [message]))
+    return [said for _, said in groups if len(said) > 1]
+
+
+def _instructs(message: Message) -> bool:
+    return message.occasion == "refusal" or any(
+        reach_of(piece, message, opens_session=True) for piece in pieces(message.text)
+    )
+
+
 def _reproaches(message: Message) -> bool:
-    return bool(marks(message.text) & SAID_BEFORE or re.search(_REPROACH, message.text.lower()))
+    return bool(SAID_BEFORE(message.text) or re.search(_REPROACH, message.text.lower()))
 
 
 def _objects(message: Message) -> bool:
-    return _stops_the_agent(message) or bool(re.match(_OBJECTION, message.text.lower()))
+    return _stops_the_agent(message) or OBJECTION(message.text)
 
 
 def _stops_the_agent(message: Message) -> bool:

@@ -14,6 +14,7 @@ from ctxwatchd.session.moment import Explanation, Moment
 from ctxwatchd.session.observer import Observer
 from ctxwatchd.session.state import Session
 from ctxwatchd.settings.model import Settings
+from ctxwatchd.shell.progress import branch_in
 from ctxwatchd.shell.syntax import without_long_documents
 from ctxwatchd.text.clean import digest, label, one_line, printable
 from ctxwatchd.tokens import estimate
@@ -96,14 +97,18 @@ class Fold:
             if session.model:
                 self._gauge.on_model_change()
             session.model = model
-        for name in ("branch", "mode", "client_version"):
+        # Some clients repeat the branch that they started on, whatever has been checked out since.
+        if info.branch and (branch := label(info.branch)) != session.recorded_branch:
+            session.branch = session.recorded_branch = branch
+        for name in ("mode", "client_version"):
             if value := getattr(info, name):
                 setattr(session, name, label(value))
         for name in ("headless", "is_subagent", "window", "system_prompt_bytes", "tool_definition_bytes"):
             if (value := getattr(info, name)) is not None:
                 setattr(session, name, value)
-        if info.title and self._keeps_text:
-            session.title = label(info.title, 120)
+        if info.title and self._keeps_text and (title := label(info.title, 120)) != session.title:
+            session.title = title
+            session.ledger.on_title(title)
         if (
             info.pull_request
             and self._keeps_text
@@ -112,6 +117,9 @@ class Fold:
             session.pull_requests = [*session.pull_requests[1 - _MAX_PULL_REQUESTS :], url]
 
     def _prompt(self, prompt: ev.Prompt) -> None:
+        if self.session.phase == "replied":
+            self.session.marks_turn_ends = False
+        self.session.interrupted = False
         self._at.turn = self.session.turns = self.session.turns + 1
         self.session.phase, self.session.cut_short = "working", False
         self.session.steps += 1
@@ -123,6 +131,10 @@ class Fold:
             self._detectors.on_prompt(text, self._failures, self._at)
         for observer in self._observers:
             observer.on_prompt(text, self._at)
+
+    def _queued(self, queued: ev.Queued) -> None:
+        if self._keeps_text:
+            self.session.ledger.on_queued(replace(queued, text=self._prose(queued.text)), self._at)
 
     def _injected(self, injected: ev.Injected) -> None:
         self._gauge.appended += self._size(injected.text)
@@ -218,6 +230,8 @@ class Fold:
         verdict = self._failures.on_result(call, result, job, at)
         if result.outcome in ("ok", "unknown") and not verdict.failure and (call.edits or call.command.written):
             at.edits = session.edits = session.edits + 1
+        if call.kind == "shell" and _is_git_here(call, session.cwd) and (branch := branch_in(result.text)):
+            session.branch = label(branch)
         if self._detectors:
             self._detectors.on_result(call, result, verdict, self._failures, at)
         for observer in self._observers:
@@ -225,14 +239,19 @@ class Fold:
 
     def _plan(self, plan: ev.Plan) -> None:
         tasks = plan.tasks and tuple(
-            ev.Task(task.id[:_MAX_ID_CHARS], one_line(self._at.quote(task.text, _MAX_TASK_CHARS)), task.status)
+            ev.Todo(task.id[:_MAX_ID_CHARS], one_line(self._at.quote(task.text, _MAX_TASK_CHARS)), task.status)
             for task in plan.tasks[:_MAX_TASKS]
         )
+        if plan.approved and self.session.mode == "plan":
+            self.session.mode = ""
         plan = replace(plan, tasks=tasks, text=plan.text and self._prose(plan.text))
         for observer in self._observers:
             observer.on_plan(plan, self._at)
 
     def _turn_end(self, end: ev.TurnEnd) -> None:
+        if not (end.interrupted or end.error):
+            self.session.marks_turn_ends = True
+        self.session.interrupted |= end.interrupted and self.session.phase != "waiting"
         self.session.phase = "overflowed" if self._gauge.overflowed else "waiting"
         # An interrupt or an error leaves its calls possibly half done, which the note must say.
         if not (end.interrupted or end.error):
@@ -286,6 +305,7 @@ class Fold:
     _HANDLERS: ClassVar[dict[type, Callable[["Fold", Any], None]]] = {
         ev.SessionInfo: _info,
         ev.Prompt: _prompt,
+        ev.Queued: _queued,
         ev.Injected: _injected,
         ev.Reply: _reply,
         ev.Usage: _usage,
@@ -305,3 +325,9 @@ class Fold:
 @lru_cache(_CACHED_TOOL_NAMES)
 def _tool_name(raw: str) -> str:
     return one_line(printable(raw))
+
+
+def _is_git_here(call: Call, cwd: str) -> bool:
+    """Whether it runs git, and in the session's own folder."""
+    line = call.target.removeprefix(f"cd {cwd} && ")
+    return "git" in call.command.started and "cd " not in line and " -C " not in line

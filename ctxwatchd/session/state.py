@@ -25,6 +25,7 @@ class Session(Struct):
     id: str = ""
     cwd: str = ""
     branch: str = ""
+    recorded_branch: str = ""  # as the agent last gave it
     model: str = ""
     mode: str = ""
     title: str = ""
@@ -45,6 +46,8 @@ class Session(Struct):
     has_edited: bool = False  # an edit was at least attempted
     edits: int = 0  # calls that changed a file
     cut_short: bool = False  # the last turn ended on an API error, such as a usage limit
+    interrupted: bool = False  # the user stopped the last turn
+    marks_turn_ends: bool | None = None  # whether this client records them; None until a turn has ended
     delegated: bool = False
     open_calls: dict[str, Call] = field(default_factory=dict)  # made, and not yet answered
     skipped: Skipped = field(default_factory=Skipped)

@@ -7,6 +7,8 @@ from msgspec import Struct
 from ctxwatchd.session.activity import Phase, State
 from ctxwatchd.session.capacity import Capacity, LimitSource
 from ctxwatchd.session.gauge import STALE_AFTER_REQUESTS
+from ctxwatchd.session.ledger.cues import NARRATION
+from ctxwatchd.session.ledger.replies import intention
 from ctxwatchd.session.state import Session
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.settings.sections import Thresholds
@@ -84,6 +86,24 @@ def level_of(percent: float, thresholds: Thresholds) -> Level:
     return "danger" if percent >= thresholds.danger else "caution" if percent >= thresholds.caution else "healthy"
 
 
+def turn_of(session: Session) -> Literal["open", "complete", "unknown"]:
+    """The last turn is complete only if the transcript says so."""
+    if session.phase in ("working", "asking", "overflowed") or session.cut_short:
+        return "open"
+    last = next(reversed(session.ledger.messages.kept), None)
+    if session.interrupted:
+        return "open" if last is None or last.calls else "unknown"
+    if session.phase == "closed" and last and not last.answered and not session.ledger.last_word():
+        return "open"
+    if session.phase != "replied":
+        return "complete"
+    reply = session.ledger.last_word()
+    announces = reply is not None and (
+        reply.text.endswith((":", "：")) or NARRATION(intention(reply.text, len(reply.text)))
+    )
+    return "open" if session.marks_turn_ends or announces else "unknown"
+
+
 def view_of(session: Session, around: Circumstances, settings: Settings) -> View:
     gauge, capacity, skipped = session.gauge, around.capacity, session.skipped
     basis = capacity.window if settings.gauge.basis == "window" else capacity.limit
@@ -112,10 +132,10 @@ def view_of(session: Session, around: Circumstances, settings: Settings) -> View
         turns_left=0 if percent >= 100 else None if rate is None else (basis - total) // rate,
         updated=session.updated or around.modified,
         started=session.started,
-        task=session.ledger.headline() or session.title,
+        task=session.ledger.headline(),
         open_tasks=open_tasks,
         finished_tasks=len(session.ledger.finished_tasks()),
-        unfinished=session.phase in ("working", "asking", "overflowed") or session.cut_short or open_tasks > 0,
+        unfinished=turn_of(session) == "open" or session.cut_short or open_tasks > 0,
         cut_short=session.cut_short,
         has_edited=session.has_edited,
         phase=session.phase,

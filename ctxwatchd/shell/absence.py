@@ -12,6 +12,11 @@ _ABSENT = re.compile(
 )
 _NO_FILE = re.compile(r"(?i:file|path) does not exist|[Ff]ile not found|[Nn]o such file|ENOENT")
 _SYMBOL = re.compile(r"(?:has no attribute|cannot import name) '\w{2,80}'")
+_SURROUNDINGS = re.compile(
+    r"(?i)not found|not recognized|no module named|permission denied|not permitted|read-only file|externally.managed"
+    r"|refused|could not resolve|already in use|not installed|not set|(?:terminal|password) is required"
+)
+_BARRED = re.compile(r"(?i)command not found|is required|not permitted|read-only file|could not resolve")
 _CHANGED_SINCE = re.compile(r"(?:modified|changed) since|unexpectedly modified")
 _NO_MATCH = re.compile(r"to replace not found|(?:ould not|ailed to) find|[Nn]o match|0 occurrences|does not apply")
 
@@ -37,3 +42,13 @@ def file_has_changed(error: str) -> bool:
 def text_is_missing(error: str) -> bool:
     """Of an edit: the text to replace is not in the file."""
     return _NO_MATCH.search(error) is not None
+
+
+def blames_the_machine(error: str) -> bool:
+    """Whether the fault lies in what is installed, allowed or reachable here, and not in the project's code."""
+    return _SURROUNDINGS.search(error) is not None
+
+
+def is_barred(error: str) -> bool:
+    """Whether the machine lacks or forbids something, so that trying again is of no use."""
+    return _BARRED.search(error) is not None

@@ -45,6 +45,7 @@ class Command(Struct, gc=False):
     written: tuple[str, ...] = ()  # those of them that it fills with text of its own, which is an edit
     commit: str | None = None  # the subject given to `git commit`; empty if it commits without one
     amends: bool = False
+    stashes: int = 0  # that it makes, less those that it pops or drops
     goes_back: bool = False  # it stashes, bisects or checks out an older state
     stays_back: bool = False  # and does not return within the line
 
@@ -238,6 +239,8 @@ def _read_git(run: Run, arguments: tuple[str, ...], command: Command) -> None:
         command.commit, command.amends = "".join(lines[:1]).strip(), "--amend" in arguments
     elif run.action in ("git stash", "git bisect"):
         command.goes_back = True
+        if run.action == "git stash" and operands[:1] not in (["list"], ["show"]):
+            command.stashes += -1 if operands[:1] in (["pop"], ["drop"], ["apply"], ["clear"]) else 1
         command.stays_back = operands[:1] not in (["pop"], ["apply"], ["drop"], ["list"], ["reset"])
     elif run.action in ("git checkout", "git switch"):
         command.stays_back = len(operands) == 1 and _OLDER_STATE.fullmatch(operands[0]) is not None

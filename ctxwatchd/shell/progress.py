@@ -3,6 +3,7 @@
 import re
 
 from ctxwatchd.shell.output import window
+from ctxwatchd.shell.syntax import split, unquoted
 
 _MAX_FIGURES = 6
 _END_CHARS = 2_000  # searched at each end of an output
@@ -30,8 +31,12 @@ _SERVING = re.compile(
 
 _ECHOED_STATUS = re.compile(r"(?i)(?:exit|status|rc|code)\w{0,5}[ :=]{1,3}(\d{1,3})\s*+$")
 _HTTP_STATUS = re.compile(r"(?<![\w.])([45]\d\d)\s*+$")
+_TEMPORARY_SCRIPT = re.compile(r"(?m)(?:^|&& |; )(?:(?:ba|z)?sh |python3? |node )?/tmp/[\w.-]{1,80}+(?:\s|$)")
+_NOT_STARTED = re.compile(r"command not found|No tests found|no tests ran")
+_INDEX_ONLY = {"--cached", "--staged"}
 _COMMIT = re.compile(r"^\[[^\]\n]{1,120}? ([0-9a-f]{7,12})\] ([^\n]++)", re.MULTILINE)
 _PULL_REQUEST = re.compile(r"https://[\w./-]{1,200}/(?:pull|merge_requests)/\d{1,9}")
+_BRANCH = re.compile(r"^(?:Switched to (?:a new )?branch '|Already on '|On branch )([^\s']{1,200})", re.MULTILINE)
 _TERMINATED = re.compile(r"Terminated|SIGTERM")
 _ERROR_OPENING = re.compile(r'Error[: ]|ERROR|### Error|\{"error": ?"|MCP error|Failed to ')
 _DOUBTFUL = re.compile(r"(?i)\b(?<!\b0 )(?<!no )(?:errors?|fail(?:ed|ures?)?)\b(?![:=]? ?0|[\w./-])")
@@ -95,3 +100,31 @@ def commits_in(output: str) -> list[tuple[str, str]]:
 
 def pull_request_in(output: str) -> str:
     return found[0] if (found := _PULL_REQUEST.search(window(output, _END_CHARS, _END_CHARS))) else ""
+
+
+def branch_in(output: str) -> str:
+    """The branch that git last says it is on."""
+    return "".join(_BRANCH.findall(window(output, _END_CHARS, _END_CHARS))[-1:])
+
+
+def discarded_by(line: str) -> list[str]:
+    """The files that a command removes, moves away or restores, as it names them."""
+    found: list[str] = []
+    for simple in split(line) if any(word in line for word in ("rm ", "mv ", "restore ", "checkout -- ")) else ():
+        words = [unquoted(word) for word in simple.words[simple.words[:1] == ["git"] :]]
+        named = [word.removeprefix("./") for word in words[1:] if word[:1] != "-"]
+        if words[:1] == ["mv"]:
+            found += named[:-1]
+        elif (words[:1] in (["rm"], ["restore"]) or words[:2] == ["checkout", "--"]) and not _INDEX_ONLY & {*words}:
+            found += named
+    return [name.lstrip("/") for name in found]
+
+
+def is_throwaway(line: str) -> bool:
+    """Whether it runs a script from the temporary folder, which is a probe and not one of the project's checks."""
+    return "/tmp/" in line and _TEMPORARY_SCRIPT.search(line) is not None
+
+
+def did_not_start(output: str) -> bool:
+    """Whether a check found no program to run, or no tests. It has then neither passed nor failed."""
+    return len(output) < _END_CHARS and _NOT_STARTED.search(output) is not None

@@ -7,6 +7,15 @@ from functools import cache
 _STEM_CHARS = 6  # a crude stemmer that needs no dictionary
 _MIN_WORD_CHARS = 4  # shorter words are mostly grammar
 
+_SUBJECT_CHARS = 1_500
+_COMMON_WORDS = (
+    "please should would could there their these those this that with what when where which have does make just also "
+    "then them they from into some more need want like look check thanks okay right think again about only file files "
+    "code change changes update test tests work working using used commit push merge rebase branch main master sure "
+    "before after first last next other same still well will been were your here even maybe something actually since "
+    "because much very doesn didn really going added done fixed issue problem everything anything"
+)
+
 _DENSE = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts whose words are short or not spaced
 _ASCII_TOKEN = re.compile(r"#\d++|\w++(?>(?:[.:-]\w++)*)", re.ASCII)
 _FOREIGN_LETTER = re.compile(r"[^\x00-\x7f](?<=\w)")
@@ -52,3 +61,14 @@ def _split(text: str) -> tuple[list[str], list[str]]:
 def share_in(part: Collection[str], whole: Collection[str]) -> float:
     """How much of `part` occurs in `whole`, from 0 to 1."""
     return sum(map(whole.__contains__, part)) / len(part) if part else 0.0
+
+
+def subject_of(text: str) -> dict[str, bool]:
+    """Its terms, less those that any request may hold. Only English ones are known."""
+    common = _common()
+    return {term: is_name for term, is_name in terms(text[:_SUBJECT_CHARS]).items() if term not in common}
+
+
+@cache
+def _common() -> frozenset[str]:
+    return frozenset(terms(_COMMON_WORDS))

@@ -45,7 +45,6 @@ _IGNORED = frozenset(
         "file-history-snapshot",
         "last-prompt",
         "mode",
-        "queue-operation",
         "tag",
         "tools-used",
         "worktree-state",
@@ -59,7 +58,9 @@ class ClaudeCodeDecoder(Decoder):
     shape: ClassVar[Shape[Record]] = Shape(Record)
 
     branch: Branch = field(default_factory=Branch)
+    first_time: str = ""
     newest_time: str = ""
+    replaying: bool = False  # the session is being written again from its start, under new ids
     followed: dict[str, str] = field(default_factory=dict)  # call id -> tool
     message_id: str = ""
     counts: tuple[int, int] = (0, 0)  # input and output last reported for that message
@@ -80,6 +81,10 @@ class ClaudeCodeDecoder(Decoder):
             return ()
         if not maybe_old:
             self.time = self.newest_time = record.timestamp[:40]
+            self.first_time, self.replaying = self.first_time or self.time, False
+        elif self.replaying or self._starts_replay(record):
+            self.replaying = True
+            return ()
         if record.is_sidechain:
             return _subagent_tools(record)
         if kind == "assistant":
@@ -101,10 +106,18 @@ class ClaudeCodeDecoder(Decoder):
             return [Compaction()]
         return ()
 
+    def _starts_replay(self, record: Record) -> bool:
+        is_root = record.type == "user" and not (record.parent_uuid or record.is_sidechain)
+        return is_root and record.timestamp == self.first_time != self.newest_time
+
     def _bookkeeping(self, record: Record) -> Sequence[Event] | None:
         match record.type:
+            case "summary" if self.branch.seen.position(record.leaf_uuid) is None:
+                return ()  # clients file other sessions' titles here too
             case "ai-title" | "custom-title" | "summary":
                 return [SessionInfo(title=record.custom_title or record.ai_title or record.summary or None)]
+            case "queue-operation":
+                return prompts.queued(record)
             case "permission-mode":
                 return [SessionInfo(mode=record.permission_mode or None)]
             case "pr-link":

@@ -1,8 +1,11 @@
 """Tells what a person typed from the many other things that Claude Code writes as the user."""
 
+from msgspec import json
+
+from ctxwatchd.agents.claude_code.records import Record
 from ctxwatchd.agents.common.records import as_object
 from ctxwatchd.agents.common.tools import exit_code_of
-from ctxwatchd.events import Event, Injected, Prompt, ToolResult, TurnEnd
+from ctxwatchd.events import Event, Injected, Prompt, Queued, ToolResult, TurnEnd
 
 _GENERATED = (
     "<local-command-",
@@ -31,6 +34,17 @@ def classify(text: str, images: int, origin: object) -> Event:
     for tag in _WRAPPERS:
         start = without(start, tag)
     return Prompt(start.strip(), images) if images or start.strip() else Injected(text)
+
+
+def queued(record: Record) -> list[Event]:
+    """Clients up to about 2.1.50 keep no other trace of a message that the agent read in mid-turn."""
+    if record.operation == "enqueue":
+        text = json.decode(record.content) if record.content else ""
+        is_typed = isinstance(text, str) and text.lstrip()[:1] not in ("", "<", "{", "/", "!")
+        return [Queued("typed", text)] if is_typed else []
+    if record.operation == "remove" and record.reason in (None, "absorbed_mid_turn"):
+        return [Queued("read")]
+    return [Queued("withdrawn")] if record.operation == "popAll" else []
 
 
 def _job_report(text: str) -> ToolResult:

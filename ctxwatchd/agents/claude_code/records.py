@@ -83,7 +83,11 @@ class Record(Struct, gc=False, rename="camel"):
     ai_title: str = ""
     custom_title: str = ""
     summary: str = ""
+    leaf_uuid: str = ""
     pr_url: str = ""
+    operation: str = ""
+    content: Raw = Raw()
+    reason: Any = None
 
 
 def text_in(content: str | list[Block] | None) -> str:

@@ -7,7 +7,7 @@ from ctxwatchd.agents.claude_code.prompts import tagged, without
 from ctxwatchd.agents.claude_code.records import Block, Record, images_in, text_in
 from ctxwatchd.agents.common import tools as common
 from ctxwatchd.agents.common.records import as_object, as_objects, as_text
-from ctxwatchd.events import Event, Outcome, Plan, Task, ToolResult
+from ctxwatchd.events import Event, Outcome, Plan, SessionInfo, Todo, ToolResult
 
 _TOOLS: common.Tools = {
     "Bash": ("shell", "command"),
@@ -34,11 +34,25 @@ _TOOLS: common.Tools = {
     "Task": ("delegate", "description"),
     "TaskOutput": ("poll", "task_id"),
     "BashOutput": ("poll", "bash_id"),
+    "KillShell": ("poll", "shell_id"),
+    "KillBash": ("poll", "shell_id"),
+    "TaskStop": ("poll", "task_id shell_id"),
     "Skill": ("other", "skill"),
 }
+_STOPPING = ("KillShell", "KillBash", "TaskStop")
 # Tools whose results need more than their text.
 FOLLOWED = frozenset(
-    ("AskUserQuestion", "ExitPlanMode", "TaskCreate", "TaskList", "TaskOutput", "BashOutput", "Agent", "Task")
+    (
+        "AskUserQuestion",
+        "ExitPlanMode",
+        "TaskCreate",
+        "TaskList",
+        "TaskOutput",
+        "BashOutput",
+        "Agent",
+        "Task",
+        *_STOPPING,
+    )
 )
 _REFUSAL = re.compile(
     r"The user doesn't want to|\[Request interrupted|\[Tool call interrupted|Interrupted by user"
@@ -60,14 +74,16 @@ _ANSWER = re.compile(r'"([^"\n]{1,500})"="([^\n]{0,2000}?)"(?=[,.] |$)')
 def call_events(block: Block, subagent: bool) -> list[Event]:
     given = str(block.input, "utf-8", "replace")
     events = common.call_events(_TOOLS, block.id, block.name, given, subagent=subagent)
+    if block.name == "EnterPlanMode" and not subagent:
+        events.append(SessionInfo(mode="plan"))
     if block.name == "TaskUpdate" and not subagent:
         task = as_object(given)
         events.append(Plan((_task(task.get("taskId"), task),), merge=True))
     return events
 
 
-def _task(task_id: object, task: dict[str, Any]) -> Task:
-    return Task(str(task_id), as_text(task.get("subject")), common.status_of(task.get("status")))
+def _task(task_id: object, task: dict[str, Any]) -> Todo:
+    return Todo(str(task_id), as_text(task.get("subject")), common.status_of(task.get("status")))
 
 
 def result_events(block: Block, record: Record, tool: str) -> list[Event]:
@@ -103,6 +119,8 @@ def _error(call_id: str, text: str, record: Record) -> ToolResult:
 def _followed(call_id: str, text: str, record: Record, tool: str) -> list[Event]:
     if tool in ("TaskOutput", "BashOutput"):
         return [_polled(call_id, text)]
+    if tool in _STOPPING:  # the job did not run its course
+        return [ToolResult(call_id, text, "refused")]
     details, result = as_object(record.tool_use_result), ToolResult(call_id, text)
     if tool == "AskUserQuestion":
         answers = as_object(details.get("answers")).items() or _ANSWER.findall(text)
@@ -112,7 +130,7 @@ def _followed(call_id: str, text: str, record: Record, tool: str) -> list[Event]
         return [result, Plan(text=as_text(details.get("plan")), approved=True)]
     if tool == "TaskCreate" and (task := as_object(details.get("task"))):
         subject = as_text(task.get("subject")) or text.partition(": ")[2]
-        return [result, Plan((Task(str(task.get("id")), subject, "pending"),), merge=True)]
+        return [result, Plan((Todo(str(task.get("id")), subject, "pending"),), merge=True)]
     if tool == "TaskList" and "tasks" in details:
         return [result, Plan(tuple(_task(task.get("id"), task) for task in as_objects(details["tasks"])))]
     if details.get("status") == "async_launched":

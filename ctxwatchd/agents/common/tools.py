@@ -7,7 +7,7 @@ import msgspec
 
 from ctxwatchd.agents.common.patches import PATCH_START, changes_in
 from ctxwatchd.agents.common.records import as_object, as_objects, as_text
-from ctxwatchd.events import Change, Event, Plan, Task, TaskStatus, ToolCall, ToolKind
+from ctxwatchd.events import Change, Event, Plan, Todo, TodoStatus, ToolCall, ToolKind
 
 # Each tool's kind, and the arguments that may say what it acts on, separated by spaces.
 Tools: TypeAlias = Mapping[str, tuple[ToolKind, str]]
@@ -18,7 +18,7 @@ APPROVAL = "Approve the plan?"
 _MAX_REMEMBERED = 64  # calls awaiting a result; more are never in flight at once
 _OLD = "old_string oldString old_str oldText"
 _NEW = "new_string newString new_str newText content contents file_text new_source"
-_STATUSES: dict[str, TaskStatus] = {
+_STATUSES: dict[str, TodoStatus] = {
     "pending": "pending",
     "open": "pending",
     "blocked": "pending",
@@ -61,7 +61,7 @@ def first_of(arguments: dict[str, Any], keys: str) -> str:
     return ""
 
 
-def status_of(value: object) -> TaskStatus | None:
+def status_of(value: object) -> TodoStatus | None:
     return _STATUSES.get(as_text(value).lower().removeprefix("todo_status_"))
 
 
@@ -99,7 +99,7 @@ def _plan(arguments: dict[str, Any]) -> Plan | None:
     listed = arguments.get("todos", arguments.get("plan"))
     if isinstance(listed, list):
         tasks = tuple(
-            Task(first_of(task, "id") or str(number), first_of(task, "content step description"), status)
+            Todo(first_of(task, "id") or str(number), first_of(task, "content step description"), status)
             for number, task in enumerate(as_objects(listed), 1)
             for status in [status_of(task.get("status"))]
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 
 from ctxwatchd.agents.common.tools import status_of
-from ctxwatchd.events import Event, Plan, Task, TaskStatus
+from ctxwatchd.events import Event, Plan, Todo, TodoStatus
 from ctxwatchd.text.clean import digest
 
 _MAX_QUERY_CHARS = 100_000
@@ -16,7 +16,7 @@ _TOKEN = re.compile(r"""'(?>(?:[^']++|'')*)'?|"[^"]*+"?|--[^\n]*+|\w++|\S""")
 
 class Todos(Struct):
     # By a digest of the id, since the model writes the ids and they may hold any text.
-    statuses: dict[str, TaskStatus] = field(default_factory=dict)
+    statuses: dict[str, TodoStatus] = field(default_factory=dict)
 
     def follow(self, query: str) -> list[Event]:
         tokens = [token for token in _TOKEN.findall(query[:_MAX_QUERY_CHARS]) if not token.startswith("--")]
@@ -24,7 +24,7 @@ class Todos(Struct):
         tasks = [task for statement in _split(words, ";") for task in self._statement(statement) if self._note(task)]
         return [Plan(tuple(tasks), merge=True)] if tasks else []
 
-    def _note(self, task: Task) -> bool:
+    def _note(self, task: Todo) -> bool:
         if task.id not in self.statuses and (not task.text or len(self.statuses) >= _MAX_TASKS):
             return False
         if task.status == "dropped":
@@ -33,7 +33,7 @@ class Todos(Struct):
             self.statuses[task.id] = task.status or self.statuses.get(task.id, "pending")
         return True
 
-    def _statement(self, words: list[str]) -> list[Task]:
+    def _statement(self, words: list[str]) -> list[Todo]:
         if "todos" not in words[:5]:
             return []
         rest = words[words.index("todos") + 1 :]
@@ -43,11 +43,11 @@ class Todos(Struct):
             (rest[: rest.index("where")], rest[rest.index("where") + 1 :]) if "where" in rest else (rest, [])
         )
         if words[0] == "delete":
-            return [Task(task_id, status="dropped") for task_id in self._chosen(condition)]
+            return [Todo(task_id, status="dropped") for task_id in self._chosen(condition)]
         if words[0] == "update":
             values = {part[0]: _value(part[2:]) for part in _split(body[1:], ",") if part}
             title, status = values.get("title", ""), status_of(values.get("status"))
-            return [Task(task_id, title, status) for task_id in self._chosen(condition)] if title or status else []
+            return [Todo(task_id, title, status) for task_id in self._chosen(condition)] if title or status else []
         return []
 
     def _chosen(self, condition: list[str]) -> list[str]:
@@ -64,7 +64,7 @@ class Todos(Struct):
         return chosen
 
 
-def _inserted(words: list[str]) -> Iterator[Task]:
+def _inserted(words: list[str]) -> Iterator[Todo]:
     if "values" not in words:
         return
     at = words.index("values")
@@ -72,7 +72,7 @@ def _inserted(words: list[str]) -> Iterator[Task]:
     for group in _split(words[at + 1 : words.index("on") if "on" in words else None], ","):
         row = dict(zip(columns, map(_value, _split(group[1:-1], ",")), strict=False))
         if title := row.get("title"):
-            yield Task(digest(row.get("id") or title), title, status_of(row.get("status")) or "pending")
+            yield Todo(digest(row.get("id") or title), title, status_of(row.get("status")) or "pending")
 
 
 def _split(words: list[str], separator: str) -> list[list[str]]:

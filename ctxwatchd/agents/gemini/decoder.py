@@ -22,7 +22,7 @@ from ctxwatchd.events import (
     Reply,
     SessionInfo,
     Summary,
-    Task,
+    Todo,
     ToolKind,
     ToolResult,
     TurnEnd,
@@ -277,7 +277,7 @@ def _bookkeeping(call: Call, result: Event) -> list[Event]:
     if call.name == "update_topic":
         return [SessionInfo(title=title or None)]
     if call.name == "tracker_update_task":
-        return [Plan((Task(tools.first_of(given, "id"), title, tools.status_of(given.get("status"))),), merge=True)]
+        return [Plan((Todo(tools.first_of(given, "id"), title, tools.status_of(given.get("status"))),), merge=True)]
     if call.name == "tracker_create_task" and (created := _CREATED.match(result.text)):
-        return [Plan((Task(created[1], title, "pending"),), merge=True)]
+        return [Plan((Todo(created[1], title, "pending"),), merge=True)]
     return []

@@ -1,6 +1,6 @@
 """The short documents that go with a note: `current`, `tasks` and the journal."""
 
-from ctxwatchd.notes.render.facts.wording import call_phrase, in_flight, status_lines
+from ctxwatchd.notes.render.wording import call_phrase, in_flight, status_lines
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 from ctxwatchd.text.figures import counted, short_id

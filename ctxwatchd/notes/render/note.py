@@ -1,27 +1,28 @@
-"""The recovery note."""
+"""The recovery note, and the reminder after a compaction. A heading is a claim: what stands under it still holds."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
-from ctxwatchd.notes.render.facts import agent, background, user, work
-from ctxwatchd.notes.render.facts.selection import Fact, choose, lay_out
+from ctxwatchd.notes.render import dialogue, earlier, open_work, progress, request
+from ctxwatchd.notes.render.page import Claim, Item, Quoted, bullet, lay_out
+from ctxwatchd.notes.render.wording import pending_question
 from ctxwatchd.notes.sections import ACCOUNT_LABEL, TITLE, Section, Shown, sections_shown
 from ctxwatchd.session.state import Session
-from ctxwatchd.session.view import View
+from ctxwatchd.session.view import View, turn_of
 from ctxwatchd.text.clean import label
 from ctxwatchd.text.figures import counted
 from ctxwatchd.text.markdown import code, inline
+from ctxwatchd.text.sentences import shorten
 
 NOTE_CHARS = 8_000  # Claude Code cuts a hook's output at 10,000
 
-_FIXED = sections_shown(Shown.ALWAYS)
 _QUICK_CHARS = 3_500
-_NOTHING = "None recorded.\n"
-_LEFT_OUT = "Not in a quick save.\n"
+_OLD_ACCOUNT_CHARS = 350
 _LAST = 2e12  # an order after all others
-_FOCUS_CHARS = 100
+# Facts and no orders, since an agent distrusts orders from a hook.
+_INTRODUCTION = "From this session's transcript before the compaction, as kept by ctxwatchd.\n"
 
 
 class Account(Struct, frozen=True):
@@ -41,60 +42,80 @@ def render_note(
     budget: int = NOTE_CHARS,
 ) -> str:
     """Never longer than `budget`."""
-    title = f"{TITLE}{inline(heading_time)}\n"
-    facts = [*_role(session, view), *account_facts(accounts, Section.TASK), *_facts(session, view, depth)]
+    title, sections = f"{TITLE}{inline(heading_time)}\n", tuple(Section)
+    empty = dict.fromkeys(sections_shown(Shown.ALWAYS), "None recorded.\n")
+    if session.ledger.messages.kept and budget > _QUICK_CHARS:  # only their wording marks decisions, so some are missed
+        empty[Section.DECISIONS] = "None picked out. Any that were made are in the dialogue.\n"
     if depth == "quick":
         budget = min(budget, _QUICK_CHARS + sum(len(account.text) for account in accounts))
-        facts = [fact for fact in facts if fact.section in sections_shown(Shown.QUICK)]
-
-    def page(chosen: Sequence[Fact]) -> str:
-        text = title + lay_out(chosen, Section, _FIXED, _NOTHING)
-        decisions = f"\n## {Section.DECISIONS}\n"
-        return text.replace(decisions + _NOTHING, decisions + _LEFT_OUT) if depth == "quick" else text
-
-    chosen = choose(facts, budget - len(page(())) + 3 * len(_NOTHING), _FIXED, _focus(session))
-    while len(text := page(chosen)) > budget and chosen:
-        chosen.pop()
-    return text[: max(budget, 0)]
+        empty |= {section: "Not in a quick save.\n" for section in empty if Shown.QUICK not in section.shown}
+        sections = tuple(section for section in Section if section.shown & (Shown.QUICK | Shown.ALWAYS))
+    items = [*_frame(session, view), *_items(session, view, budget), *_accounts(accounts, Section.TASK, budget)]
+    items = [item for item in items if depth == "full" or Shown.QUICK in item.section.shown]
+    return (title + lay_out(items, sections, budget - len(title), empty))[: max(budget, 0)]
 
 
-def account_facts(accounts: Sequence[Account], section: Section) -> Iterator[Fact]:
-    """All are shown. Where room is short, the older ones are cut shorter."""
+def render_reminder(session: Session, view: View, *, accounts: Sequence[Account] = (), budget: int = NOTE_CHARS) -> str:
+    """Empty if there is nothing to say. It needs no summary, as the hook can run before that is on disk."""
+    ledger, quoted = session.ledger, Quoted()
+    if ledger.is_blank():
+        return ""
+    # Until the new summary is there, the list of dropped facts is the previous compaction's.
+    audited = bool(ledger.summary and not ledger.summary.calls_since and ledger.summary.step >= ledger.step - 1)
+    dropped = ledger.still_dropped(session.failures.open()) if audited else []
+    items = [
+        *request.rule_items(ledger, dropped),
+        *_accounts(accounts, Section.UNFINISHED, budget),
+        *open_work.unfinished_items(session, dropped, quoted),
+        *open_work.blocker_items(session, view, dropped),
+        *dialogue.decision_items(ledger, quoted),
+        *progress.detour_items(session),
+        *progress.file_items(session, dropped),
+    ]
+    text = lay_out(items, sections_shown(Shown.REMINDER), budget - len(_INTRODUCTION), {})
+    return text and _INTRODUCTION + text
+
+
+def _items(session: Session, view: View, budget: int) -> Iterator[Item]:
+    """Where two sections could hold the same words, the one that comes first here does."""
+    ledger, quoted = session.ledger, Quoted()
+    if ledger.is_blank():
+        if session.turns or session.tool_calls:
+            yield Item(Section.TASK, "- No text is stored for this session. Read the transcript.\n", Claim.REQUEST)
+        return
+    dropped, shown = ledger.still_dropped(session.failures.open()), request.shown_messages(ledger)
+    is_answered = turn_of(session) == "complete" and not pending_question(session)
+    yield from request.request_items(ledger, quoted, budget, complete=is_answered)
+    yield from request.last_message_items(ledger, shown)
+    yield from request.rule_items(ledger, dropped, shown)
+    yield from (unfinished := list(open_work.unfinished_items(session, dropped, quoted)))
+    yield from open_work.blocker_items(session, view, dropped)
+    yield from open_work.next_items(session, view, left_open=bool(unfinished))
+    yield from dialogue.decision_items(ledger, quoted)
+    yield from progress.work_items(session, quoted)
+    yield from progress.detour_items(session)
+    yield from progress.file_items(session, dropped)
+    yield from dialogue.dialogue_items(ledger, shown, quoted)
+    yield from earlier.earlier_items(ledger, quoted)
+    yield from earlier.summary_items(ledger, quoted)
+
+
+def _accounts(accounts: Sequence[Account], section: Section, budget: int) -> Iterator[Item]:
+    """All are shown. The older ones share a quarter of the room, if they need more than a few lines each."""
     for age, account in enumerate(reversed(accounts)):
         said = f"{ACCOUNT_LABEL}{inline(label(account.time)[:16].replace('T', ' '))}: "
-        yield Fact(section, said, account.text, 1e12 - age, essential=11 if age else 4)
+        share = max(_OLD_ACCOUNT_CHARS, budget // 4 // (len(accounts) - 1)) if age else budget // 2
+        text, brief = (bullet(said, shorten(account.text, size)) for size in (share, _OLD_ACCOUNT_CHARS // 2))
+        yield Item(section, text, Claim.RULES, _LAST - age, brief)
 
 
-def _facts(session: Session, view: View, depth: str) -> Iterator[Fact]:
-    ledger = session.ledger
-    if ledger.is_blank() and (session.turns or session.tool_calls):
-        yield Fact(Section.TASK, "", "No text is stored for this session. Read the transcript.", essential=1)
-        return
-    dropped = ledger.still_dropped(session.failures.open())
-    yield from user.user_facts(ledger, dropped)
-    yield from work.open_work(session, dropped)
-    yield from work.blockers(session, view, dropped)
-    yield from work.progress(session)
-    yield from work.files(session, dropped)
-    yield from work.next_steps(session, view)
-    yield from agent.reply_facts(ledger)
-    yield from background.plan_facts(ledger)
-    yield from background.summary_facts(ledger)
-    if depth == "full":
-        yield from work.calls(session)
-
-
-def _focus(session: Session) -> str:
-    """What the latest calls work on. Older facts count for more when they share its names."""
-    calls = (*session.open_calls.values(), *(step.call for step in session.ledger.work.trail))
-    return " ".join(call.target[-_FOCUS_CHARS:] for call in calls)
-
-
-def _role(session: Session, view: View) -> Iterator[Fact]:
-    who = [view.agent, view.model, view.branch and f"branch {view.branch}", session.mode and f"mode {session.mode}"]
+def _frame(session: Session, view: View) -> Iterator[Item]:
+    who = [view.agent, view.model, view.branch and f"branch {view.branch}", "in plan mode" * (session.mode == "plan")]
     size = [counted(view.turns, "turn"), view.compactions and counted(view.compactions, "compaction")]
     text = f"{', '.join(filter(None, who))}; {', '.join(str(part) for part in size if part)}"
     where = f" in {code(label(session.cwd, 200))}" if session.cwd else ""
-    yield Fact(Section.ROLE, "Session: ", f"{text}{where}. Later entries override earlier ones.", 0, essential=2)
+    yield Item(
+        Section.ROLE, bullet("Session: ", f"{text}{where}."), Claim.REQUEST, brief=bullet("Session: ", view.agent)
+    )
     source = code(label(view.transcript, 300))
-    yield Fact(Section.NEXT, "For anything else, search the transcript: ", source, _LAST, essential=12)
+    yield Item(Section.NEXT, bullet("For anything else, search the transcript: ", source), Claim.OPEN_WORK, _LAST)

@@ -206,7 +206,7 @@ def _note_failure(known: KnownFailure, new: Sighting) -> None:
 
 
 def _note_call(known: KnownFailure, new: Sighting, failures: Failures, at: Moment) -> None:
-    origin = new.origin
+    origin, known.line = new.origin, at.line
     known.times += not (new.source and new.source in known.sources)
     known.last_call, known.last_turn, known.last_step, known.edits = (
         failures.trail.calls,

@@ -46,6 +46,7 @@ class KnownFailure(Struct):
     runs: tuple[Run, ...] = ()
     earlier: tuple[Run, ...] = ()  # other forms of that command that showed it
     sources: tuple[str, ...] = ()
+    line: int = 0
     last_call: int = 0
     last_turn: int = 0
     last_step: int = 0

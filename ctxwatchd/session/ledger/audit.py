@@ -22,7 +22,6 @@ class Audit(Struct, frozen=True):
 class OpenFact(Struct, frozen=True, array_like=True):
     kind: Literal["instruction", "task", "failure", "file"]
     text: str
-    step: int = 0  # of an instruction's message
 
     @property
     def name(self) -> str:

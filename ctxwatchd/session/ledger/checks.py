@@ -18,6 +18,7 @@ class CheckRun(Struct, array_like=True):
     command: str
     passed: bool | None  # None: no result was recorded, or several checks ran as one and one of them failed
     edits: int  # how many edits had been made by then
+    step: int
 
 
 class Cycle(Struct):
@@ -54,11 +55,11 @@ class Checks(Struct):
     last: dict[Kind, CheckRun] = field(default_factory=dict)
     cycle: Cycle = field(default_factory=Cycle)
 
-    def record(self, found: dict[Kind, str], passed: bool | None, names_tests: bool, edits: int) -> None:
+    def record(self, found: dict[Kind, str], passed: bool | None, names_tests: bool, edits: int, step: int) -> None:
         for kind, command in found.items():
             blamed = len(found) == 1 or (kind == "tests" and names_tests)
             outcome = passed if passed or blamed else None
             if kind != "other":
-                self.last[kind] = CheckRun(clip(command, _MAX_COMMAND_CHARS), outcome, edits)
+                self.last[kind] = CheckRun(clip(command, _MAX_COMMAND_CHARS), outcome, edits, step)
             if kind == "tests" and outcome is not None:
                 self.cycle.on_tests(outcome)

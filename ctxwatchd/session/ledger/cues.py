@@ -1,191 +1,159 @@
-"""Words that hint at what a sentence is for. They only add weight: structure decides what can enter a note.
+"""Words that hint at what a sentence is for. Structure decides first; these settle what it leaves open.
 
-Each cue is a bit, and `marks` finds them all in one pass over a sentence's words.
+They are English, with short lists for the commonest other languages. Each is compiled when first used.
 """
 
 import re
-from functools import cache
-
-# Punctuation ends a word. An apostrophe or a hyphen does not.
-_SPACED = bytes(code if code > 127 or chr(code).isalnum() or chr(code) in "'_-" else ord(" ") for code in range(256))
-
-_PHRASES: dict[int, list[str]] = {}
-_UNSPACED: dict[str, int] = {}
+from functools import cached_property
 
 
-def _cue(phrases: str, unspaced: str = "") -> int:
-    bit = 1 << len(_PHRASES)
-    _PHRASES[bit] = phrases.split(", ")
-    for phrase in filter(None, unspaced.split(", ")):
-        _UNSPACED[phrase] = _UNSPACED.get(phrase, 0) | bit
-    return bit
+class Cue:
+    """`words` are matched whole. `unspaced` is for scripts without spaces, and for stems."""
+
+    def __init__(self, words: str, unspaced: str = "", *, opening: bool = False) -> None:
+        self._source = "|".join(filter(None, (rf"\b(?:{words})(?!\w)", unspaced)))
+        self._opening = opening
+
+    def __call__(self, text: str) -> bool:
+        lowered = text.lower().replace("’", "'")
+        return (self._pattern.match if self._opening else self._pattern.search)(lowered) is not None
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile(self._source)
 
 
-FIRM_RULE = _cue(
-    "must, mustn't, should never, you never, we never, and never, but never, also never, should always, you always, "
-    "we always, and always, but always, also always, and don't, but don't, also don't, and do not, but do not, "
-    "also do not, make sure, prefer, from now on, not allowed, "
-    "nunca, siempre, sempre, evita, não use, não faça, não altere, não mexa, no uses, no toques, no cambies, no hagas, "
-    "jamais, toujours, il faut, niemals, никогда, всегда, нельзя, не надо, не нужно, не трогай, не используй, не меняй",
-    "不要, 不许, 必须, 禁止, 务必, 只能, 始终, 一律, 别用, 别改, ないで, 必ず, 常に, 하지 마, 반드시, 항상, 절대",
+# What the user says.
+ASSENT = Cue(
+    r"y|yes|yeah|yep|yup|sure|ok(?:ay)?(?=\W*$)|sounds|looks good|lgtm|go ahead|do it|please do|approved"
+    r"|confirmed|oui|ja|sí|si|sim|да|네",
+    "可以|好的|好$|是的|はい|お願い",
+    opening=True,
 )
-# A rule where it opens a clause.
-COMMAND = _cue("never, always, don't, dont, do not, avoid, use, keep, only, leave, stop, remember, no need, important")
-# In a short message these mark a constraint too; in pasted text they mostly describe.
-MILD_RULE = _cue(
-    "never, always, don't, dont, do not, only, instead, rather, ensure, no need, without, shouldn't, shouldnt, "
-    "should not, we should, keep, avoid, "
-    "en vez, em vez, au lieu, nie, immer, kein, keine, keinen, statt, nur, только, вместо",
-    "不能, 代わりに",
+OBJECTION = Cue(
+    r"(?:no|nope|nah|wrong|non|nein|não|нет|아니)(?=[,.!:]| [-—]| (?:don|do not|i|we|it|that|the|just|not|remove"
+    r"|revert)|$)"
+    r"|stop|that'?s (?:wrong|not)",
+    "不对|不是|不用|違う|いいえ",
+    opening=True,
 )
-PROHIBITION = _cue("never, don't, do not, without, from now on", "不要")
-# Marks text in which the lack of a cue means something. The other languages' lists are too short for that.
-ENGLISH = _cue(
-    "the, you, your, this, that, it, it's, and, should, what, with, please, now, is, are, to, of, for, we, more, "
-    "some, then, them, how, can, not, from, be, up, out, my, but, just, again, next, about, into, have, there"
+GO_ON = Cue(
+    r"continue|resume|go on|keep going|carry on|proceed|try again|retry|next|weiter|continua|continúa|продолжай",
+    "继续|続け|계속",
+    opening=True,
 )
-SAID_BEFORE = _cue(
-    "i told you, i already told, i just told, i said, i already said, i just said, i asked you, i already asked, "
-    "i just asked, second time, third time, last time, how many times, "
-    "ya te dije, já disse, déjà dit, schon gesagt, я же сказал, я же сказала, я же говорил, я же говорила, "
-    "я же просил, я же просила",
-    "说过, 言った, 말했",
+ORDER = Cue(
+    r"(?:(?:ok|now|next|then|please|also|can you),? ){0,2}(?:add|fix|write|create|implement|build|refactor|rename"
+    r"|remove|delete|update|upgrade|migrate|move|make|change|speed|explain|document|investigate|run) \w+",
+    opening=True,
 )
-CAUSE = _cue(
-    "root cause, because, caused by, due to, culprit, turns out, the problem, the issue, the bug, the reason, "
-    "the cause, the fix, the solution, real problem, real issue, real bug, real cause, real fix, actual problem, "
-    "actual issue, actual bug, main problem, main issue, found it, found the, that's why, "
-    "porque, causa, parce que, weil, ursache, потому что, причина",
-    "原因, 因为, 导致, 理由, 원인, 때문",
+POINTS_BACK = Cue(
+    r"it|them|these|those|this|that|above|the rest|all|both|again|too|also|instead|findings"
+    r"|you (?:listed|found|suggested|proposed|mentioned)",
+    "这些|这个|上面|以上|全部|それ|これ|上記",
 )
-CHOICE = _cue(
-    "instead of, rather than, decided, decision, chose, opted, going with, go with, settled on, workaround, "
-    "entschieden, decidí, decidi, décidé, решил",
-    "决定, 改为, 決定, にしました, 결정",
+LEANS = Cue(
+    r"(?:(?:ok|oh|ah+|hm+|well|wait)\W+)?(?:but|and|or|so|then|because|this|that|it|these|those|i(?! (?:want|need))"
+    r"|i'(?:ve|m)|mais|et|donc|aber|und|pero|entonces|mas|но|а|и)",
+    r"\.\.\.|但|那|这|所以|还有|でも|それ|그럼|근데",
+    opening=True,
 )
-CONSEQUENCE = _cue("means, so that, approach, require, requires, need, needs, found, but, not, next, later")
-NEXT = _cue(
-    "next step, next steps, next up, next is, next in, remaining, what remains, still need, still needs, still to do, "
-    "left to do",
-    "下一步, 次は",
+TAKES_A_LIST = Cue(
+    r"them|these|those|the rest|all|both|everything|findings|(?:skip|except|but not|fix|do) #?\d{1,2}|alle|tous"
+    r"|todos|все",
+    "这些|全部|所有|都|すべて|모두",
 )
-POINTER = _cue(
-    "them, these, those, above, the rest, your, you listed, you found, you suggested, you proposed, findings"
+# In the name of a slash command: it rounds off the present work.
+FINISHING = Cue(r"tests?|commit|push|pr|review|lint|fix|check|verify|simplify|continue|resume")
+ASIDE = Cue(r"unrelated|separate(?:ly)?|different (?:topic|issue|thing)|by the way|btw", "另外")
+EXCEPTS = Cue(r"skip|except|but not|ignore|sauf|außer|excepto|кроме", "除了|以外")
+PASSES = Cue(r"you decide|up to you|next|skip|done|continue|not sure|don'?t know", opening=True)
+COMPLAINT = Cue(
+    r"still|same (?:error|issue|problem)|(?:did|does|is)(?:n'?t| not) (?:work|working|fix|fixed|help)|not working"
+    r"|undid|reverted (?:it|your|that)|you broke|no change|nope|that'?s not it|immer noch|toujours pas|sigue"
+    r"|todavía|ainda|всё ещё|все еще",
+    "还是|仍然|依然|没有解决|まだ|直って(?:い)?ない|여전히|아직",
 )
-AT_PRESENT = _cue("current, currently, in progress, unresolved, not yet")
-OFFER = _cue("option, options, alternative, alternatives, want me to, like me to, should i, pros, cons")
-SETBACK = _cue(
-    "fail, fails, failed, failing, failure, failures, broken, breaks, bug, bugs, still, cannot, can't, didn't, "
-    "doesn't, isn't, wasn't, won't, did not, does not, is not, was not, not yet, missing, reverted, rejected, blocked, "
-    "wrong, falla, falhou, échoue, fehler, ошибка",
-    "失败, 错误, 失敗, 실패",
+SAID_BEFORE = Cue(
+    r"i (?:already |just )?(?:told you|said|asked you)|i (?:already|just) (?:told|asked)|(?:second|third|last) time"
+    r"|how many times|ya te dije|já disse|déjà dit|schon gesagt|я же (?:сказал|говорил|просил)а?",
+    "说过|言った|말했",
 )
-LEFT_OPEN = _cue(
-    "remain, remains, remaining, pending, todo, not yet, uncommitted, not committed, follow-up, deferred, "
-    "still need, pendiente, pendente, осталось",
-    "下一步, 尚未, 待办, 残り",
-)
-OUTCOME = _cue(
-    "fixed, added, created, implemented, committed, pushed, merged, removed, disabled, changed, switched, renamed, "
-    "works, working, pass, passes, passed, complete, completed, done, verified, confirmed, now",
-    "完成, 已, 完了, 완료",
-)
-HEDGE = _cue(
-    "likely, probably, presumably, maybe, might, may have, perhaps, could, seems, suspect, suspicion, hypothesis, "
-    "theory, would be, option, options, alternatively, if"
+# Marks text in which the lack of a cue means something.
+ENGLISH = Cue(
+    r"the|you|your|this|that|it|and|should|what|with|please|now|is|are|to|of|for|we|more|some|then|them|how|can|not"
+    r"|from|be|up|out|my|but|just|again|next|about|into|have|there"
 )
 
-_OPENINGS = {
-    "assent": "yes|yeah|yep|ok(?:ay)?|sure|no|sounds|looks|thanks?|continue|go ahead|keep going|carry on|try again",
-    "remark": r"i(?:'ve|'m| have| was| am| just| \w+ed)|it|that|there|but|hm+|o+h|a+h+|wait|hold on|sorry",
-    "deed": r"(?:(?:so|now|ok|okay),? )?(?:i'll|i will|i've|i'm (?:going|using)|i (?:\w+ed|chose|went|kept|made)|"
-    r"we(?:'ll| will| chose| went| \w+ed)|let me|let's|(?:as a )?workaround|"
-    r"us(?:e|ed|ing)|switch(?:ed|ing)?|go(?:ing)?|kept|keeping|"
-    r"the (?:fix|solution|approach|plan)|decision|decided|instead of|rather than)",
-    "narration": "(?:(?:now|next|first|ok|okay|good|great|perfect|so|and|then|but)[!,]? ){0,2}"
-    "(?:let me|let's|i'll|i will|i'm going to|i need to|i (?:now )?(?:have|understand|see))|"
-    "you're (?:absolutely )?right|(?:good|great) (?:question|point|catch|idea)|want me to|would you like|"
-    "voy a|vou|je vais|让我.*",
-}
-# A cue's word, where it is no cue.
-_DESCRIBING = r"\b(?:(?:i|it|they|why|that \w++) do(?:n't|nt| not)|(?:\w*+(?<=s)|and|i|i've) only|keep going)\b"
-_CLAUSE = r"(?:^|[-.,;:!(] |[(\n]|please |just )"
-
-
-def marks(text: str) -> int:
-    """The cues that occur in the text."""
-    lowered, found = text.lower(), 0
-    if not lowered.isascii():
-        lowered = lowered.replace("’", "'").replace("—", " ")
-        for phrase in _unspaced().findall(lowered):
-            found |= _UNSPACED[phrase]
-    words = lowered.encode("utf-8", "replace").translate(_SPACED).split()
-    index, spaced = _index(), b""
-    for word in index.keys() & words:
-        alone, phrases = index[word]
-        found |= alone
-        for phrase, bit in phrases:
-            spaced = spaced or b" %b " % b" ".join(words)
-            if phrase in spaced:
-                found |= bit
-    return found
-
-
-def opens_with(kind: str, text: str) -> bool:
-    """Whether the text begins as an "assent", a "remark", a "deed" or a "narration" does."""
-    return _opening(kind).match(text) is not None
-
-
-def commands(text: str) -> bool:
-    """Whether a word of `COMMAND` opens a clause."""
-    return _command().search(text.lower().replace("’", "'")) is not None
-
-
-def prescribing_marks(text: str) -> int:
-    """`marks`, less words that only describe, as in "I don't know" or "it has only one"."""
-    return marks(_describing().sub(" ", text.lower().replace("’", "'")))
-
-
-def may_hold(cue: int, text: str) -> bool:
-    """A quick test for long text. It can be wrong only in saying yes."""
-    lowered = text.lower()
-    return any(map(lowered.__contains__, _spellings(cue, lowered.isascii())))
-
-
-# All of these are built on first use: most commands never need them, and start-up time counts.
-@cache
-def _index() -> dict[bytes, tuple[int, list[tuple[bytes, int]]]]:
-    """By word: the cues that it gives alone, and the phrases of which it is the longest word."""
-    index: dict[bytes, tuple[int, list[tuple[bytes, int]]]] = {}
-    for bit, phrases in _PHRASES.items():
-        for phrase in map(str.encode, phrases):
-            word = max(reversed(phrase.split()), key=len)
-            alone, longer = index.get(word, (0, []))
-            index[word] = (alone | bit, longer) if word == phrase else (alone, [*longer, (b" %b " % phrase, bit)])
-    return index
-
-
-@cache
-def _spellings(cue: int, only_ascii: bool) -> tuple[str, ...]:
-    found = (*_PHRASES[cue], *(phrase for phrase, bits in _UNSPACED.items() if bits & cue))
-    return tuple(phrase for phrase in found if phrase.isascii() or not only_ascii)
-
-
-@cache
-def _unspaced() -> re.Pattern[str]:
-    return re.compile("|".join(_UNSPACED))
-
-
-@cache
-def _opening(kind: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:{_OPENINGS[kind]})\b", re.IGNORECASE)
-
-
-@cache
-def _command() -> re.Pattern[str]:
-    return re.compile(rf"{_CLAUSE}(?!keep going|important[^:])(?:{'|'.join(_PHRASES[COMMAND])})\b")
-
-
-@cache
-def _describing() -> re.Pattern[str]:
-    return re.compile(_DESCRIBING)
+# What the agent says.
+UNDERSTOOD = Cue(
+    r"understood|noted|got it|will do|i'll (?:remember|keep|avoid|use|never|always)|i won't|verstanden|alles klar"
+    r"|entendido|de acuerdo|compris|d'accord|понял|принято",
+    "明白|好的|收到|了解|承知|わかりました|分かりました|알겠",
+)
+NARRATION = Cue(
+    r"(?:(?:now|next|first|ok|okay|good|great|perfect|excellent|so|and|then|but|finally)[!,.]? ){0,2}"
+    r"(?:let me|let's|i'll|i will|i'm going to|i'm now|i'm \w+ing|i need to|i should|now i|i (?:now )?(?:have"
+    r"|understand|see))"
+    r"|now (?!the|it|th[ia]|all|you|every)[a-z]+|voy a|vou|je vais|ich werde",
+    "让我|我来|我将|我先|接下来|现在我",
+    opening=True,
+)
+COURTESY = Cue(
+    r"you're (?:absolutely )?right|(?:(?:this is|that's) an? )?(?:good|great|excellent|important"
+    r"|fair) (?:\w+ )?(?:question|point|catch|idea|call)|sorry|i apologi[sz]e"
+    r"|let me know|if you(?:'d)? (?:want|like|need)|want me to|would you like|feel free|here(?:'s| is| are)",
+    "如果你|如需|需要我",
+    opening=True,
+)
+_DIAGNOSING = (
+    r"root cause|caused by|culprit|turns out|(?:the|real|actual|main) (?:problem|issue|bug|reason|cause) (?:is"
+    r"|was|here)"
+    r"|(?:problem|issue|cause|bug):|that's the (?:bug|cause|problem|issue)"
+    r"|found (?:it|the (?:issue|problem|bug|cause))|la causa|la cause|ursache|причина"
+)
+ROOT_CAUSE = Cue(r"root cause|la causa raíz|grundursache", "根因|根本原因")
+DIAGNOSIS = Cue(_DIAGNOSING, "原因|根因|원인")
+CAUSE = Cue(
+    rf"{_DIAGNOSING}|the fix|rule[sd] out|that's why|because|porque|parce que|weil|потому что",
+    "原因|因为|导致|理由|원인|때문",
+)
+CHOICE = Cue(
+    r"decided|chose|opted|going with|go with|settled on|instead|rather than|entschieden|decidí|decidi|décidé|решил",
+    "决定|改为|決定|にしました|결정",
+)
+DEED = Cue(
+    r"(?:(?:so|now|ok|okay),? )?(?:(?:i|we)(?:'ll|'ve|'m| will| (?!need)\w+ed| chose| went| kept| made)|let me|let's"
+    r"|us(?:e|ed|ing)|switch(?:ed|ing)?|go(?:ing)?|kept|keeping|the (?:fix|solution|approach|plan)|decided|instead of"
+    r"|rather than)",
+    opening=True,
+)
+HEDGE = Cue(
+    r"likely|probably|presumably|maybe|might|may (?:be|have)|perhaps|could|seems|suspect|hypothesis|theory"
+    r"|would be|appears"
+    r"|options?|alternatively|if|vielleicht|quizás|peut-être",
+    "可能|也许|かもしれ",
+)
+LEFT_OPEN = Cue(
+    r"remain(?:s|ing)?|pending|to[- ]?dos?(?=:)|not yet|uncommitted|not (?:been )?(?:committed|pushed|run|tested|done)"
+    r"|follow-ups?|deferred|still (?:needs?|to|open|missing|fail\w*)|left to|next steps?|next up|could(?:n't| not)"
+    r"|unable to|i did(?:n't| not)|pendientes?|pendentes?|reste|noch offen|осталось",
+    "下一步|尚未|待办|剩余|还需|残り|未完|남은",
+)
+LATER = Cue(r"after|afterwards|later|then|next|future|eventually|follow-?ups?|deferred", "之后|以后")
+DONE = Cue(r"done|completed|none|no (?:\w+ ){0,2}(?:pending|remaining|tasks)", r"✅|✓|\[x\]|已完成|完了")
+IN_VAIN = Cue(
+    r"(?:did|does)(?:n't| not) (?:work|help)|none worked|all failed|rejected|ruled? out|workaround", r"`[a-z_]{4,40}="
+)
+SECOND_THOUGHTS = Cue(
+    r"actually|wait|still (?:fail\w*|broken|not|the same)|wrong|mistaken|did(?:n't| not) (?:work|help|fix)", "不对|仍然"
+)
+CHECKED = Cue(r"tests? (?:\w+ )?pass\w*|\d+ passed", "测试.{0,80}通过")
+CONFIRMED = Cue(r"confirmed|verified")
+NOT_MINE = Cue(r"pre-?existing|unrelated|not (?:from|caused by|related to) (?:my|our)")
+NEEDED = Cue(r"needs?|to fix|must|should")
+OFFER = Cue(r"if you(?:'d)? (?:want|like)|i can also|ready to \w+ .* (?:when|if)\w*", "如果你|如需", opening=True)
+SETBACK = Cue(
+    r"fail(?:s|ed|ing|ures?)?|broken|cannot|can't|blocked|rejected|reverted|missing|however|note|caveat|fehler|ошибка",
+    "失败|失敗|실패",
+)

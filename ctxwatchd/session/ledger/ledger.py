@@ -1,4 +1,4 @@
-"""Gathers the facts for the recovery note as events arrive. It only files them: ranking waits until a note is written.
+"""Files what a successor needs as events arrive: the present task in full, and each earlier one in brief.
 
 A step is one message, reply or result. Steps order the facts, since a fork's inherited history has no line numbers.
 """
@@ -7,74 +7,85 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from ctxwatchd.events import Compaction, Plan, Rewind, Task, ToolResult, TurnEnd
+from ctxwatchd.events import Compaction, Plan, Queued, Rewind, Todo, ToolResult, TurnEnd
 from ctxwatchd.notes.readback import Handover, read_handover
-from ctxwatchd.session.calls import Call
+from ctxwatchd.session.calls import Call, short_path
 from ctxwatchd.session.failures.records import KnownFailure, Verdict
+from ctxwatchd.session.ledger import cues, replies, tasks
 from ctxwatchd.session.ledger.audit import Audit, OpenFact
 from ctxwatchd.session.ledger.checks import Checks
-from ctxwatchd.session.ledger.messages import Correction, Message, Messages, Occasion
+from ctxwatchd.session.ledger.messages import Message, Messages, Occasion
 from ctxwatchd.session.ledger.plans import Plans
-from ctxwatchd.session.ledger.replies import KeptReply, Replies, ending, options_named
+from ctxwatchd.session.ledger.queue import Queue
+from ctxwatchd.session.ledger.replies import KeptReply, Replies
+from ctxwatchd.session.ledger.rules import Rule, Rules
 from ctxwatchd.session.ledger.summary import KeptSummary, Part, bounded, parts_of
+from ctxwatchd.session.ledger.tasks import Earlier, PastTask, Task
+from ctxwatchd.session.ledger.titles import TITLE_CHARS, best_title
+from ctxwatchd.session.ledger.typed import Boilerplate
+from ctxwatchd.session.ledger.typed import parts_of as typed_parts
 from ctxwatchd.session.ledger.work import Work
 from ctxwatchd.session.moment import Moment
 from ctxwatchd.session.observer import Observer
-from ctxwatchd.text.sentences import is_question, length, shorten
-from ctxwatchd.text.terms import share_in, terms
+from ctxwatchd.shell.progress import did_not_start, is_throwaway
+from ctxwatchd.text.sentences import shorten
 
-__all__ = ["Audit", "Correction", "Decision", "Ledger"]
-
-_LOOKING = ("read", "search")  # a miss here is an answer, not a failure
-_HEADLINE_CHARS = 120
 _MAX_PROMPT_STEPS = 200  # as far back as a rewind can reach
 _MAX_AUDITS = 50
 _MAX_DROPPED = 30
 _MAX_ANSWERS = 8  # to one set of questions
 _MAX_DECISIONS = 20
+_MAX_TASK_FILES = 20
 _FACT_CHARS = 300
-_NEEDS_CONTEXT_LENGTH = 100  # a longer prompt explains itself
-_ACKNOWLEDGEMENT_LENGTH = 200
-_SAME_CHOICE = 0.7  # of its terms
+_TITLING_MESSAGES = 3
+_TITLING_REPLIES = 5  # the latest, by which a title is judged
+_RETITLING_REPLIES = 3
 
 
-class Decision(Struct, frozen=True):
+class Decision(Struct, frozen=True, array_like=True):
     text: str
     line: int
     by: Literal["user", "agent"]
+    step: int = 0
 
 
 class Ledger(Observer):
     messages: Messages = field(default_factory=Messages)
     replies: Replies = field(default_factory=Replies)
+    rules: Rules = field(default_factory=Rules)
+    task: Task = field(default_factory=Task)
+    earlier: Earlier = field(default_factory=Earlier)
     plans: Plans = field(default_factory=Plans)
     work: Work = field(default_factory=Work)
     checks: Checks = field(default_factory=Checks)
+    queue: Queue = field(default_factory=Queue)
+    boilerplate: Boilerplate = field(default_factory=Boilerplate)
+    decided: list[Decision] = field(default_factory=list)  # in earlier tasks, for the project's memory
     summary: KeptSummary | None = None
     audits: list[Audit] = field(default_factory=list)
     dropped: list[OpenFact] = field(default_factory=list)
-
     step: int = 0
     prompt_steps: list[int] = field(default_factory=list)
     occasion: Occasion = "request"  # what a prompt would be if it came now
     replied_in: int = 0  # the request in which the agent last spoke
-    edited: bool = False  # since the last prompt
     stopped_by: str = ""  # the API error that ended the last turn
 
     def headline(self) -> str:
-        """The current task in one line."""
-        request, plan = self.messages.request(), self.plans.prose
-        chosen = next((m for m in reversed(self.messages.follow_ups()) if m.picks_option), None)
-        if chosen and not (plan and plan.approved and plan.step >= chosen.step):
-            return shorten(chosen.context.lstrip("0123456789)| "), _HEADLINE_CHARS)
-        if plan and plan.approved and (not request or request.thin or plan.step >= request.step):
-            return plan.title
-        return shorten(request.text, _HEADLINE_CHARS) if request else ""
+        """The present task in one line."""
+        return self.task.title
 
-    def open_tasks(self) -> list[Task]:
+    def said(self) -> list[Message]:
+        """The user's messages in the present task."""
+        return self.messages.since(self.task.step)
+
+    def requests(self) -> list[Message]:
+        """Those that the present work answers."""
+        return tasks.open_requests(self.said())
+
+    def open_tasks(self) -> list[Todo]:
         return self.plans.open()
 
-    def finished_tasks(self) -> list[Task]:
+    def finished_tasks(self) -> list[Todo]:
         return self.plans.finished()
 
     def is_blank(self) -> bool:
@@ -88,104 +99,98 @@ class Ledger(Observer):
 
     def open_facts(self, failures: list[KnownFailure]) -> list[OpenFact]:
         """What a summary must not lose."""
-        binding = (message for message in self.messages.kept if message.is_instruction())
-        said = {m.rules() or m.text: m.step for m in binding}
-        committed = self.work.commits[-1].step if self.work.commits else 0
-        files = (path for path, file in self.work.files.items() if file.step > committed and not file.by_subagent)
+        since = max(self.work.commits[-1].step if self.work.commits else 0, self.task.step)
+        files = (path for path, file in self.work.files.items() if file.step > since and not file.by_subagent)
         return [
-            *(OpenFact("instruction", shorten(text, _FACT_CHARS), step) for text, step in said.items()),
-            *(OpenFact("task", task.text) for task in self.open_tasks()),
-            *(OpenFact("failure", failure.name) for failure in failures),
+            *(OpenFact("instruction", rule.text) for rule in self.rules.kept),
+            *(OpenFact("task", todo.text) for todo in self.open_tasks() if self.plans.changed >= self.task.step),
+            *(OpenFact("failure", failure.name) for failure in failures if failure.line >= self.task.line),
             *(OpenFact("file", path) for path in files),
         ]
 
     def still_dropped(self, failures: list[KnownFailure]) -> list[OpenFact]:
         """What the last summary lost, less what has been settled or withdrawn since."""
-        if not self.dropped:
-            return []
-        standing = self.open_facts(failures)
-        steps = [fact.step for fact in standing]
-        return [fact for fact in self.dropped if fact in standing or (fact.step and fact.step in steps)]
+        standing = self.open_facts(failures) if self.dropped else []
+        return [fact for fact in self.dropped if fact in standing]
 
     def decisions(self) -> list[Decision]:
-        """The user's answers, and then the choices that the agent stated, each newest first. A diagnosis is none."""
-        found = [
-            Decision(shorten(m.text, _FACT_CHARS), m.line, "user")
-            for m in reversed(self.messages.kept)
-            if m.occasion == "answer"
-        ]
-        known: dict[str, bool] = {}
-        for text, line in self.replies.choices():
-            if share_in(words := terms(text), known) < _SAME_CHOICE:
-                known |= words
-                found.append(Decision(text, line, "agent"))
-        return found[:_MAX_DECISIONS]
-
-    def repeated_corrections(self) -> list[Correction]:
-        return self.messages.repeated()
+        """The user's answers and the agent's stated choices, newest first. A diagnosis is none."""
+        return [*self.decided, *self._decisions()][::-1][:_MAX_DECISIONS]
 
     def on_prompt(self, text: str, at: Moment) -> None:
-        answered = self.last_word()
-        self.prompt_steps.append(self.step + 1)
-        del self.prompt_steps[:-_MAX_PROMPT_STEPS]
-        occasion, self.occasion, self.stopped_by = self.occasion, "request", ""
-        self.edited = False
-        if answered and self.messages.kept and not (before := self.messages.kept[-1]).calls:
-            before.acknowledged = length(answered.text) <= _ACKNOWLEDGEMENT_LENGTH and not is_question(answered.text)
-        if answered and occasion == "request":
-            self._turn_finished()
-        if handover := read_handover(text):
-            self._take_over(handover, at)
-            text, occasion = handover.own_words, "aside" if handover.said else "request"
-            if not text:
-                return
-        if not answered or length(text) >= _NEEDS_CONTEXT_LENGTH or text.startswith("/"):
-            self._hear(text, occasion, at)
-        elif options := options_named(answered.text, text):
-            self._hear(text, occasion, at, options, picks_option=True)
-        else:
-            self._hear(text, occasion, at, ending(answered.text))
+        self.prompt_steps = [*self.prompt_steps[1 - _MAX_PROMPT_STEPS :], self.step + 1]
+        if not self.queue.repeats(text):
+            self._read(text, at)
+
+    def on_queued(self, queued: Queued, at: Moment) -> None:
+        for text in self.queue.update(queued):
+            self.occasion = "aside"
+            self._read(text, at)
 
     def on_reply(self, text: str, at: Moment) -> None:
         if text := text.strip():
             self.step += 1
-            self.occasion, self.stopped_by = "request", ""
-            self.replied_in = at.request
-            self.replies.add(KeptReply(text, self.step, at.line, acted_on=self.edited))
+            self.occasion, self.stopped_by, self.replied_in = "request", "", at.request
+            self.replies.add(KeptReply(text, self.step, at.line))
+            self.queue.read = []
+            for last in self.messages.kept[-1:]:
+                last.answered = False
+                if len(self.replies.since(last.step)) % _RETITLING_REPLIES == 1:
+                    self._retitle()
 
     def on_call(self, call: Call, at: Moment) -> None:
         self.occasion, self.stopped_by = "aside", ""
-        if call.kind not in ("plan", "ask") and (reply := self.last_word()):
-            reply.closing, reply.before_edit = False, call.kind == "edit"
-        if call.kind == "edit":
-            self.edited = True
-            self.replies.on_edit(self.step)
-        if self.messages.kept:
-            self.messages.kept[-1].calls += 1
         if self.summary:
             self.summary.calls_since += 1
+        if call.kind in ("plan", "ask"):
+            return
+        for last in self.messages.kept[-1:]:
+            last.calls, last.answered = last.calls + 1, False
+        for reply in self.replies.kept[-1:]:
+            reply.closing &= reply.step != self.step
+            reply.calls += 1
 
     def on_result(self, call: Call, result: ToolResult, verdict: Verdict, at: Moment) -> None:
         worked = verdict.failure is None and result.outcome in ("ok", "unknown")
         if call.subagent:
             if worked:
-                self.work.on_success(call, self.step)
+                self._edited(self.work.on_success(call, self.step))
             return
         if call.kind == "plan":
             return
         self.step += 1
         if result.user_text:
             self._hear_in_result(call, result, at)
-        if call.kind != "ask":
-            self._file(call, result, verdict, worked, at)
+        if call.kind == "ask":
+            return
+        changed = self.work.on_result(call, result, verdict, self.step, at)
+        self._edited(changed)
+        for path in changed:
+            self.checks.cycle.on_edit(path)
+        has_run = result.outcome != "refused" and (result.outcome != "running" or verdict.failure)
+        if has_run and (checks := call.command.checks) and not is_throwaway(call.target):
+            names_tests = bool(verdict.failure and verdict.failure.tests)
+            passed = verdict.passed if worked else False
+            if not names_tests and did_not_start(result.text):
+                passed = None
+            self.checks.record(checks, passed, names_tests, at.edits, self.step)
 
     def on_plan(self, plan: Plan, at: Moment) -> None:
-        self.plans.update(plan, self.step)
+        self.plans.update(plan, self.step, at.line)
         prose, said = self.plans.prose, self.messages.last_typed()
+        if not (prose and plan.approved):
+            return
         # Some agents hand an approved plan back as a prompt. Its words are the agent's, not the user's.
-        just_typed = said and said.step == self.step and not said.calls
-        if plan.text and plan.approved and prose and said and just_typed and prose.title in said.text:
-            said.text = said.text.partition(prose.title)[0].rstrip("# \n") + f" {prose.title}"
+        if plan.text and said and said.step == self.step and prose.title in said.text:
+            said.text, said.form, said.cut_items = said.text.partition(prose.title)[0].rstrip("#:* \n"), "typed", 0
+            self.rules.withdraw(said.step)
+        if (requests := self.requests()) and self.task.edited_turns and requests[0].step > self.task.step:
+            self._retire(requests[0])
+        self.on_title(prose.title.removeprefix("Plan: "))
+
+    def on_title(self, title: str) -> None:
+        """The agent's own name for the session. It counts only for the task during which it was written."""
+        self.task.title, self.task.title_given = shorten(title, TITLE_CHARS), True
 
     def on_turn_end(self, end: TurnEnd, at: Moment) -> None:
         self.stopped_by = end.error or self.stopped_by
@@ -193,8 +198,8 @@ class Ledger(Observer):
             self.occasion = "interruption"
         elif self.occasion != "interruption":
             self.occasion = "request"
-            if not end.error and self.last_word():
-                self._turn_finished()
+            if not end.error and (last := self.last_word()):
+                self._turn_finished(last)
 
     def on_compaction(self, compaction: Compaction, at: Moment) -> None:
         self.dropped, self.stopped_by = [], ""
@@ -216,11 +221,19 @@ class Ledger(Observer):
             return
         del self.prompt_steps[-len(withdrawn) :]
         step = withdrawn[0]
-        for part in (self.messages, self.replies, self.plans):
+        for part in (self.messages, self.rules, self.plans, self.work):
             part.withdraw(step)
-        self.work.trail.clear()
-        self.work.refused = [old for old in self.work.refused if old.step < step]
-        self.work.commands = {text: run for text, run in self.work.commands.items() if run.step < step}
+        self.replies.keep([reply for reply in self.replies.kept if reply.step < step])
+        self.decided = [decision for decision in self.decided if decision.step < step]
+        if self.task.step >= step:
+            standing = [past for past in self.earlier.kept if past.step < step]
+            self.task = Task(standing[-1].step, standing[-1].line, standing[-1].title) if standing else Task()
+            self.earlier.kept = standing[:-1]
+        else:
+            self.task.turning = 0
+            if not self.task.title_given:
+                self.task.title = ""
+                self._retitle()
         if self.summary and self.summary.step >= step:
             self.summary, self.dropped = None, []
         self.occasion, self.stopped_by = "request", ""
@@ -228,51 +241,141 @@ class Ledger(Observer):
         if self.replies.kept and self.replies.kept[-1].step == step - 1:
             self.step = self.replies.kept[-1].step = self.step + 1
 
-    def _turn_finished(self) -> None:
+    def _read(self, text: str, at: Moment) -> None:
+        before = self.last_word()
+        occasion, self.occasion, self.stopped_by = self.occasion, "request", ""
+        if before and occasion == "request":
+            self._turn_finished(before)
+        if handover := read_handover(text):
+            self._take_over(handover, at)
+            text, occasion, before = handover.own_words, "aside" if handover.said else "request", None
+            if not text:
+                return
+        text, wrapper = self.boilerplate.take_out(text)
+        if wrapper:
+            self.rules.forget(wrapper)
+        words, form, pasted = typed_parts(text)
+        message = Message(words, occasion, self.step + 1, at.line, form, pasted)
+        if before:
+            message.give_context(before.text)
+        self._hear(message, before.text if before else "")
+
+    def _retitle(self) -> None:
+        task, said = self.task, [message for message in self.said() if message.occasion != "answer"]
+        if not said:
+            return
+        # A remark in mid-turn does not say what the turn is about.
+        naming = [one for one in said if one is said[0] or one.picks_option or one.occasion not in ("aside", "refusal")]
+        naming = [one for one in naming if one.step >= task.named_from] or naming
+        told = self.replies.since(naming[-1].step) or self.replies.since(task.step)[-1:]
+        work = [*(reply.text for reply in told[-_TITLING_REPLIES:]), " ".join(task.files)]
+        doing = [todo.text for todo in self.open_tasks() if todo.status == "in_progress"]
+        todo = doing[0] if doing and self.plans.changed >= task.step else ""
+        title = best_title(task.title, naming[-_TITLING_MESSAGES:], todo, work, given=task.title_given)
+        task.title, task.title_given = title, task.title_given and title == task.title
+
+    def _turn_finished(self, reply: KeptReply) -> None:
         if self.summary and self.summary.calls_since:
             self.summary.turn_finished = True
+        for last in self.messages.kept[-1:]:
+            if not last.answered and not last.calls:
+                self.rules.hear_reply(last, reply.text)
+            if not last.answered:
+                self.task.edited_turns += bool(last.edits)
+                self._retitle()
+            last.answered = True
 
-    def _hear(self, text: str, occasion: Occasion, at: Moment, context: str = "", picks_option: bool = False) -> None:
+    def _edited(self, paths: list[str]) -> None:
+        if not paths:
+            return
+        names, step, self.task.turning = list(map(short_path, paths)), self.task.turning, 0
+        if step and self.task.files and set(names).isdisjoint(self.task.files):
+            for opener in self.messages.since(step)[:1]:
+                self._retire(opener)
+                self._retitle()
+        self.task.files = [*dict.fromkeys([*self.task.files, *names])][-_MAX_TASK_FILES:]
+        for last in self.messages.kept[-1:]:
+            last.edits += 1
+        for reply in self.replies.kept[-1:]:
+            reply.edits += 1
+
+    def _hear(self, message: Message, reply: str = "") -> None:
         self.step += 1
-        self.messages.add(Message(text, occasion, self.step, at.line, context, picks_option))
+        said, opens_session = self.said(), not self.messages.kept
+        if said and message.resends(said[-1]):
+            self.messages.withdraw(said[-1].step)
+            self.rules.withdraw(said[-1].step)
+            last = said.pop()
+            message.occasion, message.context = last.occasion, message.context or last.context
+            self.task.title = self.task.title if said else ""
+        elif said:
+            message.complains = tasks.complains(message, said[-1])
+            committed = bool(self.work.commits) and self.work.commits[-1].step > said[-1].step
+            change = tasks.change_of_subject(message, self.task, said, reply, committed=committed)
+            moves_on = said[-1].answered and not message.complains and (said[-1].edits or cues.ORDER(message.text))
+            if change == "sure":
+                self._retire(message)
+                said = []
+            elif moves_on and message.names_a_subject:
+                self.task.named_from = message.step
+                self.task.title = self.task.title if self.task.title_given else ""
+            if change == "if other files" and not self.task.turning:
+                self.task.turning = message.step
+        plan = self.plans.prose
+        message.amends_plan = bool(plan and not plan.approved and said and plan.step >= said[-1].step)
+        self.messages.add(message)
+        self.rules.hear(message, opens_session=opens_session)
+        self.messages.trim([*self.said()[:1], *self.requests()[-6:]])
+        self._retitle()
 
     def _hear_in_result(self, call: Call, result: ToolResult, at: Moment) -> None:
         if result.outcome == "refused":
-            refused = shorten(call.target, 80) if call.kind == "shell" else f"{call.name} {call.target.split('/')[-1]}"
-            self._hear(result.user_text, "refusal", at, shorten(refused, 80))
+            words, form, pasted = typed_parts(result.user_text)
+            self._hear(Message(words, "refusal", self.step + 1, at.line, form, pasted, context=shorten(call.label, 80)))
             return
         answers = result.user_text.split("\n")
         if not all(" → " in answer for answer in answers) or len(answers) > _MAX_ANSWERS:
-            answers = [result.user_text]
+            answers = [f"{shorten(call.target, _FACT_CHARS)} → {result.user_text}"]
         for answer in answers:
-            self._hear(answer, "answer", at, "" if " → " in answer else shorten(call.target, _FACT_CHARS))
+            self._hear(Message(answer, "answer", self.step + 1, at.line))
+
+    def _decisions(self) -> list[Decision]:
+        answers = (one for one in self.said() if one.occasion == "answer" and one.decides)
+        found = [Decision(shorten(one.text, _FACT_CHARS), one.line, "user", one.step) for one in answers]
+        for reply in self.replies.since(self.task.step):
+            found += (Decision(text, reply.line, "agent", reply.step) for text in replies.choices(reply.text))
+        return sorted(found, key=lambda decision: decision.step)
+
+    def _retire(self, opener: Message) -> None:
+        task, said = self.task, [message for message in self.said() if message.step < opener.step]
+        told = [reply for reply in self.replies.since(task.step) if reply.step < opener.step]
+        commits = [commit.subject for commit in self.work.commits if task.step < commit.step < opener.step]
+        rules = self.rules.retire(opener.step)
+        todos = [todo.text for todo in self.open_tasks() if task.step <= self.plans.changed < opener.step]
+        self.earlier.add(tasks.past_task(task, said, told, commits=commits, rules=rules, todos=todos))
+        self.decided = [*self.decided, *(one for one in self._decisions() if one.step < opener.step)][-_MAX_DECISIONS:]
+        self.replies.keep(self.replies.since(opener.step - 1))
+        self.task = Task(opener.step, opener.line)
 
     def _take_over(self, handover: Handover, at: Moment) -> None:
+        for line in handover.earlier:
+            self.earlier.add(PastTask(0, 0, "", shorten(line, 2 * _FACT_CHARS)))
+        for said, lasts in handover.rules:
+            self.step += 1
+            about = (said.context.strip("`"), "") if said.occasion == "refusal" else ("", said.context)
+            self.rules.carry(Rule(said.text, self.step, "lasting" if lasts else "task", *about))
         for said in handover.said:
             self.step += 1
-            context = shorten(said.context, 2 * _FACT_CHARS)
-            self.messages.add(Message(said.text, said.occasion, self.step, at.line, context, context[:1].isdigit(), 1))
+            context = shorten(said.context.strip("`") if said.occasion == "refusal" else said.context, 2 * _FACT_CHARS)
+            message = Message(
+                said.text, said.occasion, self.step, at.line, pasted=said.pasted, context=context, calls=1
+            )
+            message.picks_option = context[:1].isdigit()
+            self.messages.add(message)
+            self.rules.hear(message, opens_session=False)
+            self._retitle()
+        if handover.title:
+            self.on_title(handover.title)
         self.step += 1
-        self.summary = KeptSummary(
-            "note", bounded([Part(*passage) for passage in handover.passages.items()]), self.step, at.line
-        )
-
-    def _file(self, call: Call, result: ToolResult, verdict: Verdict, worked: bool, at: Moment) -> None:
-        failure = verdict.failure
-        self.work.follow(call, "failed" if failure else result.outcome, self.step)
-        if call.kind in _LOOKING:
-            if worked:
-                self.work.on_look(call, self.step)
-            return
-        if result.outcome == "running" and not failure:
-            return
-        if result.outcome == "refused":
-            if call.kind in ("shell", "edit") and not result.user_text:
-                self.work.on_refusal(call, self.step)
-            return
-        if call.command_line:
-            self.work.on_output(call, result, worked, self.step, at)
-        for path in self.work.on_success(call, self.step) if worked else ():
-            self.checks.cycle.on_edit(path)
-        if checks := call.command.checks:
-            self.checks.record(checks, verdict.passed if worked else False, bool(failure and failure.tests), at.edits)
+        parts = bounded([Part(*passage) for passage in handover.passages.items()])
+        self.summary = KeptSummary("note", parts, self.step, at.line)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ctxwatchd.events import Change, Plan, Task
+from ctxwatchd.events import Change, Plan, Todo
 from tests.support.codex import call, count, item, output, prompt, rollout, script
 from tests.support.recordings import Reading
 
@@ -69,7 +69,7 @@ def test_a_rejected_patch_fails_and_what_follows_it_never_ran():
 def test_a_plan_is_found_in_javascript_that_is_not_json():
     text = "await tools.update_plan({plan: [{step: 'Parse', status: 'completed'}, {step: `Test`, status: 'pending'},]})"
 
-    assert read(script(text)).of(Plan) == [Plan((Task("1", "Parse", "completed"), Task("2", "Test", "pending")))]
+    assert read(script(text)).of(Plan) == [Plan((Todo("1", "Parse", "completed"), Todo("2", "Test", "pending")))]
 
 
 def test_a_command_left_running_fails_once():

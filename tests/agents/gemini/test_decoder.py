@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from ctxwatchd.events import Compaction, Plan, Rewind, SessionInfo, Summary, Task, ToolResult, TurnEnd
+from ctxwatchd.events import Compaction, Plan, Rewind, SessionInfo, Summary, Todo, ToolResult, TurnEnd
 from tests.support.recordings import Reading, append, install
 
 ACKNOWLEDGEMENT = {"id": "ack", "type": "gemini", "content": [{"text": "Got it. Thanks for the additional context!"}]}
@@ -209,8 +209,8 @@ def test_the_task_tracker_and_the_topic_are_followed():
     )
 
     assert [plan.tasks for plan in reading.of(Plan)] == [
-        (Task("a1b2c3", "Parse", "pending"),),
-        (Task("a1b2c3", "", "completed"),),
+        (Todo("a1b2c3", "Parse", "pending"),),
+        (Todo("a1b2c3", "", "completed"),),
     ]
     assert SessionInfo(title="Parsing") in reading.events
 

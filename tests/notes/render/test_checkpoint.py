@@ -45,7 +45,7 @@ def test_the_plan_tasks_and_checks_are_recorded():
 def test_the_test_cycle_follows_the_order_of_runs_and_edits():
     transcript = Transcript().prompt("Add totals.").edit("/shop/tests/test_cart.py").shell("pytest", RED, code=1)
     assert checkpoint_of(transcript)["tdd"] == {"phase": "red", "iteration": 1, "score": None, "compliant": None}
-    assert "tests failed (`pytest`); TDD phase red" in note_of(transcript)
+    assert "tests failed (`pytest`)" in note_of(transcript)
 
     transcript.edit("/shop/cart.py").shell("pytest", "1 passed")
     assert checkpoint_of(transcript)["tdd"] == {"phase": "green", "iteration": 1, "score": 100, "compliant": True}

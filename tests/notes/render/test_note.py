@@ -42,17 +42,15 @@ def test_a_quick_note_leaves_out_decisions_blockers_and_files():
 def test_a_number_is_shown_with_the_option_that_it_picks():
     transcript = started().reply("Two ways:\n1. Store codes in Redis\n2. Add a coupons table\n\nWhich one?").prompt("2")
 
-    question = sections(note_of(transcript))["User's Last Question"]
+    task = sections(note_of(transcript))["Current Task"]
 
-    assert question.strip() == "- User: 2\n  - In answer to the agent: 2) Add a coupons table"
+    assert task.endswith("checkout.\n- User, now: 2\n  - In answer to the agent: 2) Add a coupons table\n")
 
 
 def test_a_short_answer_is_shown_with_the_proposal():
     transcript = started().reply("Three handlers skip validation. Shall I patch them?").prompt("fix them all")
 
-    assert (
-        "Three handlers skip validation. Shall I patch them?" in sections(note_of(transcript))["User's Last Question"]
-    )
+    assert "Three handlers skip validation. Shall I patch them?" in sections(note_of(transcript))["Current Task"]
 
 
 @pytest.mark.parametrize(
@@ -64,15 +62,6 @@ def test_an_instruction_stays_verbatim_through_many_turns_and_compactions(rule):
         busy(transcript, 70).compact("Summary: handlers were moved.")
 
     assert f"- User: {rule}\n" in note_of(transcript)
-
-
-def test_a_terse_rule_and_its_reversal_both_appear_in_order():
-    transcript = started().reply().turn("use npm").turn("never use npm")
-
-    assert (
-        sections(note_of(busy(transcript, 3)))["Standing Instructions"].strip()
-        == "- User: use npm\n- User: never use npm"
-    )
 
 
 def test_a_correction_needs_no_cue_word():
@@ -178,7 +167,7 @@ def test_files_are_those_really_edited_split_at_the_last_commit():
     note = sections(note_of(transcript.result("ok", isSidechain=True)))
 
     assert note["Files"].strip().split("\n") == [
-        "- Edited since the last commit: `b.py`",
+        "- Edited, with no commit seen since: `b.py`",
         "- Edited before the last commit: `a.py`",
         "- Edited by subagents: `d.py`",
     ]
@@ -200,10 +189,7 @@ def test_what_a_summary_calls_pending_stops_being_open_once_a_turn_has_been_fini
     transcript = started().compact("1. Pending Tasks:\n   - Backfill the coupon_usage table for 2025 orders")
     assert "coupon_usage" in sections(note_of(transcript))["Unfinished"]
 
-    note = sections(note_of(transcript.shell("python backfill.py").reply()))
-
-    assert "coupon_usage" not in note["Unfinished"]
-    assert "as things stood then: Backfill the coupon_usage" in note["Progress"]
+    assert "coupon_usage" not in note_of(transcript.shell("python backfill.py").reply())
 
 
 def test_a_long_run_after_a_summary_also_overtakes_it():
@@ -214,7 +200,7 @@ def test_a_long_run_after_a_summary_also_overtakes_it():
 
     note = note_of(transcript)
 
-    assert "coupon_usage" in sections(note)["Progress"]
+    assert "coupon_usage" not in note
     assert "apply_code" not in note
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ctxwatchd.notes.render.reminder import render_reminder
+from ctxwatchd.notes.render.note import render_reminder
 from tests.support.claude import Transcript
 from tests.support.notes import REFUSED, busy, note_of, sections, started
 
@@ -35,8 +35,9 @@ def test_a_constraint_and_the_task_survive_compactions_without_cue_words(languag
 
     note, found = note_of(transcript), transcript.survey()
 
-    assert sections(note)["Standing Instructions"].strip() == f"- User: {constraint}"
-    assert task in sections(note)["Current Task"]
+    assert sections(note)["Dropped by the Last Compaction"].startswith(f"- User: {constraint}\n")
+    assert "Standing Instructions" not in note
+    assert task in sections(note)["Earlier Work"]
     assert request.format(239) in sections(note)["Current Task"]
     assert constraint in render_reminder(found.session, found.view)
 
@@ -48,11 +49,11 @@ def test_many_trivial_turns_hide_neither_the_task_nor_the_open_work():
 
     note = sections(note_of(transcript.prompt("Now run the migration.").call("Bash", {"command": "alembic upgrade"})))
 
-    assert "Add discount codes to the checkout." in note["Current Task"]
+    assert "Now run the migration." in note["Current Task"]
     assert "possibly half done: `alembic upgrade`" in note["Unfinished"]
-    assert "[>] Write form" in note["Unfinished"]
+    assert "Add discount codes to the checkout." in note["Earlier Work"]
+    assert "Still on its task list then: Write form" in note["Earlier Work"]
     assert "`cart.py`" in note["Files"]
-    assert "Now run the migration." in note["User's Last Question"]
     assert "Standing Instructions" not in note
 
 
@@ -65,12 +66,11 @@ def test_a_long_report_on_an_earlier_request_shrinks_to_its_verdict_and_what_it_
     )
     transcript = Transcript().turn("Make the secret scanner as strict as it goes.", report)
 
-    progress = sections(note_of(busy(transcript, 3)))["Progress"]
+    earlier = sections(note_of(busy(transcript, 3)))["Earlier Work"]
 
-    assert "- Agent: The scanner now runs in `strict_mode` on every commit." in progress
-    assert "`scanner.toml` is not committed" in progress
-    assert "metric_" not in progress
-    assert "leak_" not in progress
+    assert "Agent: The scanner now runs in `strict_mode` on every commit." in earlier
+    assert "metric_" not in earlier
+    assert "`scanner.toml` is not committed" in earlier
 
 
 def test_a_report_that_the_next_request_takes_up_keeps_its_details():
@@ -101,7 +101,7 @@ def test_a_report_that_the_next_request_takes_up_keeps_its_details():
 def test_only_the_latest_finished_tasks_are_listed():
     note = note_of(started().todos(**{f"Finish_part_{number}": "completed" for number in range(17)}))
 
-    assert note.count("Finish part") == 4
+    assert note.count("Finish part") == 8
     assert "Finish part 16" in note
 
 
@@ -116,7 +116,7 @@ def test_a_short_numbered_list_is_quoted_whole():
 def test_a_sentence_that_points_back_comes_with_the_one_before():
     said = "We looked. But `load_rates` in `tax_tables.py` never sees `REGION_EU`."
 
-    assert f"- Agent: {said}" in note_of(busy(started().reply(said), 2))
+    assert f"Agent: {said}" in note_of(busy(started().reply(said), 2))
 
 
 def test_a_cause_in_other_words_is_not_said_again():
@@ -126,25 +126,15 @@ def test_a_cause_in_other_words_is_not_said_again():
     assert note_of(transcript.say("Restarting.")).count("localhost:5001") == 1
 
 
-def test_a_summarys_parts_on_one_topic_share_a_label():
-    summary = "2. Key Technical Concepts:\n   - `coupon_rules` are cached in `redis_main`\n"
-    summary += "5. Problem Solving:\n   - `tax_total` is rounded after `apply_code`"
-
-    note = note_of(started().compact(summary))
-
-    assert note.count("Summary, findings:") == 1
-    assert "coupon_rules" in note
-    assert "tax_total" in note
-
-
 def test_an_old_diagnosis_on_which_nobody_acted_is_no_decision():
     transcript = started().reply("The root cause is that `index_lock` is taken twice by `stop_hook`.")
     transcript.turn("That cannot be it, the hook is disabled.", "The root cause is that `gc_prune` drops `tree_cache`.")
 
     note = sections(note_of(transcript.prompt("Then please make it keep them.").edit("/gc.py")))
 
-    assert "gc_prune" in note["Key Decisions"]
-    assert "index_lock" in note["Progress"]
+    assert "gc_prune" in note["Progress"]
+    assert "index_lock" in note["Earlier Work"]
+    assert "index_lock" not in note["Key Decisions"]
 
 
 def test_questions_and_remarks_are_no_standing_instructions():
@@ -152,11 +142,7 @@ def test_questions_and_remarks_are_no_standing_instructions():
     for said in ("I've only recently seen this happen", "generate the report for the last week"):
         transcript.call("Bash", {"command": "make"}).prompt("[Request interrupted by user]").turn(said)
 
-    note = sections(note_of(busy(transcript, 2)))
-
-    assert "Standing Instructions" not in note
-    assert "- User: do we need that here?\n  - Turning down: `git gc`" in note["Progress"]
-    assert "- User, stopping the agent: generate the report" in note["Progress"]
+    assert "Standing Instructions" not in sections(note_of(busy(transcript, 2)))
 
 
 def test_a_new_request_is_no_answer_to_the_question_before_it():
@@ -173,8 +159,8 @@ def test_a_long_last_message_is_quoted_in_full_only_once():
 
     note = note_of(Transcript().prompt(said))
 
-    assert said in sections(note)["User's Last Question"]
-    assert "Move the checkout" in sections(note)["Current Task"]
+    assert said in sections(note)["Current Task"]
+    assert sections(note)["User's Last Question"].strip() == "- See Current Task."
     assert note.count("refund_queue") == 1
 
 

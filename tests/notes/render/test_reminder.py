@@ -1,5 +1,4 @@
-from ctxwatchd.notes.render.note import Account
-from ctxwatchd.notes.render.reminder import render_reminder
+from ctxwatchd.notes.render.note import Account, render_reminder
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.settings.sections import Privacy
 from tests.support.claude import Transcript

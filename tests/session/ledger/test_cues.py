@@ -1,7 +1,6 @@
 import pytest
 
 from ctxwatchd.session.ledger import cues
-from ctxwatchd.session.ledger.messages import is_rule
 
 
 @pytest.mark.parametrize(
@@ -14,16 +13,9 @@ from ctxwatchd.session.ledger.messages import is_rule
     ],
 )
 def test_a_cue_is_found_as_whole_words_in_any_case(text, found):
-    assert bool(cues.marks(text) & cues.CAUSE) is found
+    assert cues.CAUSE(text) is found
 
 
-@pytest.mark.parametrize("text", ["Use pnpm.", "fine, but don’t push", "Important: tabs", "it should only read"])
-def test_a_rule_is_told_by_its_wording(text):
-    assert is_rule(text)
-
-
-@pytest.mark.parametrize(
-    "text", ["I don't know", "keep going", "we use pnpm", "I've only seen it once", "why don't we?"]
-)
-def test_the_same_words_in_a_description_make_no_rule(text):
-    assert not is_rule(text)
+def test_an_opening_cue_counts_only_at_the_start():
+    assert cues.ASSENT("Yes, and add a test")
+    assert not cues.ASSENT("Make the prompt say yes")

@@ -19,9 +19,9 @@ def test_the_task_and_instructions_carry_on_through_any_number_of_handovers():
         found = sections(note)
         assert ledger_of(transcript).headline() == TASK
         assert found["Standing Instructions"].strip() == f"- User: {RULE}"
-        assert found["Key Decisions"].strip() == "- Earlier note: The root cause is that `round_total` truncates cents."
+        assert found["Key Decisions"].startswith("- Earlier note: The root cause is that `round_total` truncates")
         assert "Add form" in found["Unfinished"]
-        assert "Edited: `cart.py`" in found["Files"]
+        assert "`cart.py`" in found["Files"]
         assert note.count("Crash Context") == 1
 
 
@@ -31,8 +31,8 @@ def test_a_picked_option_and_a_rule_stated_mid_turn_keep_their_roles():
 
     for found in (sections(note_of(transcript)), sections(note_of(taken_over))):
         assert found["Current Task"].strip().split("\n") == [
-            f"- User, earlier: {TASK}",
-            "- User, then: 2",
+            f"- User, first: {TASK}",
+            "- User, now: 2",
             "  - In answer to the agent: 2) Add a coupons table",
         ]
         assert RULE in found["Standing Instructions"]
@@ -61,3 +61,53 @@ def test_a_prompt_that_only_mentions_the_title_is_an_ordinary_prompt():
     text = "Why does it say # Crash Context — 2026 here?"
 
     assert ledger_of(Transcript().prompt(text)).headline() == text
+
+
+RELEASED = """# Crash Context — 2026-01-05 10:00
+
+## Current Role
+- Session: claude-code, claude-opus-4-6, branch main; 3 turns in `/home/dev/shop`.
+
+## Current Task
+- User, at the start: Have a look at this repository.
+- User, now: Add discount codes to the checkout.
+
+## Standing Instructions
+- User: Never touch the billing schema.
+
+## Unfinished
+- [ ] Add form
+
+## Key Decisions
+- Agent: The root cause is that `round_total` truncates cents.
+
+## Files
+- Edited: `cart.py`
+
+## User's Last Question
+- User: Add discount codes to the checkout.
+
+## Suggested Next Steps
+- Agent, last: Next the form.
+"""
+
+
+def test_a_note_as_the_first_release_wrote_it_is_read_back():
+    transcript = Transcript().prompt(RELEASED)
+
+    found = sections(note_of(transcript))
+
+    assert found["Current Task"].strip() == f"- User, now: {TASK}"
+    assert found["Standing Instructions"].strip() == f"- User: {RULE}"
+    assert found["Earlier Work"].strip() == "- User: Have a look at this repository."
+    assert "Add form" in found["Unfinished"]
+    assert "round_total" in found["Key Decisions"]
+    assert ledger_of(transcript).headline() == TASK
+
+
+def test_a_rule_for_one_task_stays_one_through_a_handover():
+    first = Transcript().prompt("Speed up the product search.").read("/a.py").prompt("Leave the ranking as it is.")
+    transcript = Transcript().prompt(note_of(first)).edit("/home/dev/shop/search.py").reply()
+    assert "for this task: Leave the ranking" in note_of(transcript)
+
+    assert "Standing Instructions" not in note_of(transcript.prompt("Write release notes for version 2.4 in NEWS.md."))

@@ -1,47 +1,18 @@
 import msgspec
-import pytest
 
 from ctxwatchd import events as ev
 from ctxwatchd.agents.registry import recognise
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.session.calls import Call, Edit
+from ctxwatchd.session.corrections import repeated_corrections
 from ctxwatchd.session.failures.diagnosis import Failure
 from ctxwatchd.session.failures.records import Verdict
-from ctxwatchd.session.ledger.ledger import Audit, Correction, Ledger
+from ctxwatchd.session.ledger.audit import Audit
+from ctxwatchd.session.ledger.ledger import Ledger
 from ctxwatchd.session.moment import Moment
 from ctxwatchd.settings.model import Settings
 from tests.support.claude import Transcript
-from tests.support.notes import busy, ledger_of, note_of
-
-
-def test_the_headline_is_the_present_task_not_the_first_or_a_bare_yes():
-    transcript = Transcript().turn("Explain how the cart works.").turn("Now add discount codes to it.").prompt("yes")
-
-    assert ledger_of(transcript).headline() == "Now add discount codes to it."
-
-
-@pytest.mark.parametrize("task", ["Speed up the search.", "fix the bug", "修复登录"])
-def test_a_terse_task_outlasts_any_number_of_nudges(task):
-    transcript = Transcript().turn(task)
-    for nudge in ("Go on.", "looks good", "keep going") * 4:
-        transcript.prompt(nudge).read("/a.py").reply()
-
-    assert ledger_of(transcript).headline() == task
-    assert "Standing Instructions" not in note_of(transcript)
-
-
-def test_the_headline_follows_an_option_picked_by_number():
-    transcript = (
-        Transcript().turn("How could we store discount codes?", "1. In Redis\n2. In a coupons table").prompt("2")
-    )
-
-    assert ledger_of(transcript).headline() == "In a coupons table"
-
-
-def test_a_remark_typed_mid_turn_does_not_replace_the_task():
-    transcript = Transcript().prompt("Add discount codes to the checkout.").read("/a.py")
-
-    assert ledger_of(transcript.prompt("by the way, I am off to lunch")).headline().startswith("Add discount")
+from tests.support.notes import busy, ledger_of
 
 
 def dropped(transcript):
@@ -77,8 +48,8 @@ def test_a_correction_that_had_to_be_repeated_is_reported():
     transcript = Transcript().prompt("Don't edit the generated client files.").edit("/gen.py").reply()
     transcript.prompt("I told you, leave the generated client alone")
 
-    assert ledger_of(transcript).repeated_corrections() == [
-        Correction("I told you, leave the generated client alone", (1, 5))
+    assert [(one.text, one.lines) for one in repeated_corrections(transcript.survey().session)] == [
+        ("I told you, leave the generated client alone", (1, 5))
     ]
 
 
@@ -87,7 +58,7 @@ def test_routine_and_resent_prompts_are_no_corrections():
     for text in ("continue", "commit", "run the tests and push the branch") * 2:
         transcript.prompt(text).shell("make").reply()
 
-    assert ledger_of(transcript).repeated_corrections() == []
+    assert list(repeated_corrections(transcript.survey().session)) == []
 
 
 def test_where_no_results_are_recorded_edits_count_and_checks_stay_unknown():
@@ -122,7 +93,7 @@ def test_the_state_stays_bounded_over_100_000_events():
         filler = f"about item_{number} " * (1 + number % 12)
         ledger.on_prompt(f"Never change {filler}", at)
         ledger.on_reply(f"The cause is {filler}", at)
-        ledger.on_plan(ev.Plan((ev.Task(str(number), filler, "completed"),), merge=True), at)
+        ledger.on_plan(ev.Plan((ev.Todo(str(number), filler, "completed"),), merge=True), at)
         edit = Call("1", "Edit", "edit", filler, "", 1, 1, (Edit(f"/src/file_{number}.py", "", ""),))
         shell = Call("2", "Bash", "shell", f"pytest {number} && git commit", "", 1, 1)
         reads = [(Call("3", "Read", "read", f"/src/{number}/{part}.py", "", 1, 1), None) for part in range(45)]

@@ -1,8 +1,10 @@
 """Short phrases about calls, files and checks, shared by the documents."""
 
+import re
+
 from ctxwatchd.session.calls import Call
 from ctxwatchd.session.failures.records import KnownFailure
-from ctxwatchd.session.ledger.replies import closing_question
+from ctxwatchd.session.ledger.offers import closing_question
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
 from ctxwatchd.text.clean import clip, one_line
@@ -13,6 +15,9 @@ from ctxwatchd.text.sentences import shorten
 _EXCERPT_CHARS = 240
 _QUESTION_CHARS = 600
 _SHOWN_FILES = 4
+_LOGGED = re.compile(
+    r"(?!.{0,200}(?i:expect|error|fail|want)).{0,200}\b(?:INFO|DEBUG)\b"
+)  # a test's log, not its error
 _OUTCOMES = {True: "passed", False: "failed", None: "result unknown"}
 
 
@@ -30,11 +35,16 @@ def span(text: str, session: Session, limit: int) -> str:
     return code(clip(one_line(relative(text, session)), limit))
 
 
+def missing_items(count: int, line: int) -> str:
+    return f"({counted(count, 'more item')}, at line {line} of the transcript)"
+
+
 def call_phrase(call: Call, session: Session, limit: int) -> str:
     target = call.polls or call.target
     if call.kind == "shell":
         return span(target, session, limit)
-    return f"{call.name} {span(target, session, limit)}" if target else call.name
+    name = "Edit" if call.kind == "edit" else call.name
+    return f"{name} {span(target, session, limit)}" if target else name
 
 
 def failure_phrase(failure: KnownFailure, session: Session, limit: int = 160) -> str:
@@ -43,25 +53,29 @@ def failure_phrase(failure: KnownFailure, session: Session, limit: int = 160) ->
     text += f" failed {failure.times} times" if failure.times > 1 else " failed"
     if failure.doubtful:
         text += " (a later run showed no failure, but may not cover it)"
-    elif failure.checks and (edits := session.edits - failure.edits):
+    elif (failure.checks or failure.persistent) and (edits := session.edits - failure.edits):
         text += f" ({counted(edits, 'edit')} since, not run again)"
     if tests := [test for test in failure.tests if test not in failure.error]:
         text += f" in {', '.join(map(code, tests))}"
-    return f"{text}: {code(shorten(relative(failure.error, session), _EXCERPT_CHARS))}" if failure.error else text
+    if not failure.error or (tests and _LOGGED.match(failure.error)):
+        return text
+    lead = "; among the errors" if len(tests) > 1 else ""
+    return f"{text}{lead}: {code(shorten(relative(failure.error, session), _EXCERPT_CHARS))}"
 
 
-def checks_phrase(session: Session, limit: int = 70) -> str:
-    """The last run of each check, and where the test cycle stands; empty if none ran."""
+def checks_phrase(session: Session, limit: int = 70, since: int | None = None) -> str:
+    """The last run of each check. With `since`, only those that tell something about the work from that step on."""
     ledger = session.ledger
     parts = []
     for kind, run in ledger.checks.last.items():
+        if since is not None and (
+            run.passed is None or (run.step < since and (run.passed or session.edits > run.edits))
+        ):
+            continue
         edits = session.edits - run.edits
         details = [span(run.command, session, limit)] if limit else []
         details += [f"{counted(edits, 'edit')} since"] if edits else []
         parts.append(f"{kind} {_OUTCOMES[run.passed]}" + (f" ({', '.join(details)})" if details else ""))
-    cycle = ledger.checks.cycle
-    if cycle.phase and (cycle.test_first or cycle.began_red):
-        parts.append(f"TDD phase {cycle.phase}")
     return "; ".join(parts)
 
 

@@ -1,1 +1,0 @@
-"""Turns the ledger into facts, and chooses those that fit a document."""
