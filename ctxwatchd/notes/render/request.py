@@ -63,7 +63,7 @@ def request_items(ledger: Ledger, quoted: Quoted, budget: int, *, complete: bool
         text = bullet(label, f"{title}{'. Its steps, done or not:' * bool(steps)}", steps)
         yield Item(Section.TASK, text, Claim.REQUEST, plan.step + 0.5, bullet(label, title))
     about = ledger.headline()
-    is_bare = all(one.thin and not one.context for one in shown) or ledger.task.title_given
+    is_bare = all(one.thin and not one.context for one in shown) or about == ledger.task.given_title
     if about and is_bare and not (plan or quoted.has(about) or any(about[:_SAME_START] in one.text for one in shown)):
         yield Item(Section.TASK, bullet(SUBJECT, about), Claim.REQUEST, -1)
     for text in ledger.queue.waiting:

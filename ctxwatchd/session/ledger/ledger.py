@@ -37,9 +37,6 @@ _MAX_ANSWERS = 8  # to one set of questions
 _MAX_DECISIONS = 20
 _MAX_TASK_FILES = 20
 _FACT_CHARS = 300
-_TITLING_MESSAGES = 3
-_TITLING_REPLIES = 5  # the latest, by which a title is judged
-_RETITLING_REPLIES = 3
 
 
 class Decision(Struct, frozen=True, array_like=True):
@@ -72,7 +69,11 @@ class Ledger(Observer):
 
     def headline(self) -> str:
         """The present task in one line."""
-        return self.task.title
+        task = self.task
+        doing = [todo.text for todo in self.open_tasks() if todo.status == "in_progress"]
+        todo = doing[0] if doing and self.plans.changed >= task.step else ""
+        said = self.messages.since(max(task.step, task.named_from))
+        return best_title(task.given_title, said, self.replies.since(task.step), task.files, todo)
 
     def said(self) -> list[Message]:
         """The user's messages in the present task."""
@@ -135,8 +136,6 @@ class Ledger(Observer):
             self.queue.read = []
             for last in self.messages.kept[-1:]:
                 last.answered = False
-                if len(self.replies.since(last.step)) % _RETITLING_REPLIES == 1:
-                    self._retitle()
 
     def on_call(self, call: Call, at: Moment) -> None:
         self.occasion, self.stopped_by = "aside", ""
@@ -190,7 +189,7 @@ class Ledger(Observer):
 
     def on_title(self, title: str) -> None:
         """The agent's own name for the session. It counts only for the task during which it was written."""
-        self.task.title, self.task.title_given = shorten(title, TITLE_CHARS), True
+        self.task.given_title = shorten(title, TITLE_CHARS)
 
     def on_turn_end(self, end: TurnEnd, at: Moment) -> None:
         self.stopped_by = end.error or self.stopped_by
@@ -230,10 +229,7 @@ class Ledger(Observer):
             self.task = Task(standing[-1].step, standing[-1].line, standing[-1].title) if standing else Task()
             self.earlier.kept = standing[:-1]
         else:
-            self.task.turning = 0
-            if not self.task.title_given:
-                self.task.title = ""
-                self._retitle()
+            self.task.turning = self.task.named_from = 0
         if self.summary and self.summary.step >= step:
             self.summary, self.dropped = None, []
         self.occasion, self.stopped_by = "request", ""
@@ -260,29 +256,13 @@ class Ledger(Observer):
             message.give_context(before.text)
         self._hear(message, before.text if before else "")
 
-    def _retitle(self) -> None:
-        task, said = self.task, [message for message in self.said() if message.occasion != "answer"]
-        if not said:
-            return
-        # A remark in mid-turn does not say what the turn is about.
-        naming = [one for one in said if one is said[0] or one.picks_option or one.occasion not in ("aside", "refusal")]
-        naming = [one for one in naming if one.step >= task.named_from] or naming
-        told = self.replies.since(naming[-1].step) or self.replies.since(task.step)[-1:]
-        work = [*(reply.text for reply in told[-_TITLING_REPLIES:]), " ".join(task.files)]
-        doing = [todo.text for todo in self.open_tasks() if todo.status == "in_progress"]
-        todo = doing[0] if doing and self.plans.changed >= task.step else ""
-        title = best_title(task.title, naming[-_TITLING_MESSAGES:], todo, work, given=task.title_given)
-        task.title, task.title_given = title, task.title_given and title == task.title
-
     def _turn_finished(self, reply: KeptReply) -> None:
         if self.summary and self.summary.calls_since:
             self.summary.turn_finished = True
         for last in self.messages.kept[-1:]:
             if not last.answered and not last.calls:
                 self.rules.hear_reply(last, reply.text)
-            if not last.answered:
-                self.task.edited_turns += bool(last.edits)
-                self._retitle()
+            self.task.edited_turns += bool(last.edits) and not last.answered
             last.answered = True
 
     def _edited(self, paths: list[str]) -> None:
@@ -292,7 +272,6 @@ class Ledger(Observer):
         if step and self.task.files and set(names).isdisjoint(self.task.files):
             for opener in self.messages.since(step)[:1]:
                 self._retire(opener)
-                self._retitle()
         self.task.files = [*dict.fromkeys([*self.task.files, *names])][-_MAX_TASK_FILES:]
         for last in self.messages.kept[-1:]:
             last.edits += 1
@@ -307,7 +286,6 @@ class Ledger(Observer):
             self.rules.withdraw(said[-1].step)
             last = said.pop()
             message.occasion, message.context = last.occasion, message.context or last.context
-            self.task.title = self.task.title if said else ""
         elif said:
             message.complains = tasks.complains(message, said[-1])
             committed = bool(self.work.commits) and self.work.commits[-1].step > said[-1].step
@@ -315,18 +293,16 @@ class Ledger(Observer):
             moves_on = said[-1].answered and not message.complains and (said[-1].edits or cues.ORDER(message.text))
             if change == "sure":
                 self._retire(message)
-                said = []
             elif moves_on and message.names_a_subject:
                 self.task.named_from = message.step
-                self.task.title = self.task.title if self.task.title_given else ""
             if change == "if other files" and not self.task.turning:
                 self.task.turning = message.step
         plan = self.plans.prose
         message.amends_plan = bool(plan and not plan.approved and said and plan.step >= said[-1].step)
         self.messages.add(message)
         self.rules.hear(message, opens_session=opens_session)
-        self.messages.trim([*self.said()[:1], *self.requests()[-6:]])
-        self._retitle()
+        if self.messages.is_full():
+            self.messages.trim([*self.said()[:1], *self.requests()[-6:]])
 
     def _hear_in_result(self, call: Call, result: ToolResult, at: Moment) -> None:
         if result.outcome == "refused":
@@ -373,7 +349,6 @@ class Ledger(Observer):
             message.picks_option = context[:1].isdigit()
             self.messages.add(message)
             self.rules.hear(message, opens_session=False)
-            self._retitle()
         if handover.title:
             self.on_title(handover.title)
         self.step += 1

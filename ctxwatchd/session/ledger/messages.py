@@ -132,10 +132,11 @@ class Messages(Struct):
         self.kept = [message for message in self.kept if message.step < step]
         self.size = sum(map(_size, self.kept))
 
+    def is_full(self) -> bool:
+        return self.size > _MAX_BYTES
+
     def trim(self, needed: list[Message]) -> None:
         """Old messages are cut short, and then the oldest go. The `needed` ones stay whole."""
-        if self.size <= _MAX_BYTES:
-            return
         old = [message for message in self.kept[:-_ALWAYS_KEPT] if all(message is not one for one in needed)]
         for message in old:
             message.text = shorten(message.text, _OLD_MESSAGE_CHARS)

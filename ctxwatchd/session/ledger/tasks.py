@@ -35,8 +35,7 @@ class Task(Struct):
 
     step: int = 0
     line: int = 0
-    title: str = ""
-    title_given: bool = False  # by the agent or its plan, during this task
+    given_title: str = ""  # by the agent or its plan, during this task
     named_from: int = 0  # the step of the first message that may still give the title
     edited_turns: int = 0
     turning: int = 0  # the step of a message that changed the subject if the next edit is of other files
@@ -51,7 +50,7 @@ class PastTask(Struct, array_like=True):
     commits: tuple[str, ...] = ()
     also: tuple[str, ...] = ()  # the user's later requests, constraints and answers in it
     left: tuple[str, ...] = ()  # what was open when the next began
-    title: str = ""
+    title: str = ""  # the agent's own, for when a rewind returns to it
     files: tuple[str, ...] = ()
 
 
@@ -137,7 +136,7 @@ def past_task(
         commits=tuple(commits[-3:]),
         also=tuple(text for step, text in also if end is None or step < end),
         left=tuple(todos[:4]),
-        title=task.title,
+        title=task.given_title,
         files=tuple(task.files[-_MAX_FILES:]),
     )
 

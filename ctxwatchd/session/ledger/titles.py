@@ -6,6 +6,7 @@ from operator import itemgetter
 
 from ctxwatchd.session.ledger import cues
 from ctxwatchd.session.ledger.messages import Message
+from ctxwatchd.session.ledger.replies import KeptReply
 from ctxwatchd.text.sentences import join, pieces, shorten
 from ctxwatchd.text.terms import subject_of
 
@@ -13,11 +14,13 @@ TITLE_CHARS = 80
 
 _READ_CHARS = 1_500
 _MAX_SENTENCES = 6
+_MESSAGES = 5
+_REPLIES = 5
 _TELLING_MENTIONS = 3  # a term that more replies hold says no more
 _TELLING_TERMS = 5  # counting more would favour long titles over apt ones
-_UNMENTIONED = 0.35  # what a term is worth before the agent has used it
-# By how much a title counts for more or less: the agent's own, the newest request's, and one from further into it.
-_GIVEN, _NEWEST, _LATER = 2.0, 1.2, 0.85
+_UNMENTIONED = 0.2  # what a term is worth before the agent has used it
+# By how much a title counts for more or less: the agent's, the newest, each older message's, a later sentence.
+_GIVEN, _NEWEST, _OLDER, _LATER = 2.0, 1.2, 0.7, 0.85
 _FILLER = re.compile(
     r"(?i)^(?>(?:(?:ok(?:ay)?|alright|yes|yeah|no|now|so|well|hmm+|oh|ah+|also|and|but|then|great|good|thanks?"
     r"|thank you|next|please|actually|wait|hey|hi|question)\b[\s,.!:]*+"
@@ -30,20 +33,25 @@ _OPTION_NUMBER = re.compile(r"^\[?(?:\d{1,2}|[A-Z])(?:[)\]]| [|:]) ")
 _IMAGE = re.compile(r"(?i)\.(?:png|jpe?g)\b|^\[image")
 
 
-def best_title(standing: str, messages: Sequence[Message], todo: str, work: Sequence[str], *, given: bool) -> str:
-    """`standing`, unless part of a message is closer to the `work`: the agent's latest replies, and its files."""
-    candidates = [(standing, _GIVEN if given else 1.0)]
-    newest = next((one for one in reversed(messages) if not one.thin or one.context), None)
-    for message in reversed(messages):
-        share = _NEWEST if message is newest else 1.0
+def best_title(given: str, said: list[Message], told: list[KeptReply], files: list[str], todo: str) -> str:
+    """`given` is the agent's own title, and `todo` what its list says that it is doing."""
+    typed = [message for message in said if message.occasion != "answer"]
+    # A remark in mid-turn does not say what the turn is about.
+    naming = [one for one in typed if one is typed[0] or one.picks_option or one.occasion not in ("aside", "refusal")]
+    if not naming:
+        return given
+    telling = [one for one in naming if not one.thin or one.picks_option or "?" in one.context]
+    candidates = [(given, _GIVEN)]
+    for age, message in enumerate(reversed(telling[-_MESSAGES:])):
+        share = _NEWEST * _OLDER**age
         candidates += ((title, share * (_LATER if number else 1)) for number, title in enumerate(titles_in(message)))
-    if not messages[-1].names_a_subject:
+    if not naming[-1].names_a_subject:
         candidates.append((shorten(todo, TITLE_CHARS), _LATER))
-    lowered = [text.lower() for text in work]
-    weighed = {
-        title: share * _weight(title, lowered) for title, share in sorted(candidates, key=itemgetter(1)) if title
-    }
-    return max(weighed, key=weighed.__getitem__, default=shorten(messages[0].text, TITLE_CHARS))
+    since = [reply for reply in told if reply.step > naming[-1].step]
+    latest = [*since[:1], *since[1:][-_REPLIES:]] or told[-1:]  # the first reply often restates the request
+    work = [text.lower() for text in (*(reply.text for reply in latest), " ".join(files))]
+    weighed = {title: share * _weight(title, work) for title, share in sorted(candidates, key=itemgetter(1)) if title}
+    return max(weighed, key=weighed.__getitem__, default=shorten(naming[0].text, TITLE_CHARS))
 
 
 def titles_in(message: Message) -> Iterator[str]:
@@ -79,7 +87,8 @@ def _fitted(parts: list[str]) -> str:
 
 def _weight(title: str, work: Sequence[str]) -> float:
     weights = [
-        (1 + is_name) * (_UNMENTIONED + min(sum(term in text for text in work), _TELLING_MENTIONS) / _TELLING_MENTIONS)
+        (1 + is_name / 2)
+        * (_UNMENTIONED + min(sum(term in text for text in work), _TELLING_MENTIONS) / _TELLING_MENTIONS)
         for term, is_name in subject_of(title).items()
     ]
     return sum(sorted(weights)[-_TELLING_TERMS:])
