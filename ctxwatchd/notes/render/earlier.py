@@ -34,6 +34,7 @@ _CARRIED = {
     "other": Section.PROGRESS,
 }
 _LEARNED = ("goal", "rules", "findings", "errors")
+_OPEN = ("pending", "present")
 _CLAIMS = {Section.EARLIER: Claim.HISTORY, Section.UNFINISHED: Claim.OPEN_WORK}
 
 
@@ -71,7 +72,8 @@ def summary_items(ledger: Ledger, quoted: Quoted) -> Iterator[Item]:
     if not (summary := ledger.summary):
         return
     groups: dict[Section, list[str]] = {}
-    for part in sorted(summary.parts, key=lambda part: part.topic not in ("goal", "errors")):
+    parts = [part for part in summary.parts if summary.source == "note" or part.topic in (*_LEARNED, *_OPEN)]
+    for part in sorted(parts, key=lambda part: part.topic not in ("goal", "errors")):
         section, lines = _placed(ledger, summary, part)
         groups.setdefault(section, []).extend(lines)
     for section, found in groups.items():
@@ -92,7 +94,7 @@ def _placed(ledger: Ledger, summary: KeptSummary, part: Part) -> tuple[Section, 
     is_present, lines = summary.step >= ledger.task.step, _lines(summary, part.text)
     is_pending = part.topic == "pending" or (part.topic == "present" and summary.calls_since <= _FRESH_CALLS)
     if is_pending:
-        lines = [line for line in lines if not _is_done(ledger, summary, line)]
+        lines = _not_done(ledger, summary, lines)
         asked = (one for one in ledger.messages.since(summary.step + 1) if not one.thin and one.occasion == "request")
         if is_present and not summary.overtaken and not any(asked):
             return Section.UNFINISHED, lines
@@ -145,7 +147,8 @@ def _line(past: PastTask, outcome: str, limit: int, also: int, remark: str) -> s
     return bullet("User: ", " → ".join(filter(None, parts)) + remark)
 
 
-def _is_done(ledger: Ledger, summary: KeptSummary, line: str) -> bool:
-    done = [todo.text for todo in ledger.finished_tasks()]
-    done += [commit.subject for commit in ledger.work.commits if commit.step > summary.step]
-    return cues.DONE(line) or any(share_in(terms(line), terms(one)) >= _DONE for one in done)
+def _not_done(ledger: Ledger, summary: KeptSummary, lines: list[str]) -> list[str]:
+    done = [terms(todo.text) for todo in ledger.finished_tasks()]
+    done += [terms(commit.subject) for commit in ledger.work.commits if commit.step > summary.step]
+    left = {line: terms(line) for line in lines if not cues.DONE(line)}
+    return [line for line, found in left.items() if all(share_in(found, one) < _DONE for one in done)]

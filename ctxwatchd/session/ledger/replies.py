@@ -70,6 +70,8 @@ def parsed(text: str) -> list[Sentence]:
 
 
 def has_content(text: str) -> bool:
+    if text.count(" ") > 3 * _MIN_CONTENT:  # most sentences, which saves splitting them
+        return True
     words, names = words_and_names(text)
     return len(words) + 2 * len(names) >= _MIN_CONTENT
 
