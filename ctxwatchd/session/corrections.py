@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ctxwatchd.session.ledger.binding import reach_of
 from ctxwatchd.session.ledger.cues import OBJECTION, SAID_BEFORE
 from ctxwatchd.session.ledger.messages import Message
-from ctxwatchd.session.ledger.rules import reach_of
 from ctxwatchd.session.state import Session
 from ctxwatchd.text.sentences import pieces
 from ctxwatchd.text.terms import share_in, terms

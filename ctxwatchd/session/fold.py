@@ -230,8 +230,9 @@ class Fold:
         verdict = self._failures.on_result(call, result, job, at)
         if result.outcome in ("ok", "unknown") and not verdict.failure and (call.edits or call.command.written):
             at.edits = session.edits = session.edits + 1
-        if call.kind == "shell" and _is_git_here(call, session.cwd) and (branch := branch_in(result.text)):
-            session.branch = label(branch)
+        if call.kind == "shell" and _is_git_here(call, session.cwd):
+            quietly = call.command.new_branch if result.outcome == "ok" and "$" not in call.target else ""
+            session.branch = label(branch_in(result.text) or quietly) or session.branch
         if self._detectors:
             self._detectors.on_result(call, result, verdict, self._failures, at)
         for observer in self._observers:

@@ -19,6 +19,7 @@ _CAPTURED = re.compile(
 )
 _OLDER_STATE = re.compile(r"HEAD[~^]\S*+|[0-9a-f]{7,40}|(?:origin/)?(?:main|master)")
 _MESSAGE_OPTION = re.compile(r"-[a-z]{0,4}m|--message")
+_STOPPING = {"down", "stop", "kill"}
 _COUNT = re.compile(r"\+?\d++")
 
 
@@ -45,6 +46,7 @@ class Command(Struct, gc=False):
     written: tuple[str, ...] = ()  # those of them that it fills with text of its own, which is an edit
     commit: str | None = None  # the subject given to `git commit`; empty if it commits without one
     amends: bool = False
+    new_branch: str = ""  # that it makes and checks out
     stashes: int = 0  # that it makes, less those that it pops or drops
     goes_back: bool = False  # it stashes, bisects or checks out an older state
     stays_back: bool = False  # and does not return within the line
@@ -64,6 +66,10 @@ class Command(Struct, gc=False):
     @property
     def waits(self) -> bool:
         return self.starts(programs.WAITING)
+
+    @property
+    def kills(self) -> bool:
+        return self.starts(programs.KILLING) or any(run.action.rpartition(" ")[2] in _STOPPING for run in self.runs)
 
     @property
     def probes(self) -> bool:
@@ -243,6 +249,7 @@ def _read_git(run: Run, arguments: tuple[str, ...], command: Command) -> None:
             command.stashes += -1 if operands[:1] in (["pop"], ["drop"], ["apply"], ["clear"]) else 1
         command.stays_back = operands[:1] not in (["pop"], ["apply"], ["drop"], ["list"], ["reset"])
     elif run.action in ("git checkout", "git switch"):
+        command.new_branch = "".join(run.words[1:2]) if run.words[:1] in (("-b",), ("-B",), ("-c",), ("-C",)) else ""
         command.stays_back = len(operands) == 1 and _OLDER_STATE.fullmatch(operands[0]) is not None
 
 

@@ -126,6 +126,17 @@ WATCHING_PROCESSES = _set("ps pgrep lsof netstat nvidia-smi") | {"docker ps"}
 KILLING = _set("kill pkill killall")
 # Beside another program in one line, these are not what the line is run for. "write" is a redirection or `sed -i`.
 HOUSEKEEPING = KILLING | _set("mkdir rm cp mv touch chmod chown ln write") | _actions(git="add stash")
+# One language's tool is no way round another's.
+LANGUAGES = {
+    program: language
+    for language, names in {
+        "python": "python python3 pip pip3 uv poetry pytest tox ruff mypy",
+        "javascript": "node npm npx pnpm yarn bun jest vitest tsc eslint",
+        "rust": "cargo",
+        "go": "go",
+    }.items()
+    for program in names.split()
+}
 RESTORING = _actions(git="restore checkout reset")
 # Their arguments say what they do, so one success says little about another use.
 ADDRESSED = _set("curl wget http psql sqlite3 ping") | {"gh api"}

@@ -2,6 +2,7 @@
 
 import re
 
+from ctxwatchd.shell.commands import Command
 from ctxwatchd.shell.output import window
 from ctxwatchd.shell.syntax import split, unquoted
 
@@ -128,3 +129,10 @@ def is_throwaway(line: str) -> bool:
 def did_not_start(output: str) -> bool:
     """Whether a check found no program to run, or no tests. It has then neither passed nor failed."""
     return len(output) < _END_CHARS and _NOT_STARTED.search(output) is not None
+
+
+def stashes_left(command: Command, output: str, worked: bool) -> int:
+    """By how many the stashes grew. A line that failed may not have come as far as its `git stash pop`."""
+    if not command.goes_back or "No local changes to save" in (output := window(output, _END_CHARS, _END_CHARS)):
+        return 0
+    return command.stashes if worked else output.count("Saved working directory") - output.count("Dropped refs/stash")

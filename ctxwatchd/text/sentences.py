@@ -15,7 +15,7 @@ _END = re.compile(r"(?<=[.!?])(?<!\b[ei]\.[ge]\.)(?<!\bvs\.)(?<!\b\d\.)(?<!\.\.\
 # The same for text without the wide stops, and several times quicker, as it starts with a literal.
 _PLAIN_END = re.compile(r" (?<=[.!?] )(?<!\b[ei]\.[ge]\. )(?<!\bvs\. )(?<!\b\d\. )(?<!\.\.\. ) *+")
 _WIDE_STOP = re.compile("[。！？।؟]")
-_MARKER = re.compile(r"(?:[-*+•]|(\d{1,2})[.)]) ++")
+_MARKER = re.compile(r"[-*+•] ++|・|(\d{1,2})(?:[.)] ++|[、．])")
 _BOLD = re.compile(r"\*\*(?=[^\s/*])([^*\n]{1,200}+)(?<=[^\s/])\*\*")
 _LINK = re.compile(r"\[([^\[\]\n]{1,100}+)\]\([^\s()]{1,300}+\)")
 _RULED = re.compile("[─━═│▼►]{3}")
@@ -32,7 +32,6 @@ _STOPS = (".", "!", "?", ":", ";", "…", "。", "！", "？", "：", _NO_CODE)
 
 class Sentence(Struct):
     text: str
-    paragraph: int
     lead: int = -1  # the index of the sentence without which this one misleads
     listed: bool = False  # in a list or a table
     starts_item: bool = False  # the first sentence of an item that is not nested in another
@@ -111,19 +110,17 @@ def sentences(text: str) -> list[Sentence]:
     found: list[Sentence] = []
     leads: list[tuple[int, int]] = []  # open headings and list items: depth, and index in `found`
     lines, end = _unwrapped(without_code(text)), _end_in(text)
-    paragraph = 0
     for raw, following in zip(lines, [*lines[1:], ""], strict=True):
         line = raw.strip().removeprefix("> ")
         if line == _NO_CODE and found and found[-1].text.endswith(":"):
             found[-1].text += f" {_NO_CODE}"
             leads = [(depth, index) for depth, index in leads if index < len(found) - 1 or found[-1].listed]
         elif line == GAP:
-            found.append(Sentence(GAP, paragraph))
+            found.append(Sentence(GAP))
             leads = []
         if not line or _is_ornament(line) or (line[0] == "|" and "--" in following and _is_ornament(following)):
             continue
         line, depth, listed = _unmarked(line, len(raw) - len(raw.lstrip()))
-        paragraph += not listed
         # What a line introduces may start at the same depth, unless that is itself an introduction.
         introduced = depth == 0 and bool(found) and found[-1].introduces and not line.endswith(":")
         while leads and leads[-1][0] >= depth and leads[-1][1] < len(found) - introduced:
@@ -134,7 +131,7 @@ def sentences(text: str) -> list[Sentence]:
                 needs = (listed and len(found[-1].text) <= 2 * _MAX_LEAD_CHARS) or leans_back(part)
                 lead = len(found) - 1 if needs else lead if listed else -1
             starts_item = listed and not number and not (lead >= 0 and found[lead].listed)
-            found.append(Sentence(part, paragraph, lead, listed, starts_item, part.endswith((":", "："))))
+            found.append(Sentence(part, lead, listed, starts_item, part.endswith((":", "："))))
         if line and found and len(found[-1].text) <= _MAX_LEAD_CHARS and (listed or found[-1].introduces):
             leads.append((depth, len(found) - 1))
     return found

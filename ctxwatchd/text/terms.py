@@ -13,7 +13,13 @@ _COMMON_WORDS = (
     "then them they from into some more need want like look check thanks okay right think again about only file files "
     "code change changes update test tests work working using used commit push merge rebase branch main master sure "
     "before after first last next other same still well will been were your here even maybe something actually since "
-    "because much very doesn didn really going added done fixed issue problem everything anything"
+    "because much very doesn didn really going added done fixed issue problem everything anything "
+    "bitte danke jetzt auch noch diese favor gracias ahora esto para también agora isso também obrigado merci "
+    "maintenant plaît pour пожалуйста спасибо теперь закоммить ещё"
+)
+_COMMON_PHRASES = re.compile(
+    "请|帮我|一下|现在|这个|谢谢|提交|代码|还?在吗|(?:して)?ください|お願いします"
+    "|ありがとう|コミット(?:して)?|해 ?(?:주세요|줘)|커밋"
 )
 
 _DENSE = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts whose words are short or not spaced
@@ -64,9 +70,10 @@ def share_in(part: Collection[str], whole: Collection[str]) -> float:
 
 
 def subject_of(text: str) -> dict[str, bool]:
-    """Its terms, less those that any request may hold. Only English ones are known."""
-    common = _common()
-    return {term: is_name for term, is_name in terms(text[:_SUBJECT_CHARS]).items() if term not in common}
+    """Its terms, less those that any request may hold. Beyond English, only courtesies and the like are known."""
+    common, text = _common(), text[:_SUBJECT_CHARS]
+    found = terms(text if text.isascii() else _COMMON_PHRASES.sub(" ", text))
+    return {term: is_name for term, is_name in found.items() if term not in common}
 
 
 @cache

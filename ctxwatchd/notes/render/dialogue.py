@@ -7,10 +7,10 @@ from ctxwatchd.notes.render.page import Claim, Item, Quoted, bullet
 from ctxwatchd.notes.render.request import is_only_a_rule, live_plan
 from ctxwatchd.notes.sections import Section
 from ctxwatchd.session.ledger import cues, replies
+from ctxwatchd.session.ledger.binding import is_constraint
 from ctxwatchd.session.ledger.ledger import Ledger
 from ctxwatchd.session.ledger.messages import Message
 from ctxwatchd.session.ledger.replies import KeptReply
-from ctxwatchd.session.ledger.rules import is_constraint
 from ctxwatchd.session.ledger.tasks import in_brief, passed_over
 from ctxwatchd.text.figures import counted
 from ctxwatchd.text.sentences import shorten
@@ -43,10 +43,11 @@ def decision_items(ledger: Ledger, quoted: Quoted) -> Iterator[Item]:
     """Only what nothing later in the task can have overturned, as a newer plan or a word from the user can."""
     plan, said = live_plan(ledger), ledger.said()
     planned = ledger.plans.prose.step if ledger.plans.prose and ledger.plans.prose.approved else 0
+    objected = max((one.step for one in said if one.occasion != "answer" and _objects(one)), default=0)
     for message in reversed(said):
         if message.occasion == "answer" and message.decides and not is_only_a_rule(ledger, message):
             text = bullet("User: ", shorten(message.text, 2 * _LINE_CHARS))
-            if message.step > planned:
+            if message.step > max(planned, objected):
                 yield Item(Section.DECISIONS, text, Claim.DECISIONS, message.step)
             else:
                 yield Item(Section.EARLIER, text, Claim.HISTORY, message.step)
@@ -66,7 +67,8 @@ def decision_items(ledger: Ledger, quoted: Quoted) -> Iterator[Item]:
             )
         if cause or cues.SECOND_THOUGHTS(reply.text):
             break
-    stated = [(reply.step, choice) for reply in undisputed for choice in replies.choices(reply.text)]
+    doubted = max((reply.step for reply in undisputed if cues.SECOND_THOUGHTS(reply.text)), default=0)
+    stated = [(one.step, choice) for one in undisputed if one.step >= doubted for choice in replies.choices(one.text)]
     for step, choice in stated[-_MAX_CHOICES:]:
         if quoted.is_new(choice):
             yield Item(Section.DECISIONS, bullet("Agent: ", choice), Claim.DECISIONS, step)
@@ -101,6 +103,10 @@ def dialogue_items(ledger: Ledger, shown: Sequence[Message], quoted: Quoted) -> 
             yield Item(section, bullet("User: ", f"{words} → {report}" if report else words), claim, step)
         elif report:
             yield Item(section, bullet("", report), claim, step)
+
+
+def _objects(message: Message) -> bool:
+    return not message.thin and (cues.OBJECTION(message.text) or cues.CHANGE_OF_MIND(message.text))
 
 
 def _is_overturned(exchange: _Exchange, later: list[_Exchange], report: str) -> bool:

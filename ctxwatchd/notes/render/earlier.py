@@ -6,8 +6,8 @@ from itertools import islice
 from ctxwatchd.notes.render.page import Claim, Item, Quoted, bullet
 from ctxwatchd.notes.sections import Section
 from ctxwatchd.session.ledger import cues, replies
+from ctxwatchd.session.ledger.binding import is_constraint
 from ctxwatchd.session.ledger.ledger import Ledger
-from ctxwatchd.session.ledger.rules import is_constraint
 from ctxwatchd.session.ledger.summary import KeptSummary, Part
 from ctxwatchd.session.ledger.tasks import PastTask, passed_over
 from ctxwatchd.text.figures import counted

@@ -145,7 +145,8 @@ def _list_meant(ledger: Ledger, message: Message, room: int) -> list[str]:
         return []
     entries = [shorten(entry, _LISTED_CHARS) for entry in replies.listed(reply.text) if entry not in message.context]
     mine = subject_of(message.text)
-    names_them = bool(mine) and mine.keys() <= subject_of(" ".join(entries)).keys()
+    names_one = sum(mine.keys() <= subject_of(entry).keys() for entry in entries) == 1
+    names_them = bool(mine) and not names_one and mine.keys() <= subject_of(" ".join(entries)).keys()
     # "Remove all unused imports" is about something else.
     points_at_them = cues.TAKES_A_LIST(message.text) and (message.thin or share_in(mine, reply.text.lower()) >= _FOUND)
     if len(entries) < 2 or not (names_them or points_at_them):

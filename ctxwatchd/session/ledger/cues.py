@@ -37,16 +37,36 @@ OBJECTION = Cue(
     "不对|不是|不用|違う|いいえ",
     opening=True,
 )
+# "Resume uploads after a crash" and "Next, upgrade Django" are requests.
 GO_ON = Cue(
-    r"continue|resume|go on|keep going|carry on|proceed|try again|retry|next|weiter|continua|continúa|продолжай",
-    "继续|続け|계속",
+    r"(?:(?:ok|okay|please|now|just) )?(?:continue|go on|keep going|carry on|proceed|try again|weiter|continua"
+    r"|continúa|продолжай|(?:resume|retry|next)(?=\W*$| (?:please|now|it|from|where|work\w*|one\W*$|step|task)\b))",
+    "请?继续|続け|계속",
     opening=True,
+)
+ONE_ACTION = Cue(r"(?:(?:just|ok|yes|please|now),? )?(?:commit|push|merge|run|stage)", opening=True)
+SMALL_TALK = Cue(
+    r"thanks?|thank you|bye|good ?night|brb|lunch|be back|back in|tomorrow|wait|hold on|one (?:sec|moment)|danke"
+    r"|tschüss|gracias|hasta \w+|obrigad[oa]|até \w+|merci|спасибо|пока|подожди",
+    "谢谢|辛苦|再见|明天|晚安|等一?下|稍等|ありがとう|お疲れ|待って|감사|고마|수고|잠깐",
+)
+TELLS_NEWS = Cue(
+    r"i(?:'ve|'m| \w+ed| did| just| have| am| was)|(?:it|that|this)(?:'s| is| was| works)|done", opening=True
+)
+TROUBLE = Cue(
+    r"fail\w*|errors?|crash\w*|broken|breaks|bugs?|hangs?|down|not working|(?:does|is)(?:n'?t| not)|[45]\d\d|fehler"
+    r"|falla|falha|erro|erreur|ошибк\w+|падает",
+    "报错|错误|失败|无法|不了|崩溃|不显示|断了|エラー|落ち|失敗|오류|에러|실패",
 )
 ORDER = Cue(
     r"(?:(?:ok|now|next|then|please|also|can you),? ){0,2}(?:add|fix|write|create|implement|build|refactor|rename"
     r"|remove|delete|update|upgrade|migrate|move|make|change|speed|explain|document|investigate|run) \w+",
     opening=True,
 )
+CHANGE_OF_MIND = Cue(
+    r"actually|instead|on second thought|changed my mind|scratch that|switch (?:back )?to", "改用|改成"
+)
+PLEASE = Cue(r"please(?=\W*$)")
 POINTS_BACK = Cue(
     r"it|them|these|those|this|that|above|the rest|all|both|again|too|also|instead|findings"
     r"|you (?:listed|found|suggested|proposed|mentioned)",
@@ -69,10 +89,18 @@ ASIDE = Cue(r"unrelated|separate(?:ly)?|different (?:topic|issue|thing)|by the w
 EXCEPTS = Cue(r"skip|except|but not|ignore|sauf|außer|excepto|кроме", "除了|以外")
 PASSES = Cue(r"you decide|up to you|next|skip|done|continue|not sure|don'?t know", opening=True)
 COMPLAINT = Cue(
-    r"still|same (?:error|issue|problem)|(?:did|does|is)(?:n'?t| not) (?:work|working|fix|fixed|help)|not working"
-    r"|undid|reverted (?:it|your|that)|you broke|no change|nope|that'?s not it|immer noch|toujours pas|sigue"
-    r"|todavía|ainda|всё ещё|все еще",
-    "还是|仍然|依然|没有解决|まだ|直って(?:い)?ない|여전히|아직",
+    r"(?<!'s )(?<!i )(?<!we )(?<!should )still(?! (?:need|want|have to|to do|works?\b|pass|good|fine|ok|like))"
+    r"|(?:it|that)'s still|i still (?:get|see|have (?!to)|can|do)\w*"
+    r"|same (?:error|issue|problem|thing|result)|(?:did|does|is)(?:n'?t| not) (?:work|working|fix|fixed|help)"
+    r"|not working|undid|reverted (?:it|your|that)|you broke|no (?:change|difference|luck|effect)|persists?|nope"
+    r"|that'?s not it|immer noch|funktioniert nicht|toujours pas|marche pas|sigue (?:sin|\w+ndo|igual|roto)"
+    r"|todavía no|no funciona|mismo error|ainda (?:não|está|dá)|não funcion\w+|mesmo erro|вс[её] ещ[её]"
+    r"|не (?:помогло|работает)|та же ошибка",
+    "(?:还是|仍然|依然).{0,6}(?:不|没|错|失败|无法|一样|有问题)|没有解决|不行|[一同]样的?(?:错|问题)"
+    "|まだ.{0,12}(?:ない|ません|エラー)|直って(?:い)?ない|同じエラー|여전히|아직.{0,8}[안에오]|같은 (?:에러|오류)",
+)
+PRAISE = Cue(
+    r"(?:great|perfect|nice|good|thanks|(?:that|it) work(?:s|ed)|works|perfecto|genial)(?=[.,!])", opening=True
 )
 SAID_BEFORE = Cue(
     r"i (?:already |just )?(?:told you|said|asked you)|i (?:already|just) (?:told|asked)|(?:second|third|last) time"
@@ -87,10 +115,10 @@ ENGLISH = Cue(
 
 # What the agent says.
 UNDERSTOOD = Cue(
-    r"understood|noted|got it|will do|i'll (?:remember|keep|avoid|use|never|always)|i won't|verstanden|alles klar"
-    r"|entendido|de acuerdo|compris|d'accord|понял|принято",
+    r"understood|noted|got it|will do|verstanden|alles klar|entendido|de acuerdo|compris|d'accord|понял|принято",
     "明白|好的|收到|了解|承知|わかりました|分かりました|알겠",
 )
+PROMISE = Cue(r"i'll (?:remember|keep|avoid|use|never|always|stick|leave|only)|i won't|from now on|going forward")
 NARRATION = Cue(
     r"(?:(?:now|next|first|ok|okay|good|great|perfect|excellent|so|and|then|but|finally)[!,.]? ){0,2}"
     r"(?:let me|let's|i'll|i will|i'm going to|i'm now|i'm \w+ing|i need to|i should|now i|i (?:now )?(?:have"
@@ -135,10 +163,18 @@ HEDGE = Cue(
     "可能|也许|かもしれ",
 )
 LEFT_OPEN = Cue(
-    r"remain(?:s|ing)?|pending|to[- ]?dos?(?=:)|not yet|uncommitted|not (?:been )?(?:committed|pushed|run|tested|done)"
+    r"(?<!nothing )(?<!none )(?<!no )remain(?:s|ing)?(?! (?:unchanged|untouched|intact|the same|green|valid|as))"
+    r"|(?<!no )pending|to[- ]?dos?(?=:)|not yet|(?:haven't|have not) .{0,80}yet|uncommitted"
+    r"|not (?:been )?(?:committed|pushed|run|tested|done)|what's left|outstanding(?=:| \w+:)"
     r"|follow-ups?|deferred|still (?:needs?|to|open|missing|fail\w*)|left to|next steps?|next up|could(?:n't| not)"
-    r"|unable to|i did(?:n't| not)|pendientes?|pendentes?|reste|noch offen|осталось",
-    "下一步|尚未|待办|剩余|还需|残り|未完|남은",
+    r"|unable to|i did(?:n't| not)|pendientes?|pendentes?|reste|noch offen|осталось|nächste schritte|falta por hacer"
+    r"|próximos pass?os|prochaines étapes|следующие шаги",
+    "下一步|尚未|待办|剩余|还需|残り|未完|次のステップ|남은|다음 단계",
+)
+DEALT_WITH = Cue(
+    r"(?:i(?:'ve| have)? )?(?:also )?(?:fixed|resolved|addressed|removed|finished|completed|migrated|updated|handled)"
+    r"(?! .{0,200}\b(?:but|however)\b)|(?:all|no) (?:the )?remaining",
+    opening=True,
 )
 LATER = Cue(r"after|afterwards|later|then|next|future|eventually|follow-?ups?|deferred", "之后|以后")
 DONE = Cue(r"done|completed|none|no (?:\w+ ){0,2}(?:pending|remaining|tasks)", r"✅|✓|\[x\]|已完成|完了")
@@ -146,7 +182,9 @@ IN_VAIN = Cue(
     r"(?:did|does)(?:n't| not) (?:work|help)|none worked|all failed|rejected|ruled? out|workaround", r"`[a-z_]{4,40}="
 )
 SECOND_THOUGHTS = Cue(
-    r"actually|wait|still (?:fail\w*|broken|not|the same)|wrong|mistaken|did(?:n't| not) (?:work|help|fix)", "不对|仍然"
+    r"actually|wait|still (?:fail\w*|broken|not|the same)|wrong|mistaken|did(?:n't| not) (?:work|help|fix)"
+    r"|does(?:n't| not) hold|on second thought|scratch that",
+    "不对|仍然|[判弄搞]断?错了",
 )
 CHECKED = Cue(r"tests? (?:\w+ )?pass\w*|\d+ passed", "测试.{0,80}通过")
 CONFIRMED = Cue(r"confirmed|verified")

@@ -183,7 +183,7 @@ class Ledger(Observer):
         if plan.text and said and said.step == self.step and prose.title in said.text:
             said.text, said.form, said.cut_items = said.text.partition(prose.title)[0].rstrip("#:* \n"), "typed", 0
             self.rules.withdraw(said.step)
-        if (requests := self.requests()) and self.task.edited_turns and requests[0].step > self.task.step:
+        if (requests := self.requests()) and self.task.edited_turns and requests[0] is not self.said()[0]:
             self._retire(requests[0])
         self.on_title(prose.title.removeprefix("Plan: "))
 
@@ -269,6 +269,9 @@ class Ledger(Observer):
         if not paths:
             return
         names, step, self.task.turning = list(map(short_path, paths)), self.task.turning, 0
+        held, self.task.on_hold = self.task.on_hold, []
+        if held and not set(names).isdisjoint(self.earlier.kept[-1].files):
+            self.rules.kept = sorted([*held, *self.rules.kept], key=lambda rule: rule.step)
         if step and self.task.files and set(names).isdisjoint(self.task.files):
             for opener in self.messages.since(step)[:1]:
                 self._retire(opener)
@@ -331,7 +334,7 @@ class Ledger(Observer):
         self.earlier.add(tasks.past_task(task, said, told, commits=commits, rules=rules, todos=todos))
         self.decided = [*self.decided, *(one for one in self._decisions() if one.step < opener.step)][-_MAX_DECISIONS:]
         self.replies.keep(self.replies.since(opener.step - 1))
-        self.task = Task(opener.step, opener.line)
+        self.task = Task(opener.step, opener.line, on_hold=[] if commits or opener.edits else rules)
 
     def _take_over(self, handover: Handover, at: Moment) -> None:
         for line in handover.earlier:

@@ -60,7 +60,8 @@ class Message(Struct, array_like=True):
             return len(found if self.goes_on else terms(self.text)) <= 2 * _THIN_TERMS
         if cues.ORDER(self.text):
             return len(found) <= cues.POINTS_BACK(self.text)
-        is_named = any(found.values()) and len(found) > 1
+        # A remark in mid-turn follows no question that it could answer.
+        is_named = len(found) > 1 and (any(found.values()) or self.occasion == "aside" or cues.PLEASE(self.text))
         return len(found) <= _THIN_TERMS + cues.POINTS_BACK(self.text) and not is_named
 
     @property
@@ -70,7 +71,10 @@ class Message(Struct, array_like=True):
     @property
     def goes_on(self) -> bool:
         """Whether it only tells the agent to continue, perhaps with why it can."""
-        return length(self.text) <= _THIN_LENGTH and any(map(cues.GO_ON, re.split(r"[.,!] ", self.text)))
+        if length(self.text) > _THIN_LENGTH:
+            return False
+        clauses = re.split(r"[.,!] ", self.text)
+        return any(map(cues.GO_ON, clauses)) and not any(map(cues.ORDER, clauses))
 
     @property
     def is_a_procedure(self) -> bool:

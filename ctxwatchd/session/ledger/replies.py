@@ -154,9 +154,9 @@ def left_open(text: str, *, lists_only: bool = False) -> list[str]:
         leads = [parts[index].text for index in _leads(part, parts)]
         if part.listed and part.text.startswith("[ ] "):
             found.append(part.text[4:])
-        elif part.starts_item and leads and cues.LEFT_OPEN(leads[0]) and not _is_offered(part, parts):
+        elif part.starts_item and leads and _is_left(leads[0]) and not _is_offered(part, parts):
             found += [] if part.text.startswith(("[x]", "✅", "✓")) else [part.text.removesuffix(":")]
-        elif not (lists_only or part.listed or part.introduces or part.asks) and cues.LEFT_OPEN(part.text):
+        elif not (lists_only or part.listed or part.introduces or part.asks) and _is_left(part.text):
             found += [] if cues.COURTESY(part.text) or cues.NARRATION(part.text) else [part.text]
     return found
 
@@ -212,6 +212,10 @@ def choices(text: str) -> list[str]:
 def _leads(part: Sentence, parts: list[Sentence]) -> list[int]:
     """The sentences without which this one misleads, nearest first."""
     return [part.lead, *_leads(parts[part.lead], parts)] if part.lead >= 0 else []
+
+
+def _is_left(text: str) -> bool:
+    return cues.LEFT_OPEN(text) and not cues.DEALT_WITH(text)
 
 
 def _is_numbered(part: Sentence, parts: list[Sentence]) -> bool:

@@ -40,6 +40,7 @@ class Task(Struct):
     edited_turns: int = 0
     turning: int = 0  # the step of a message that changed the subject if the next edit is of other files
     files: list[str] = field(default_factory=list)
+    on_hold: list[Rule] = field(default_factory=list)  # the last task's; they bind again if its files are edited first
 
 
 class PastTask(Struct, array_like=True):
@@ -80,7 +81,9 @@ def complains(new: Message, last: Message) -> bool:
     if not (last.edits and last.answered) or cues.ASIDE(new.text[:_OPENING_CHARS]):
         return False
     restated = share_in(subject_of(new.pasted), subject_of(last.pasted)) >= _RESTATED
-    return restated or cues.COMPLAINT(new.text[:_OPENING_CHARS])
+    opening = new.text[:_OPENING_CHARS]
+    is_about_more = cues.ORDER(opening) or (cues.PRAISE(opening) and not cues.TROUBLE(opening))
+    return restated or (cues.COMPLAINT(opening) and not is_about_more)
 
 
 def change_of_subject(new: Message, task: Task, said: list[Message], reply: str, *, committed: bool) -> Change:

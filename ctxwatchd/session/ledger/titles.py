@@ -22,8 +22,8 @@ _UNMENTIONED = 0.2  # what a term is worth before the agent has used it
 # By how much a title counts for more or less: the agent's, the newest, each older message's, a later sentence.
 _GIVEN, _NEWEST, _OLDER, _LATER = 2.0, 1.2, 0.7, 0.85
 _FILLER = re.compile(
-    r"(?i)^(?>(?:(?:ok(?:ay)?|alright|yes|yeah|no|now|so|well|hmm+|oh|ah+|also|and|but|then|great|good|thanks?"
-    r"|thank you|next|please|actually|wait|hey|hi|question)\b[\s,.!:]*+"
+    r"(?i)^(?>(?:(?:ok(?:ay)?|alright|yes|yeah|no(?=[,.!])|now|so|well|hmm+|oh|ah+|also|and|but|then|great|good|thanks?"
+    r"|thank you|next(?=[,:])|please|actually|wait|hey|hi|question)(?![\w-]|\.\w)[\s,.!:]*+"
     r"|(?:(?:can|could|would) (?:you|we)|let'?s|i(?:'d| would) like(?: you)? to|i (?:want|need)(?: you)? to|i think"
     r"|we (?:need to|should)|help me|(?:would you like|do you want|want) me to|shall i|should i) )+)"
 )

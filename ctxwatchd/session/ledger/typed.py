@@ -25,6 +25,7 @@ _MAX_PROSE_SYMBOLS = 0.12  # of a line's characters
 _MIN_PASTE_LINES = 2
 _EXCERPT_CHARS = 200
 _SHORT_PASTE_CHARS = 300
+_DATA_CHARS = 1_500  # of a paste without errors, such as a list of files, which is part of the request
 
 _ARGUMENT = re.compile(
     r"(?im)^#{1,3} (?:user input|arguments?|user request)\s{0,9}\n```\w{0,9}\n((?s:.{0,4000}?))\n?```"
@@ -34,13 +35,16 @@ _ARGUMENT = re.compile(
 _WRAPPER = re.compile(r"(?sm)^<(system[\w-]{0,30}|[\w-]{0,30}(?:instructions?|context))>.{0,20000}?</\1>")
 _HEADING = re.compile(r"(?m)^#{1,4} \S")
 _TAG = re.compile(r"(?m)^</?[a-z][\w-]{2,40}(?: [^>\n]{0,200})?>")
-_ITEM = re.compile(r"\s{0,8}(?:[-*•]|\d{1,2}[.)]|[a-z]\)) +(?=\S)")
+_ITEM = re.compile(
+    r"\s{0,8}(?:(?:[-*•]|\(?\d{1,2}[.)]|\(?[a-z]\)) +|[・①-⑳]|（?\d{1,2}[、．）.](?=[^\x00-\x7f]))(?=\S)"
+)
 _QUOTED = re.compile(r"`[^`\n]{1,200}`|https?://\S++")
 _SYMBOLS = frozenset("/\\{}[]()<>=|_$#@*~^;:0123456789")
 _MACHINE_LINE = re.compile(
     r"\s*+(?:[$>➜❯%] |PS [A-Z]:|\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d:\d\d|at \S+[ (]|File \"|Traceback|[-=_*#~+─━]{3}"
     r"|\[\w[\w:. -]{0,30}\] "
-    r"|(?:[\w.]*(?:Error|Exception)|error|fatal|warning|error\[\w+\]|npm \w+|E)(?::| {2})|\S+\.\w{1,5}:\d)"
+    r"|(?:[\w.]*(?:Error|Exception)|error|fatal|warning|error\[\w+\]|npm \w+|E)(?::| {2})"
+    r"|npm (?:WARN|ERR!|warn|error) |\S+\.\w{1,5}:\d)"
 )
 
 
@@ -108,6 +112,9 @@ def _apart(text: str) -> Parts:
         pasted[index] |= not (_is_sentence(lines[index]) and (alone or _addresses_the_agent(lines[index])))
     words = "\n".join(line for line, is_pasted in zip(lines, pasted, strict=True) if not is_pasted)
     paste = "\n".join(line for line, is_pasted in zip(lines, pasted, strict=True) if is_pasted and "```" not in line)
+    is_data = not any(_MACHINE_LINE.match(line) or "```" in line for line in lines)
+    if is_data and words.strip() and len(paste) <= _DATA_CHARS and not output.scan(paste, failed=True).errors:
+        return Parts(text)
     return Parts(words.strip(), "typed", _telling(paste))
 
 
@@ -117,7 +124,7 @@ def _is_from_a_machine(line: str) -> bool:
     if not line.strip() or _ITEM.match(line):
         return False
     plain = _QUOTED.sub("", line[:_SHORT_PASTE_CHARS])
-    has_no_words = len(plain.split()) < 6 or line.startswith(("    ", "\t"))
+    has_no_words = (len(plain.split()) < 6 and plain.isascii()) or line.startswith(("    ", "\t"))
     return has_no_words and sum(map(_SYMBOLS.__contains__, plain)) > _MAX_PROSE_SYMBOLS * len(plain) > 1
 
 
@@ -135,7 +142,8 @@ def _telling(paste: str) -> str:
     found = output.scan(paste, failed=True)
     told = [*dict.fromkeys(found.tests)][:3] + [output.lead_error(found, paste)] * bool(found.errors)
     lines = [line.strip() for line in paste.split("\n") if line.strip()]
-    return "; ".join(clip(one_line(line), _EXCERPT_CHARS) for line in told or [lines[0], output.telling_line(lines)])
+    shown = "; ".join(clip(one_line(line), _EXCERPT_CHARS) for line in told or [lines[0], output.telling_line(lines)])
+    return shown if told or len(lines) <= _MIN_PASTE_LINES else f"{shown} (of {len(lines)} lines)"
 
 
 def _opening(template: str) -> str:

@@ -11,7 +11,7 @@ from ctxwatchd.session.moment import Moment
 from ctxwatchd.shell import programs
 from ctxwatchd.shell.absence import blames_the_machine
 from ctxwatchd.shell.commands import Command
-from ctxwatchd.shell.progress import commits_in, discarded_by, pull_request_in
+from ctxwatchd.shell.progress import commits_in, discarded_by, pull_request_in, stashes_left
 from ctxwatchd.shell.syntax import split
 from ctxwatchd.text.clean import clip, one_line
 
@@ -106,9 +106,8 @@ class Work(Struct):
             if worked and command.changes and not (is_told or command.masked):
                 others = [old for old in self.acts if old.call.target != call.target]
                 self.acts = [*others[1 - _MAX_ACTS :], self.trail[-1]]
-            self.killed = at.line if command.starts(programs.KILLING) else self.killed
-            if "No local changes to save" not in result.text[:_MAX_COMMAND_CHARS] and (worked or command.stashes >= 0):
-                self.stashes = max(0, self.stashes + command.stashes)
+            self.killed = at.line if command.kills else self.killed
+            self.stashes = max(0, self.stashes + stashes_left(command, result.text, worked))
         return self.on_success(call, step) if worked else []
 
     def withdraw(self, step: int) -> None:
@@ -160,8 +159,12 @@ class Work(Struct):
 
 def _does_the_same(one: Command, other: Command) -> bool:
     first, second = one.runs[-1], other.runs[-1]
+    if first.action.replace("-", " ") == second.action.replace("-", " "):
+        return True
     verbs = [run.action.partition(" ")[2] for run in (first, second)]
-    return first.action == second.action or bool(first.kind and first.kind == second.kind) or verbs[0] == verbs[1] != ""
+    is_alike = bool(first.kind and first.kind == second.kind) or verbs[0] == verbs[1] != ""
+    languages = {programs.LANGUAGES.get(run.program) for run in (first, second)} - {None}
+    return is_alike and len(languages) < 2
 
 
 def _manner(call: Call) -> list[str]:

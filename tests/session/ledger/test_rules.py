@@ -32,6 +32,19 @@ def said_during_work(*texts):
         "Can we not commit the scratch files?",
         "始终用中文回答",
         "Nunca cambies el esquema de pagos.",
+        "This project uses pnpm.",
+        "I want you to ask before adding dependencies.",
+        "No emojis in commit messages.",
+        "I'll do the commits myself.",
+        "Under no circumstances touch the billing schema.",
+        "Always fix failing tests first.",
+        "Responde en español.",
+        "Antworte bitte auf Deutsch.",
+        "Отвечай на русском.",
+        "Никогда не меняй схему.",
+        "以后都用 pnpm 安装依赖",
+        "必ずテストを実行してください",
+        "항상 한국어로 대답해줘",
     ],
 )
 def test_a_preference_or_a_way_of_working_outlasts_its_task(text):
@@ -70,6 +83,23 @@ def test_a_constraint_on_one_task_retires_with_it(text):
         "The page doesn't load and the button is never shown.",
         "If two codes overlap then we should not continue.",
         "Update the tdd-check hook.",
+        "Yes, commit and push, no need to ask.",
+        "I prefer the second one.",
+        "Use option B instead.",
+        "The dialog opens but never closes.",
+        "It works locally and always returns 500 on staging.",
+        "No results.",
+        "We use Stripe and the webhook is failing.",
+        "El formulario nunca carga para los invitados.",
+        "A página sempre mostra o total errado.",
+        "Страница всегда показывает старую сумму.",
+        "Der Dialog wird niemals geschlossen",
+        "每次点击按钮页面都会崩溃",
+        "用户不能登录",
+        "保存すると必ず落ちる",
+        "로그인하면 항상 느려요",
+        "The docs say:\nNever call connect twice. Always close the pool.\n\nSo which is it?",
+        "Look:\nnpm WARN deprecated left-pad: do not use this package\nnpm ERR! Never run it as root",
     ],
 )
 def test_a_permission_a_question_a_report_and_a_request_are_no_rules(text):
@@ -91,6 +121,17 @@ def test_a_preference_in_the_first_prompt_lasts_while_its_request_does_not():
         ("Never push to main.", "Push the fix to main.", ["Never push to main."]),
         ("Never touch the billing schema.", "Never touch the billing schema!", ["Never touch the billing schema!"]),
         ("Never touch the billing schema.", "Use pnpm.", ["Never touch the billing schema.", "Use pnpm."]),
+        (
+            "Never edit src/generated.",
+            "Never edit src/vendor.",
+            ["Never edit src/generated.", "Never edit src/vendor."],
+        ),
+        ("Don't use mocks.", "You can use the cache.", ["Don't use mocks."]),
+        ("Don't commit.", "ok, commit this one", ["Don't commit."]),
+        ("Don't use mocks.", "Mocks are fine now.", []),
+        ("Reply in German.", "Reply in English.", ["Reply in English."]),
+        ("Use npm.", "We switched to pnpm.", ["We switched to pnpm."]),
+        ("不要提交代码", "以后可以提交代码", []),
     ],
 )
 def test_a_rule_that_is_reversed_or_restated_goes(first, second, standing):
@@ -134,3 +175,31 @@ def test_a_wrappers_boilerplate_is_neither_a_rule_nor_a_dropped_instruction():
 
     assert ledger.rules.kept == []
     assert ledger.dropped == []
+
+
+@pytest.mark.parametrize(
+    ("text", "reply", "is_rule"),
+    [
+        ("The staging database belongs to the data team, hands off.", "Understood.", True),
+        ("Piszemy testy przed każdą zmianą kodu.", "Understood.", True),
+        ("I merged the coupon branch into staging.", "Got it.", False),
+        ("谢谢你的帮助，我们明天再见", "好的，明天见。", False),
+        ("Stop, the company VPN is down.", "Understood.", False),
+    ],
+)
+def test_an_acknowledgement_marks_a_rule_but_not_news_or_thanks(text, reply, is_rule):
+    assert rules(said_during_work().turn(text, reply)) == [(text, "lasting")] * is_rule
+
+
+def test_one_action_asked_for_in_place_of_a_refused_call_is_no_rule():
+    transcript = started().call("Bash", {"command": "pytest"}).result(REFUSED + "commit and push", error=True)
+
+    assert rules(transcript) == []
+
+
+def test_a_constraint_binds_again_if_the_next_request_turns_out_to_be_about_the_same_files():
+    def moved_on():
+        return said_during_work("Don't change the wording of the discount form.").prompt(NEXT)
+
+    assert rules(moved_on().edit("/db.py")) == []
+    assert rules(moved_on().edit("/cart.py")) == [("Don't change the wording of the discount form.", "task")]
