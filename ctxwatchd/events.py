@@ -44,6 +44,9 @@ class SessionInfo(Struct, frozen=True, gc=False):
     is_subagent: bool | None = None  # the whole file is a subagent's, so it is no session of its own
     window: int | None = None  # 0 withdraws an earlier figure, as when the model changes
     pull_request: str | None = None  # its URL
+    forked_from: str | None = None  # a session's id
+    root: str | None = None  # the first record's id, which a fork that does not name its parent shares with it
+    opened: str | None = None  # when the file was begun, if its history may be older; ISO 8601
     system_prompt_bytes: int | None = None
     tool_definition_bytes: int | None = None
 
@@ -66,6 +69,7 @@ class Injected(Struct, frozen=True, gc=False):
     """Text that takes up context but that neither the user nor the model wrote. It never reaches a note."""
 
     text: str
+    from_hook: bool = False  # so it may be a note of ours, as a file that was attached may not
 
 
 class Reply(Struct, frozen=True, gc=False):
@@ -86,6 +90,13 @@ class Usage(Struct, frozen=True, gc=False):
     uncounted: int = 0  # estimated tokens of results that were emitted earlier, and that `tokens` leaves out
     repeat: bool = False  # the request last seen, restated: corrects its figures and is not counted again
     estimate: bool = False  # the client's own guess, tied to no request
+
+
+class Quota(Struct, frozen=True, gc=False):
+    """How much of the account's allowance is used, in the period of which least is left."""
+
+    percent: float
+    resets_at: float = 0.0  # seconds since the epoch; 0 if unknown
 
 
 class Change(Struct, frozen=True, gc=False):
@@ -189,6 +200,7 @@ Event: TypeAlias = (
     | Injected
     | Reply
     | Usage
+    | Quota
     | ToolCall
     | ToolResult
     | Plan

@@ -10,13 +10,24 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ctxwatchd.session.activity import LIVE_STATES
+from ctxwatchd.session.needs import HANDOFFS
 from ctxwatchd.session.view import Alert, View
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.settings.sections import Thresholds
 
 Rung: TypeAlias = Literal["caution", "advise", "checkpoint", "full_save", "danger", "last_call"]
 Write: TypeAlias = Literal[
-    "note", "unlisted note", "checkpoint", "journal", "export", "dump", "solved", "memory", "standing", "report"
+    "note",
+    "unlisted note",
+    "checkpoint",
+    "journal",
+    "export",
+    "dump",
+    "solved",
+    "memory",
+    "standing",
+    "report",
+    "reminder",
 ]
 Topic: TypeAlias = Literal["advise", "danger", "last_call", "stuck", "crash", "score", "clear"]
 
@@ -34,6 +45,7 @@ class Situation(NamedTuple):
     silent_seconds: float
     history: bool = False  # these lines were old when they were read
     closing: bool = False  # the daemon is about to exit
+    has_declined: bool = False  # a hook brought it a note, and its user asked for something else
 
 
 class Written(Struct, frozen=True):
@@ -91,9 +103,13 @@ def due_writes(now: Situation, written: Written, settings: Settings) -> tuple[fr
         due.add("memory")
         after = replace(after, remembered_steps=now.steps)
     standing = f"{view.state} {view.unfinished}" if view.state in (*_STOPPED, "stalled") else "live"
-    if after.has_note and standing != written.standing:
+    standing += " continued" * bool(view.continued_by) + " cut off" * (view.needs in HANDOFFS)
+    standing += " declined" * now.has_declined
+    if (after.has_note or now.has_declined) and standing != written.standing:
         due.add("standing")
         after = replace(after, standing=standing)
+    if compacted and settings.privacy.store_text and not now.history:
+        due.add("reminder")
     if compacted or (view.state in _STOPPED and now.steps != written.reported_steps):
         due.add("report")
         after = replace(after, reported_steps=now.steps if view.state in _STOPPED else 0)
@@ -105,7 +121,7 @@ def _documents_due(
 ) -> set[Write]:
     view = now.view
     due: set[Write] = set()
-    if reached or _is_time_for_a_note(now, written, settings):
+    if reached or _is_time_for_a_note(now, written, settings) or _is_a_handoff(now, written):
         due.add("note")
     if compacted or {"checkpoint", "full_save"} & set(reached):
         due |= {"note", "checkpoint"}
@@ -118,6 +134,14 @@ def _documents_due(
     if view.state == "crashed" and not written.crashed and _has_work_to_lose(view, written.has_note):
         due |= {"note", "checkpoint", "journal", "export"}
     return due
+
+
+def _is_a_handoff(now: Situation, written: Written) -> bool:
+    """Whether work has just been left to another agent, or taken over from one whose note now leaves the project."""
+    view = now.view
+    if view.needs in HANDOFFS and "cut off" not in written.standing:
+        return written.has_note or has_work_to_hand_over(view)
+    return bool(view.continues) and view.unfinished and not (written.has_note or written.steps)
 
 
 def _passed_a_tenth_turn(view: View, written: Written, settings: Settings) -> bool:
@@ -145,7 +169,7 @@ def due_notice(
     recent = now.silent_seconds < settings.sessions.ended_minutes * 60
     if crashed != told.crashed and (crashed or view.percent < 100):  # retrying an overflow is no new crash
         told = replace(told, crashed=crashed)
-        if crashed and recent and not now.history and _has_work_to_lose(view, has_note):
+        if crashed and recent and not (now.history or view.continued_by) and _has_work_to_lose(view, has_note):
             # After an overflow the rungs are marked as fired, since their notifications would add nothing.
             ladder = _climb(view, told.ladder, settings.thresholds)[0] if view.percent >= 100 else told.ladder
             return Notice("crash"), replace(told, showing="crash", ladder=ladder)
@@ -169,6 +193,8 @@ def due_notice(
 
 
 def _is_outdated(showing: Topic | None, view: View, thresholds: Thresholds) -> bool:
+    if showing and view.continued_by:
+        return True
     if showing in _NOTIFYING:
         return view.state == "ended" or view.percent <= float(getattr(thresholds, showing)) - thresholds.rearm
     return (showing == "stuck" and not view.alerts) or (
@@ -190,6 +216,11 @@ def _climb(view: View, fired: tuple[Rung, ...], thresholds: Thresholds) -> tuple
         () if view.just_compacted else tuple(s for s in _RUNGS if s not in kept and percent >= getattr(thresholds, s))
     )
     return kept + reached, reached
+
+
+def has_work_to_hand_over(view: View) -> bool:
+    """After an API error. A question that got no answer is quicker asked again."""
+    return bool(view.tool_calls or view.open_tasks or view.continues)
 
 
 def _has_work_to_lose(view: View, has_note: bool) -> bool:

@@ -62,7 +62,7 @@ def test_high_steps_rearm_after_a_fall_of_ten_points_and_the_advice_never_does(r
 
 
 def test_the_estimate_after_a_compaction_never_notifies(run):
-    assert run(percent=85, just_compacted=True, compactions=1) == ({"note", "checkpoint", "report"}, None)
+    assert run(percent=85, just_compacted=True, compactions=1) == ({"note", "checkpoint", "report", "reminder"}, None)
     assert run(percent=85, just_compacted=False)[1] == "danger"
 
 

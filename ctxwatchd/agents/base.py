@@ -61,11 +61,20 @@ class Inherited(NamedTuple):
     end: int  # bytes
 
 
+class Start(NamedTuple):
+    """How an agent is started at a terminal."""
+
+    program: str
+    prompting: tuple[str, ...] = ()  # the options before a first prompt
+    private_way: Literal["", "stdin", "file"] = ""  # for a prompt to stay out of the process list
+
+
 class Agent:
     name: ClassVar[str]  # as in `status.json`
     title: ClassVar[str]  # for people
     decoder: ClassVar[type[Decoder]]
     depth: ClassVar[int]  # folders between a root and its transcripts, at most
+    start: ClassVar[Start | None] = None
     folder_variables: ClassVar[tuple[str, ...]] = ()  # environment variables that move its folders
     recursive: ClassVar[bool] = True  # False where only a root's own files matter, and its folders are large
     reports_usage: ClassVar[bool] = True  # False where a transcript without figures is normal
@@ -107,6 +116,10 @@ class Agent:
     def describe(self, path: Path) -> SessionInfo:
         """What the path and nearby files tell, asked before the first line. Without an id, the file's name is used."""
         return SessionInfo()
+
+    def told_at_start(self, path: Path) -> str:
+        """What our start hook said, for an agent that does not record it."""
+        return ""
 
     def inherited(self, path: Path) -> list[Inherited]:
         """Files to read before this one, oldest first."""

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ctxwatchd.agents.base import Environment
 
 TIMEOUT_SECONDS = 10  # agents' defaults are up to ten minutes, and a hung disk would block the agent that long
+NOTE_VARIABLE = "RESUMED_BY_CTXWATCHD"  # names a file in the inbox; the prefix CTXWATCHD_ is for settings
 SHORT_NAMES = {"claude": "claude-code"}
 # Agents that we install nothing for, with the folder in the home that shows them to be in use.
 WITHOUT_HOOKS = {
@@ -34,6 +35,7 @@ class HookCall:
         "cwd",
         "event",
         "in_subagent",
+        "is_before_compaction",
         "is_start",
         "session_id",
         "source",
@@ -42,6 +44,7 @@ class HookCall:
 
     event: str  # in the agent's own spelling
     is_start: bool
+    is_before_compaction: bool
     source: str  # of a start: startup, resume, clear, compact or fork
     session_id: str
     transcript_path: str  # may not exist yet; Copilot sends none, and Gemini names a stub on resume
@@ -56,6 +59,9 @@ class HookFormat:
     name: ClassVar[str]
     title: ClassVar[str]
     events: ClassVar[tuple[str, ...]]  # those whose answer reaches the model; the session's start comes first
+    later_events: ClassVar[tuple[str, ...]] = ()  # those of them that an install by the first release lacks
+    starts_after_compaction: ClassVar[bool] = True  # or else the reminder waits for the next other event
+    records_answers: ClassVar[bool] = True  # in its transcript
     folder_name: ClassVar[str]  # in the home
     folder_variable: ClassVar[str]
     file_name: ClassVar[str] = "settings.json"
@@ -73,6 +79,7 @@ class HookFormat:
         call = HookCall()
         call.event = self.event_of(payload)
         call.is_start = call.event.lower() == self.events[0].lower()
+        call.is_before_compaction = call.event == "PreCompact"
         source = _text(payload, "source") if call.is_start else ""
         call.source = "startup" if source == "new" else source
         call.session_id = _text(payload, "session_id") or _text(payload, "sessionId")
@@ -88,9 +95,10 @@ class HookFormat:
     def hears(self, call: HookCall) -> bool:
         return call.event in self.events
 
-    def answer(self, call: HookCall, text: str) -> str:
-        """What to print so that `text` reaches the model. ASCII, whatever the locale."""
-        return json.dumps({"hookSpecificOutput": {"hookEventName": call.event, "additionalContext": text}})
+    def answer(self, call: HookCall, text: str, shown: str = "") -> str:
+        """What to print so that `text` reaches the model, and `shown` the user."""
+        answer = {"hookSpecificOutput": {"hookEventName": call.event, "additionalContext": text}}
+        return json.dumps({**answer, "systemMessage": shown} if shown else answer)
 
     def folder(self, home: Path, environment: Environment) -> Path:
         return self._moved(home / self.folder_name, environment)

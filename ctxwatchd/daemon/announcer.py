@@ -36,7 +36,7 @@ class Announcer:
         self._storage_told = False
 
     def announce(self, notice: Notice, found: Survey, key: str, now: float) -> None:
-        session, view, settings, _ = found
+        session, view, settings, *_ = found
         if notice.topic == "clear":
             self._lanes.submit("desktop", "", f"{key} clear", partial(self._notifier.withdraw, key), lambda _: None)
             return

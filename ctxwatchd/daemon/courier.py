@@ -61,7 +61,8 @@ class Courier:
         if view is None or settings is None:
             return
         delivery = self._deliveries.get(tracked.key) or self._load(tracked.key, view)
-        situation = Situation(view, tracked.steps, tracked.revision, now - tracked.modified, tracked.history, closing)
+        silence, declined = now - tracked.modified, bool(tracked.thread.declined)
+        situation = Situation(view, tracked.steps, tracked.revision, silence, tracked.history, closing, declined)
         if not delivery.snapshotting and time.monotonic() >= delivery.backoff.until:
             writes, written = due_writes(situation, delivery.written, settings)
             if writes:
@@ -122,7 +123,7 @@ class Courier:
                 if "report" in writes:
                     self._report(found, key, scored, now)
 
-        work = partial(take_snapshot, found, writes, now, born=tracked.born)
+        work = partial(take_snapshot, found, writes, now, born=tracked.born, watched=not tracked.history)
         self._lanes.submit("state", key, "snapshot", work, snapshot_taken)
 
     def _follow_up(

@@ -185,6 +185,7 @@ class Daemon:
         showable = [tracked for tracked in self._tracker.tracked.values() if tracked.view]
         showable.sort(key=lambda tracked: (bool(tracked.view and tracked.view.turns), tracked.modified))
         self._sessions = {tracked.key: tracked for tracked in showable}
+        self._tracker.link(self._sessions.values())
         self._courier.keep_only(self._sessions.keys())
 
     def _publish(self) -> None:

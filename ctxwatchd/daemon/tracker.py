@@ -5,6 +5,7 @@ So memory does not grow with the sessions, and a round that fails to commit has 
 
 import os
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -14,21 +15,23 @@ from msgspec import json
 from msgspec.structs import replace
 
 from ctxwatchd.agents.base import Agent, Process
-from ctxwatchd.daemon.lanes import within
 from ctxwatchd.daemon.logs import log
 from ctxwatchd.daemon.problems import Problems
 from ctxwatchd.reading.limits import remember
 from ctxwatchd.reading.place import Place, place_of
 from ctxwatchd.reading.reader import Reader
-from ctxwatchd.reading.survey import Survey, survey
+from ctxwatchd.reading.survey import Survey, survey, time_of_birth, with_link
 from ctxwatchd.session.activity import LIVE_STATES, state_of
 from ctxwatchd.session.capacity import Capacity
+from ctxwatchd.session.needs import NO_NEEDS, Signs, needs_of, signs_of
 from ctxwatchd.session.state import Session
-from ctxwatchd.session.view import View
+from ctxwatchd.session.threads import Link, Thread, links
+from ctxwatchd.session.view import View, with_needs
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.database import PROCESS, SavedState, Store, StoreError, decode_record
 from ctxwatchd.storage.moves import settle
 from ctxwatchd.storage.paths import session_key
+from ctxwatchd.storage.patience import within
 from ctxwatchd.storage.projects import current_path, has_moved
 from ctxwatchd.storage.records import NewerFormatError
 from ctxwatchd.tailing.lines import Stamp
@@ -63,6 +66,8 @@ class Tracked:
     steps: int = 0
     revision: int = 0
     has_subagents_at_work: bool = False
+    signs: Signs = field(default_factory=Signs)
+    thread: Thread = field(default_factory=Thread)
     evidence: tuple[int, ...] = ()  # what it showed about its limit when that was last passed to `remember`
 
     @property
@@ -152,10 +157,22 @@ class Tracker:
         pid = tracked.process.running_pid
         # After a suspend every session looks silent, and needs a moment to show otherwise.
         by_silence = state in ("stalled", "ended") and tracked.process.state != "exited"
-        if (state, pid) == (view.state, view.pid) or (by_silence and awake_seconds < _WAKING_SECONDS):
+        needs = NO_NEEDS if view.continued_by else needs_of(tracked.signs, tracked.modified, now)
+        if (state, pid, needs.what) == (view.state, view.pid, view.needs):
             return False
-        tracked.view = replace(view, state=state, pid=pid)
+        if by_silence and awake_seconds < _WAKING_SECONDS:
+            return False
+        tracked.view = with_needs(replace(view, state=state, pid=pid), needs)
         return True
+
+    def link(self, sessions: Iterable[Tracked]) -> None:
+        """Tells each session's view which other it continues, and which continues it."""
+        by_id = {tracked.view.id: tracked for tracked in sessions if tracked.view}
+        threads = ((own, tracked.thread) for own, tracked in by_id.items())
+        found, none = links(threads, lambda own: time_of_birth(str(by_id[own].path))), Link()
+        for own, tracked in by_id.items():
+            if (view := tracked.view) and (link := found.get(own, none)) != (view.continues, view.continued_by):
+                tracked.view = with_link(view, link)
 
     def survey(self, tracked: Tracked) -> Survey:
         """The survey holds its own copy of the session, so the caller may hand it to another thread."""
@@ -201,6 +218,7 @@ class Tracker:
         found = survey(reader, self.settings, place=place, process=tracked.process, modified=tracked.modified, now=now)
         tracked.history |= tracked.view is None and self._is_copy(found.view)
         tracked.view, tracked.settings = found.view, found.settings
+        tracked.signs, tracked.thread = signs_of(session), replace(session.thread)
         tracked.steps, tracked.revision = session.steps, session.detectors.revision
         tracked.has_subagents_at_work = session.delegated and bool(
             session.open_calls or session.failures.jobs.running()

@@ -194,7 +194,9 @@ def _notifications(facts: Facts, masks: Masks) -> Iterator[Finding]:
 def _hooks(facts: Facts, masks: Masks) -> Iterator[Finding]:
     for agent, path, state, problem, _, status_line in facts.hooks:
         install = f"ctxwatchd hooks install {agent.name}"
-        if state == "installed":
+        if state == "installed" and problem:
+            yield Finding("hooks", "note", f"{agent.title}: installed, without the hook for compactions.", install)
+        elif state == "installed":
             yield Finding("hooks", "ok", f"{agent.title}: installed{', with the status line' * status_line}.")
         elif state == "broken":
             yield Finding("hooks", "broken", f"{agent.title}: they call a program that is gone.", install)

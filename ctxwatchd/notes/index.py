@@ -6,9 +6,11 @@ from typing import Literal, TypeAlias
 from msgspec import Struct, field
 
 from ctxwatchd.notes.render.note import NOTE_CHARS, Account
+from ctxwatchd.session.needs import HANDOFFS
 from ctxwatchd.session.view import View
 from ctxwatchd.text.clean import clip, one_line
 from ctxwatchd.text.figures import short_id
+from ctxwatchd.text.times import epoch_of
 
 # Whether a session's work waits for another agent.
 Need: TypeAlias = Literal[
@@ -18,10 +20,14 @@ Need: TypeAlias = Literal[
     "stalled",
     "ended",
     "crashed",
+    "cut off",  # by a usage limit or an API error
 ]
-STOPPED: tuple[Need, ...] = ("stalled", "ended", "crashed")
+STOPPED: tuple[Need, ...] = ("stalled", "ended", "crashed", "cut off")
+PASSED_ON: tuple[Need, ...] = ("crashed", "cut off")  # by the start hook
 
 _MAX_LISTED = 6
+_UNKNOWN_LIMIT_SECONDS = 5 * 3600  # the shortest period of the common plans
+_MAX_DECLINED = 3  # after so many, nobody seems to want it
 _LINE_CHARS = 130
 _LIST_AND_MARKERS_CHARS = 980
 SHELVED_NOTE_CHARS = NOTE_CHARS - _LIST_AND_MARKERS_CHARS  # so that the project's file as a whole keeps the limit
@@ -36,15 +42,17 @@ class NoteEntry(Struct, forbid_unknown_fields=True, kw_only=True):
     task: str = ""
     state: str = "working"
     unfinished: bool = False
+    cut_off_by: str = ""  # "limit" or "error"
     steps: int = 0  # of the session, when the note was saved
     begun: float = 0.0
     active: float = 0.0  # when its transcript last changed
     saved: float = 0.0
     gone: float = 0.0  # when its transcript was first found missing
-    retired: bool = False  # resumed, or acknowledged by deleting the file; new work brings it back
+    retired: bool = False  # resumed, continued, or acknowledged by deleting the file; new work brings it back
     unlisted: bool = False  # kept in the state directory only
-    offer_until: float = 0.0  # of a crash: until when the start hook may pass it on
+    offer_until: float = 0.0  # until when the start hook may pass it on
     offered: bool = False
+    declined_by: list[str] = field(default_factory=list)  # sessions that were given it, and did something else
     handed_off: int = -1  # the turn in which `save` was last run; until the next, the work counts as unfinished
     export: str = ""
     accounts: list[Account] = field(default_factory=list)
@@ -52,7 +60,12 @@ class NoteEntry(Struct, forbid_unknown_fields=True, kw_only=True):
     def follow(self, view: View, modified: float, inject_minutes: float) -> None:
         self.task, self.state, self.active, self.gone = view.task, view.state, modified, 0.0
         self.unfinished = view.unfinished or self.handed_off == view.turns
-        self.offer_until = modified + inject_minutes * 60 if view.state == "crashed" else 0.0
+        self.cut_off_by = view.needs if view.needs in HANDOFFS else ""
+        self.retired |= bool(view.continued_by)
+        if view.needs == "limit":
+            self.offer_until = epoch_of(view.resets_at or "") or modified + _UNKNOWN_LIMIT_SECONDS
+        else:
+            self.offer_until = modified + inject_minutes * 60 if view.state == "crashed" or self.cut_off_by else 0.0
 
     @property
     def is_listed(self) -> bool:
@@ -60,13 +73,13 @@ class NoteEntry(Struct, forbid_unknown_fields=True, kw_only=True):
 
 
 class Shelf(Struct, forbid_unknown_fields=True):
-    version: int = 2
+    version: int = 3
     project: str | None = None
     entries: dict[str, NoteEntry] = field(default_factory=dict)  # by the name of the session's folder
     published: str = ""  # the path in the project that holds our block
     problem: str = ""  # why the last write into the project failed
     # What `decide` found, for the start hook, which reads it as plain JSON. Both are by session id.
-    offers: dict[str, float] = field(default_factory=dict)  # crashes, and until when a new session gets their note
+    offers: dict[str, float] = field(default_factory=dict)  # until when a new session gets their note
     unclaimed: list[str] = field(default_factory=list)  # sessions that a new one is told of in a line
 
 
@@ -75,20 +88,31 @@ def need_of(entry: NoteEntry, shelf: Shelf) -> Need:
     crashed = entry.state == "crashed"
     if entry.retired or not (entry.unfinished or (crashed and entry.saved)):
         return "none"
-    if later := [other for other in shelf.entries.values() if other.begun > entry.active and other.id != entry.id]:
+    others = (other for other in shelf.entries.values() if other.id not in (entry.id, *entry.declined_by))
+    if later := [other for other in others if other.begun > entry.active]:
         return "none" if any(other.state in ("ended", "crashed") for other in later) else "taken up"
+    if entry.cut_off_by and not crashed:
+        return "cut off"
     return next((need for need in STOPPED if need == entry.state), "running")
 
 
 def offered_until(entry: NoteEntry, shelf: Shelf) -> float:
     """Until when a session that starts here is given this note; 0 if it is not."""
-    return entry.offer_until if not entry.offered and need_of(entry, shelf) == "crashed" else 0.0
+    is_wanted = not entry.offered and len(entry.declined_by) < _MAX_DECLINED
+    return entry.offer_until if is_wanted and need_of(entry, shelf) in PASSED_ON else 0.0
 
 
 def decide(shelf: Shelf) -> None:
     entries = [entry for entry in shelf.entries.values() if not (entry.retired or entry.offered)]
     shelf.offers = {entry.id: until for entry in entries if (until := offered_until(entry, shelf))}
-    shelf.unclaimed = [entry.id for entry in entries if need_of(entry, shelf) in ("ended", "crashed")]
+    shelf.unclaimed = [entry.id for entry in entries if need_of(entry, shelf) in ("ended", *PASSED_ON)]
+
+
+def take_back_offer(shelf: Shelf, session_id: str, declined_by: str) -> None:
+    """The session that the hook gave this note had other work to do, so the next one gets it."""
+    for entry in shelf.entries.values():
+        if entry.id == session_id and declined_by not in entry.declined_by:
+            entry.offered, entry.declined_by = False, [*entry.declined_by[1 - _MAX_DECLINED :], declined_by]
 
 
 def shown(shelf: Shelf) -> str | None:
@@ -113,5 +137,6 @@ def with_others(note: str, shelf: Shelf, key: str) -> str:
 def listing(entries: Iterable[NoteEntry]) -> Iterable[str]:
     for entry in entries:
         state = f"{entry.state}, unfinished" if entry.state == "ended" and entry.unfinished else entry.state
+        state = {"limit": "at a usage limit", "error": "stopped by an error"}.get(entry.cut_off_by, state)
         line = f"- {short_id(entry.id)} ({entry.agent}, {state}): {entry.task or 'no task recorded'}"
         yield clip(one_line(line).replace("<", "&lt;"), _LINE_CHARS)

@@ -5,20 +5,40 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct, field
 
-from ctxwatchd.notes.sections import ACCOUNT_LABEL, ANSWERING, PASTED, REFUSING, SUBJECT, TITLE, Section, Topic
+from ctxwatchd.notes.sections import (
+    ACCOUNT_LABEL,
+    ANSWERING,
+    CARRY_ON,
+    EARLIER_TODOS,
+    PASTED,
+    REFUSING,
+    SUBJECT,
+    TITLE,
+    Section,
+    Topic,
+)
 
 Occasion: TypeAlias = Literal["request", "aside", "interruption", "refusal", "answer"]
 
 _HEADINGS = {section.value: section for section in Section}
 _USER = re.compile(r"- User(, [a-z ,]{1,50}+)?:(?: (.++))?")
-_OWN_LABEL = re.compile(r"(?:(?:Earlier note|Summary|Agent)(?:, [a-z\d ,]{1,60}+)?:(?: |$)|\[[ >]\] )?")
+_OWN_LABEL = re.compile(
+    r"(?:(?:Earlier note|Earlier task list|Summary|Agent)(?:, [a-z\d ,]{1,60}+)?:(?: |$)|\[[ >]\] )?"
+)
 _ACCOUNT = re.compile(rf"^- {ACCOUNT_LABEL}([\d-]{{10}} [\d:]{{5}}): (.++)", re.MULTILINE)
 _FOLDER = re.compile(r"^- Session: .*? in `(/[^`\n]*+)`", re.MULTILINE)
+# Release 8245ddd named only the transcript, whose name holds the id.
+_ID = re.compile(
+    r"(?m)^- Session id: `([^`\n]{1,120})`|^- [^\n]{0,60}transcript: `[^`\n]*?([\da-f-]{36})[\w./]{0,20}`$"
+)
+_TODOS = ("- [ ] ", "- [>] ", f"- {EARLIER_TODOS}")
+_OUR_WORDS = (CARRY_ON, "Background from ctxwatchd")
 _PASSING = (
     "- Last calls: ",
     "- The turn stopped after: ",
     "- Read lately: ",
     "- Task list: ",
+    "- The turn ended on an error: ",
 )  # of no use a session later
 _FIRST_REQUEST = ", at the start"  # release 8245ddd put the session's first request under Current Task
 
@@ -36,6 +56,7 @@ class Handover(Struct):
     earlier: list[str] = field(default_factory=list)  # a line for each earlier task
     passages: dict[Topic, str] = field(default_factory=dict)  # the rest, a line for each item
     title: str = ""
+    session: str = ""  # its id
     own_words: str = ""  # what the user typed around the note
 
 
@@ -43,9 +64,11 @@ def read_handover(prompt: str) -> Handover | None:
     before, title, rest = prompt.partition(TITLE)
     if not title or f"\n## {Section.TASK}\n" not in rest:
         return None
-    items, after = _items(rest)
-    words = "\n".join(line for line in f"{before}\n{after}".split("\n") if "ctxwatchd" not in line or "<!" not in line)
-    handover = Handover(own_words=words.partition(TITLE)[0].strip())
+    session = found[1] or found[2] if (found := _ID.search(rest)) else ""
+    # In the next note, "the transcript" would be another.
+    items, after = _items(rest.replace(" of the transcript)", f" of session {session})") if session else rest)
+    words = "\n".join(line for line in f"{before}\n{after}".split("\n") if not _is_ours(line))
+    handover = Handover(own_words=words.partition(TITLE)[0].strip(), session=session)
     for section, first, below in items:
         user = _USER.fullmatch(first)
         if section == Section.EARLIER or (user and user[1] == _FIRST_REQUEST):
@@ -59,8 +82,13 @@ def read_handover(prompt: str) -> Handover | None:
             # Our own advice is worked out afresh.
             if label and (section != Section.NEXT or label[0]):
                 lines = [first[label.end() :], *(line.lstrip().removeprefix("- ") for line in below)]
-                handover.passages[section.topic] = "\n".join([handover.passages.get(section.topic, ""), *lines])
+                topic = "todos" if first.startswith(_TODOS) else section.topic
+                handover.passages[topic] = "\n".join([handover.passages.get(topic, ""), *lines])
     return handover
+
+
+def _is_ours(line: str) -> bool:
+    return line.startswith(_OUR_WORDS) or ("ctxwatchd" in line and "<!" in line)
 
 
 def _items(note: str) -> tuple[list[tuple[Section, str, list[str]]], str]:

@@ -7,11 +7,15 @@ from ctxwatchd.errors import UserError
 from ctxwatchd.notes import shelf as shelves
 from ctxwatchd.notes.index import STOPPED, NoteEntry, Shelf, need_of
 from ctxwatchd.notes.publish import publish
+from ctxwatchd.notes.render.moved import render_moved, with_moved
 from ctxwatchd.notes.render.note import NOTE_CHARS
 from ctxwatchd.notes.save import note_text, take_snapshot
+from ctxwatchd.notes.sections import CARRY_ON
 from ctxwatchd.project.documents import read_text
+from ctxwatchd.project.worktree import history_since, look_at
 from ctxwatchd.reading.lookup import NoSessionError, find_session, is_caller, project_sessions
 from ctxwatchd.reading.survey import Survey
+from ctxwatchd.session.worktree import Worktree
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.moves import settle
 from ctxwatchd.storage.paths import session_key
@@ -25,13 +29,28 @@ class Candidate(NamedTuple):
     entry: NoteEntry  # up to date with the transcript, where there is one
     survey: Survey | None
 
-    def note(self) -> str:
+    @property
+    def is_planned(self) -> bool:
+        """Whether it was saved by hand in its last turn."""
+        return self.survey is not None and self.entry.handed_off == self.survey.view.turns
+
+    def note(self, *, titled: bool = False) -> str:
+        """With what has moved in the repository since. `titled` adds a first line that names the task."""
+        then, now = shelves.recorded_worktree(self.project, self.key), look_at(self.project)
+        moved = self._moved(then, now) if now else ""
+        title = f"{CARRY_ON}{self.entry.task}\n\n" * bool(titled and self.entry.task)
         if self.survey:
-            return note_text(self.survey, self.entry, NOTE_CHARS)
-        text = read_text(shelves.note_path(self.project, self.key))
-        if text is None:
+            worktree = then if then and then.steps == self.survey.session.steps else now
+            text = note_text(self.survey, self.entry, worktree, NOTE_CHARS - len(title + moved))
+        elif not (text := read_text(shelves.note_path(self.project, self.key)) or ""):
             raise UserError(f"neither the transcript nor the note of {self.entry.id} is left")
-        return text
+        return title + with_moved(text, moved)
+
+    def _moved(self, then: Worktree | None, now: Worktree) -> str:
+        if self.survey and then and then.steps != self.survey.session.steps:
+            then = None  # the session worked on, so the difference is partly its own
+        history = history_since(now, then.head if then else "", then.seen if then else self.entry.active)
+        return render_moved(then, now, history, self.survey.view.branch if self.survey else None)
 
 
 def _shelf_of(project: str | None) -> Shelf:
@@ -62,7 +81,7 @@ def by_id(prefix: str, settings: Settings) -> Candidate:
 
 
 def of_project(project: str | None, settings: Settings) -> list[Candidate]:
-    """The one most in need of a successor comes first."""
+    """The one most in need of a successor comes first. The session that asks is left out, unless it is alone."""
     hours = settings.sessions.recent_hours
     found = {candidate.key: candidate for candidate in map(of_survey, project_sessions(project, settings, hours=hours))}
     shelf = _shelf_of(project)
@@ -73,7 +92,13 @@ def of_project(project: str | None, settings: Settings) -> list[Candidate]:
             found[key] = Candidate(shelf.project, key, entry, None)
     shelf.entries |= {key: found[key].entry for key in shelf.entries.keys() & found.keys()}
     recent = max((candidate.entry.active for candidate in found.values()), default=0.0) - hours * 3600
-    return sorted(found.values(), key=lambda candidate: _rank(candidate, shelf, recent), reverse=True)
+    callers = [
+        candidate.survey.view for candidate in found.values() if candidate.survey and is_caller(candidate.survey)
+    ]
+    others = [one for one in found.values() if not (one.survey and one.survey.view in callers)] or [*found.values()]
+    # A hook may have passed a note to the caller a moment ago. Asking for it then means that same one.
+    passed = [view.continues for view in callers if view.turns <= 1]
+    return sorted(others, key=lambda one: (one.entry.id in passed, *_rank(one, shelf, recent)), reverse=True)
 
 
 def _rank(candidate: Candidate, shelf: Shelf, recent: float) -> tuple[bool | float, ...]:
@@ -81,12 +106,11 @@ def _rank(candidate: Candidate, shelf: Shelf, recent: float) -> tuple[bool | flo
     need = need_of(entry, shelf) if entry.active >= recent else "none"
     # A session whose agent is known to be running still has its context.
     view = survey.view if survey else None
-    running = view is not None and view.pid is not None and not view.cut_short and entry.handed_off != view.turns
+    running = view is not None and view.pid is not None and not (entry.cut_off_by or candidate.is_planned)
     return (
-        not (survey and is_caller(survey)),
         not entry.retired,
         need != "none" and (entry.state == "crashed" or not running),
-        need != "none" and entry.state in STOPPED,
+        need != "none" and (entry.state in STOPPED or bool(entry.cut_off_by)),
         need != "none",
         entry.active,
     )

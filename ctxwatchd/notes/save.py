@@ -6,21 +6,24 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from ctxwatchd.agents.hooks import hook_formats
 from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.memory.stored import record_session, recurrence
 from ctxwatchd.notes import shelf as shelves
-from ctxwatchd.notes.index import SHELVED_NOTE_CHARS, NoteEntry, Shelf
+from ctxwatchd.notes.index import SHELVED_NOTE_CHARS, NoteEntry, Shelf, take_back_offer
 from ctxwatchd.notes.render.checkpoint import render_checkpoint
 from ctxwatchd.notes.render.companions import render_current, render_finished_tasks, render_journal_entry, render_tasks
 from ctxwatchd.notes.render.export import Dialogue, export_name
-from ctxwatchd.notes.render.note import Account, render_note
+from ctxwatchd.notes.render.note import Account, render_note, render_reminder
 from ctxwatchd.notes.render.state_dump import render_state_dump, render_stuck_advice
 from ctxwatchd.policy import Write
-from ctxwatchd.project.documents import Copy, add_to_journal, archive_tasks, document_name, keep_document
+from ctxwatchd.project.documents import Copy, add_to_journal, archive_tasks, document_name, keep_document, read_text
+from ctxwatchd.project.worktree import look_at
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import Survey
+from ctxwatchd.session.worktree import Worktree
 from ctxwatchd.storage.files import write_private
-from ctxwatchd.storage.layout import INBOX, QUICK_NOTE, session_file
+from ctxwatchd.storage.layout import INBOX, QUICK_NOTE, WORKTREE, session_file
 from ctxwatchd.storage.paths import project_folder, session_key
 from ctxwatchd.storage.records import NewerFormatError
 from ctxwatchd.text.times import epoch_of, iso_time, local_time
@@ -40,11 +43,18 @@ class Snapshot(NamedTuple):
     fresh: bool  # the note holds something that the user has not acknowledged
 
 
-def note_text(survey: Survey, entry: NoteEntry | None, budget: int, depth: Literal["quick", "full"] = "full") -> str:
-    heading_time = local_time(epoch_of(survey.view.updated) or survey.modified)
-    accounts = entry.accounts if entry else ()
+def note_text(
+    survey: Survey, entry: NoteEntry, worktree: Worktree | None, budget: int, depth: Literal["quick", "full"] = "full"
+) -> str:
     return render_note(
-        survey.session, survey.view, heading_time=heading_time, depth=depth, accounts=accounts, budget=budget
+        survey.session,
+        survey.view,
+        heading_time=local_time(epoch_of(survey.view.updated) or survey.modified),
+        depth=depth,
+        accounts=entry.accounts,
+        paused=bool(entry.accounts) and entry.handed_off == survey.view.turns,
+        worktree=worktree,
+        budget=budget,
     )
 
 
@@ -56,15 +66,20 @@ def take_snapshot(
     born: float = 0.0,
     request: Request | None = None,
     handoff: str = "",
+    watched: bool = False,
 ) -> Snapshot:
-    """`born` is when the transcript was seen to appear, if it was. `handoff` is why the session is passed on."""
-    session, view, settings, _ = survey
+    """`born` is when the transcript was seen to appear, if it was. `handoff` is why the session is passed on.
+
+    `watched` is whether its last lines were read as they came, so that the worktree is still as it left it.
+    """
+    session, view, settings, *_ = survey
     project, moment = view.project, datetime.fromtimestamp(now).astimezone()
     fresh, copies = False, []
     if {"note", "unlisted note", "standing"} & set(writes):
+        worktree = _worktree(survey, look="note" in writes and (watched or request is not None), again=bool(request))
         with shelves.changing(project) as shelf:
             if "note" in writes or "unlisted note" in writes:
-                fresh = _shelve(shelf, survey, now, born, request)
+                fresh = _shelve(shelf, survey, worktree, now, born, request)
                 shelf.entries[session_key(view.agent, view.id)].unlisted = "note" not in writes
             _update_standing(shelf, survey)
             shelves.tidy(shelf, settings, now)
@@ -82,11 +97,8 @@ def take_snapshot(
     if "dump" in writes:
         earlier = recurrence(project, view.id, view.alerts[-1].signature)
         copies += _keep(survey, "state", render_state_dump(session, view, time=local_time(now), recurrence=earlier))
-    if ("dump" in writes or "solved" in writes) and (inbox := session_file(INBOX, view.id)):
-        if "dump" in writes:
-            write_private(Path(inbox), render_stuck_advice(session))
-        else:
-            Path(inbox).unlink(missing_ok=True)
+    if {"dump", "solved", "reminder"} & set(writes):
+        _tell_the_agent(survey, writes)
     if "memory" in writes:
         handoff = handoff or ("saved on request" if request else "crashed" if "export" in writes else "")
         with suppress(NewerFormatError):  # `status` says so, and the note need not suffer
@@ -97,7 +109,7 @@ def take_snapshot(
 
 def export_dialogue(survey: Survey, now: float) -> list[Copy]:
     """Reads the whole transcript again, since state holds only excerpts."""
-    _, view, settings, _ = survey
+    _, view, settings, *_ = survey
     dialogue, day = Dialogue(), datetime.fromtimestamp(now).astimezone().date()
     Reader(AGENTS[view.agent], Path(view.transcript), settings, dialogue.listen).read_to_end()
     with shelves.changing(view.project) as shelf:
@@ -109,7 +121,37 @@ def export_dialogue(survey: Survey, now: float) -> list[Copy]:
         return keep_document(view.project, "export", dialogue.render(view), settings, file=name)
 
 
-def _shelve(shelf: Shelf, survey: Survey, now: float, born: float, request: Request | None) -> bool:
+def _worktree(survey: Survey, *, look: bool, again: bool) -> Worktree | None:
+    """As git saw it after the session's last step. A later look would take in what others have done since."""
+    view, steps = survey.view, survey.session.steps
+    key = session_key(view.agent, view.id)
+    known = shelves.recorded_worktree(view.project, key)
+    is_current = known is not None and known.steps == steps
+    # A call that was in flight at the last look may have changed files since.
+    if look and (again or not is_current or survey.session.open_calls) and (found := look_at(view.project)):
+        found.steps = steps
+        shelves.WORKTREE_FORMAT.write(shelves.session_folder(view.project, key) / WORKTREE, found)
+        return found
+    return known if is_current else None
+
+
+def _tell_the_agent(survey: Survey, writes: Collection[Write]) -> None:
+    """Leaves word for its next hook call."""
+    session, view = survey.session, survey.view
+    if not (inbox := session_file(INBOX, view.id)):
+        return
+    if "dump" in writes:
+        write_private(Path(inbox), render_stuck_advice(session))
+    elif "solved" in writes:
+        Path(inbox).unlink(missing_ok=True)
+    hooks = hook_formats().get(view.agent) if "reminder" in writes else None
+    if hooks and not hooks.starts_after_compaction and (reminder := render_reminder(session, view)):
+        write_private(Path(inbox), f"{read_text(Path(inbox)) or ''}\n{reminder}".lstrip())
+
+
+def _shelve(
+    shelf: Shelf, survey: Survey, worktree: Worktree | None, now: float, born: float, request: Request | None
+) -> bool:
     session, view = survey.session, survey.view
     key = session_key(view.agent, view.id)
     if key not in shelf.entries:
@@ -122,13 +164,14 @@ def _shelve(shelf: Shelf, survey: Survey, now: float, born: float, request: Requ
         entry.accounts = [*entry.accounts[1 - _MAX_ACCOUNTS :], request.account]
     fresh = request is not None or entry.steps != session.steps
     if fresh:
-        entry.retired = entry.offered = False
+        entry.retired, entry.offered, entry.declined_by = False, False, []
     entry.transcript = view.transcript
     entry.steps, entry.saved = session.steps, now
-    write_private(shelves.note_path(view.project, key), note_text(survey, entry, SHELVED_NOTE_CHARS), durable=True)
+    note = note_text(survey, entry, worktree, SHELVED_NOTE_CHARS)
+    write_private(shelves.note_path(view.project, key), note, durable=True)
     quick = shelves.session_folder(view.project, key) / QUICK_NOTE
     if request and request.depth == "quick":
-        write_private(quick, note_text(survey, entry, SHELVED_NOTE_CHARS, "quick"))
+        write_private(quick, note_text(survey, entry, worktree, SHELVED_NOTE_CHARS, "quick"))
     else:
         quick.unlink(missing_ok=True)
     return fresh
@@ -138,6 +181,8 @@ def _update_standing(shelf: Shelf, survey: Survey) -> None:
     view = survey.view
     if entry := shelf.entries.get(session_key(view.agent, view.id)):
         entry.follow(view, survey.modified, survey.settings.notes.inject_minutes)
+    if declined := survey.session.thread.declined:
+        take_back_offer(shelf, declined, view.id)
 
 
 def _keep(survey: Survey, name: str, text: str) -> list[Copy]:

@@ -5,12 +5,16 @@ from typing import Literal, Self, TypeAlias
 
 TITLE = "# Crash Context — "
 ACCOUNT_LABEL = "Saved by hand at "
+CARRY_ON = "Carry on: "  # opens a planned handoff, so that the next agent's list of threads shows its subject
+EARLIER_TODOS = "Earlier task list"
 SUBJECT = "About: "
 # What stands below a message of the user's.
 ANSWERING, REFUSING, PASTED, REFERRING = "In answer to the agent: ", "Turning down: ", "Pasted: ", "The agent's list:"
 
 # What a passage of a note, or of a compaction's summary, is about.
-Topic: TypeAlias = Literal["goal", "rules", "quotes", "pending", "present", "errors", "findings", "files", "other"]
+Topic: TypeAlias = Literal[
+    "goal", "rules", "quotes", "todos", "pending", "present", "errors", "findings", "files", "other"
+]
 
 
 class Shown(Flag):
@@ -27,6 +31,7 @@ class Section(StrEnum):
     topic: Topic | None
 
     ROLE = "Current Role", Shown.ALWAYS | Shown.QUICK
+    MOVED = "Moved Since This Note", Shown.FULL_ONLY
     DROPPED = "Dropped by the Last Compaction", Shown.QUICK | Shown.REMINDER, "pending"
     TASK = "Current Task", Shown.ALWAYS | Shown.QUICK, "goal"
     INSTRUCTIONS = "Standing Instructions", Shown.QUICK | Shown.REMINDER, "rules"

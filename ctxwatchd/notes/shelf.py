@@ -16,9 +16,10 @@ from ctxwatchd.notes.index import STOPPED, NoteEntry, Shelf, decide, need_of
 from ctxwatchd.notes.readback import accounts_in, folder_in, task_in
 from ctxwatchd.notes.render.note import Account
 from ctxwatchd.project.documents import read_text
+from ctxwatchd.session.worktree import Worktree
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.files import locked
-from ctxwatchd.storage.layout import CARD, NOTE, PROJECTS, SESSIONS, SHELF
+from ctxwatchd.storage.layout import CARD, NOTE, PROJECTS, SESSIONS, SHELF, WORKTREE
 from ctxwatchd.storage.paths import file_name, project_folder, state_folder
 from ctxwatchd.storage.projects import current_path, folder_name
 from ctxwatchd.storage.records import Format, NewerFormatError, Stored
@@ -42,7 +43,9 @@ class Card(Struct, forbid_unknown_fields=True, kw_only=True):
 
 
 # Version 2 added `gone`, `offers` and `unclaimed`, whose defaults are right until the next change works them out.
-FORMAT = Format(Shelf, migrations=(lambda _: None,))
+# Version 3 added `cut_off_by` and `declined_by`, likewise.
+FORMAT = Format(Shelf, migrations=(lambda _: None, lambda _: None))
+WORKTREE_FORMAT = Format(Worktree, cache=True)
 CARD_FORMAT = Format(Card)
 
 
@@ -52,6 +55,12 @@ def session_folder(project: str | None, key: str) -> Path:
 
 def note_path(project: str | None, key: str) -> Path:
     return session_folder(project, key) / NOTE
+
+
+def recorded_worktree(project: str | None, key: str) -> Worktree | None:
+    with suppress(OSError):
+        return WORKTREE_FORMAT.read(session_folder(project, key) / WORKTREE).value
+    return None
 
 
 def read_shelf(project: str | None) -> Shelf:

@@ -2,12 +2,12 @@
 
 import os
 import re
-import subprocess
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from ctxwatchd.project.folders import RefusedError, mode_in, opened, read_in
+from ctxwatchd.project.git_process import run_git
 from ctxwatchd.storage.files import TEMPORARY_SUFFIX, create_in, replace_in
 from ctxwatchd.tailing.lines import Stamp, read_start, stamp_of
 
@@ -109,20 +109,7 @@ def _literal(name: str) -> str:
 
 
 def _git(project: str, *arguments: str) -> str | None:
-    """Git's output, or None if it fails or is not installed. fsmonitor is off: a repository can name any program."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", project, *arguments]
     try:
-        done = subprocess.run(
-            command,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_TIMEOUT_SECONDS,
-            check=False,
-        )
-    except FileNotFoundError:
-        return None
-    except subprocess.TimeoutExpired:
+        return run_git(project, arguments, _TIMEOUT_SECONDS)
+    except TimeoutError:
         raise RefusedError("git does not answer") from None
-    return None if done.returncode else os.fsdecode(done.stdout)

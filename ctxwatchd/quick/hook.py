@@ -7,9 +7,9 @@ import json
 import os
 import sys
 
-from ctxwatchd.agents.hooks import HookCall, format_of
+from ctxwatchd.agents.hooks import HookCall, HookFormat, format_of
+from ctxwatchd.quick.state import take_from_inbox
 from ctxwatchd.quick.windows import record_window
-from ctxwatchd.storage.layout import INBOX, session_file
 
 MAX_ANSWER_CHARS = 9_500  # Claude Code replaces more than 10,000 with a preview
 _MAX_INPUT_BYTES = 64 << 20
@@ -25,8 +25,9 @@ def main(arguments: list[str]) -> int:
         record_window(payload)
         form = format_of(arguments[0] if arguments else "", payload)
         call = form.read(payload)
-        if call.carries_context and not call.in_subagent and (text := _message(call)):
-            os.write(1, form.answer(call, _fitted(text)).encode() + b"\n")
+        text, shown = ("", "") if call.in_subagent else _message(form, call)
+        if text:
+            os.write(1, form.answer(call, _fitted(text), shown).encode("utf-8", "replace") + b"\n")
     except Exception as error:
         sys.stderr.write(
             f"ctxwatchd hook: nothing passed on ({type(error).__name__}); `ctxwatchd doctor` may say why\n"
@@ -34,23 +35,19 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _message(call: HookCall) -> str:
+def _message(form: HookFormat, call: HookCall) -> tuple[str, str]:
+    """For the model, and for the user."""
+    if not call.carries_context:
+        return "", ""
     if call.is_start:
         from ctxwatchd.quick.session_start import greet
 
-        return greet(call)
-    return _take_from_inbox(call.session_id)
+        return greet(form, call)
+    if call.is_before_compaction:
+        from ctxwatchd.notes.handover import for_the_summariser
 
-
-def _take_from_inbox(session_id: str) -> str:
-    """Hooks run in parallel, so only the one that succeeds in removing the file passes its text on."""
-    path = session_file(INBOX, session_id)
-    try:
-        with open(path or "", encoding="utf-8", errors="replace") as file:
-            os.unlink(file.name)
-            return file.read()
-    except FileNotFoundError:
-        return ""
+        return for_the_summariser(call.session_id, call.transcript_path), ""
+    return take_from_inbox(call.session_id), ""
 
 
 def _fitted(text: str) -> str:

@@ -3,35 +3,51 @@
 import os
 import time
 
-from ctxwatchd.agents.hooks import HookCall
-from ctxwatchd.quick.state import is_alive, parsed, read_bytes
-from ctxwatchd.storage.layout import GREETING, PROJECTS, SHELF, STATUS
+from ctxwatchd.agents.hooks import NOTE_VARIABLE, HookCall, HookFormat
+from ctxwatchd.quick.state import is_alive, parsed, read_bytes, take_from_inbox
+from ctxwatchd.storage.layout import GREETING, PROJECTS, SHELF, STATUS, TOLD, session_file
 from ctxwatchd.storage.projects import filed_under, folder_name, project_of, repository_of
 
 TYPE_CHECKING = False  # importing typing is slow
 if TYPE_CHECKING:
     from typing import Any
 
-_NEIGHBOUR_SECONDS = 3600
+_NEIGHBOUR_SECONDS = 5 * 3600  # as long as a usage limit commonly lasts
 _MAX_NEIGHBOURS = 5_000
 
 
-def greet(call: HookCall) -> str:
+def greet(form: HookFormat, call: HookCall) -> tuple[str, str]:
+    """For the model, and for the user."""
     if call.source == "compact":
         from ctxwatchd.notes.handover import reminder
 
-        return reminder(call.session_id, call.transcript_path)
+        return reminder(call.session_id, call.transcript_path), ""
     project = project_of(call.cwd)
     if project is None or call.source in ("resume", "fork"):  # these bring their own context
-        return ""
+        return "", ""
     now, shelf = time.time(), _shelf(project)
-    if _may_have_crashed(call, project, shelf, now):
-        from ctxwatchd.notes.handover import crash_note
+    # `resume --with` names the file that it left for the agent that it started.
+    note, shown = take_from_inbox(os.environ.get(NOTE_VARIABLE, "")), "ctxwatchd passed on the note."
+    if not note and _may_have_stopped(call, project, shelf, now):
+        from ctxwatchd.notes.handover import waiting_note
 
-        if note := crash_note(project, call.session_id):
-            return note
+        note, shown = waiting_note(project, call.session_id, after_clear=call.source == "clear")
+        shelf = _shelf(project)
+    if note:
+        if not form.records_answers:
+            _keep(call.session_id, note)
+        return note, shown
     unclaimed = any(session != call.session_id for session in shelf.get("unclaimed", ()))
-    return _one_line(unclaimed, _load(repository_of(project), GREETING), now)
+    return _one_line(unclaimed, _load(repository_of(project), GREETING), now), ""
+
+
+def _keep(session_id: str, note: str) -> None:
+    from pathlib import Path
+
+    from ctxwatchd.storage.files import write_private
+
+    if path := session_file(TOLD, session_id):
+        write_private(Path(path), note)
 
 
 def _shelf(project: str) -> "dict[str, Any]":
@@ -47,19 +63,22 @@ def _shelf(project: str) -> "dict[str, Any]":
     return shelf
 
 
-def _may_have_crashed(call: HookCall, project: str, shelf: "dict[str, Any]", now: float) -> bool:
+def _may_have_stopped(call: HookCall, project: str, shelf: "dict[str, Any]", now: float) -> bool:
     if any(until > now and session != call.session_id for session, until in shelf.get("offers", {}).items()):
         return True
     status: dict[str, Any] = parsed(read_bytes(STATUS))
     if not is_alive(status.get("pid")):
         return _has_recent_neighbour(call.transcript_path, now)
     # The daemon looks once a second, and a new agent can start sooner than that.
-    shelved = {note.get("id") for note in shelf.get("entries", {}).values() if note.get("state") == "crashed"}
+    notes = shelf.get("entries", {}).values()
+    shelved = {note.get("id") for note in notes if note.get("state") == "crashed" or note.get("cut_off_by")}
     return any(
         session["state"] == "crashed"
+        or (session.get("needs") in ("limit", "error") and session["tool_calls"])
         or (session["state"] != "ended" and session["pid"] and not is_alive(session["pid"]))
         for session in status["sessions"]
         if session["project"] == project and session["id"] not in (call.session_id, *shelved)
+        if not session.get("continued_by")
     )
 
 

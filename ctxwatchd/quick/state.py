@@ -3,7 +3,7 @@
 import json
 import os
 
-from ctxwatchd.storage.layout import state_folder
+from ctxwatchd.storage.layout import INBOX, session_file, state_folder
 
 
 def read_bytes(*names: str) -> bytes:
@@ -13,6 +13,16 @@ def read_bytes(*names: str) -> bytes:
             return file.read()
     except OSError:
         return b""
+
+
+def take_from_inbox(name: str) -> str:
+    """Hooks run in parallel, so only the one that succeeds in removing the file passes its text on."""
+    try:
+        with open(session_file(INBOX, name) or "", encoding="utf-8", errors="replace") as file:
+            os.unlink(file.name)
+            return file.read()
+    except FileNotFoundError:
+        return ""
 
 
 def parsed(data: bytes) -> dict[str, object]:

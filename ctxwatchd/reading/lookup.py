@@ -13,7 +13,7 @@ from ctxwatchd.errors import UserError
 from ctxwatchd.reading.discovery import existing_roots, transcripts
 from ctxwatchd.reading.place import project_of_session
 from ctxwatchd.reading.reader import Reader
-from ctxwatchd.reading.survey import Survey, survey_file, survey_to_end
+from ctxwatchd.reading.survey import Survey, linked, survey_file, survey_to_end
 from ctxwatchd.session.state import Session
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.database import PROCESS, decode_record, stored_states
@@ -73,12 +73,19 @@ def project_sessions(project: str | None, settings: Settings, *, hours: float) -
     )
     for survey in islice(wanted, _MAX_PROJECT_SESSIONS):
         found.append(survey)  # noqa: PERF402 - `since` reads the list as it grows
-    return found
+    return linked(found)
 
 
 def recent_sessions(settings: Settings, *, hours: float) -> list[Survey]:
     oldest = time.time() - hours * 3600
-    return list(_surveys(settings, lambda read: not settings.excludes(project_of_session(read)), since=lambda: oldest))
+    found = _surveys(settings, lambda read: not settings.excludes(project_of_session(read)), since=lambda: oldest)
+    return linked(list(found))
+
+
+def in_its_thread(survey: Survey, settings: Settings) -> Survey:
+    """With `continued_by` and a fork's parent, which only the project's other sessions show."""
+    others = project_sessions(survey.view.project, settings, hours=settings.sessions.recent_hours)
+    return linked([survey, *(other for other in others if other.view.id != survey.view.id)])[0]
 
 
 def is_caller(survey: Survey) -> bool:

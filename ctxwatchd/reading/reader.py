@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ctxwatchd.agents import models
 from ctxwatchd.agents.base import Agent, Decoder
-from ctxwatchd.events import Event, SessionInfo, ToolCall, ToolResult
+from ctxwatchd.events import Event, Injected, SessionInfo, ToolCall, ToolResult
 from ctxwatchd.session.fold import Fold
 from ctxwatchd.session.moment import Explanation
 from ctxwatchd.session.state import Session, Skipped
@@ -89,7 +89,8 @@ class Reader:
             if self._inherited < len(self.agent.inherited(self.path)):
                 return True
             self._inherited = -1
-            self._fold.apply([self.agent.describe(self.path)], 0, self._decoder.time)
+            told = [Injected(text, from_hook=True)] if (text := self.agent.told_at_start(self.path)) else []
+            self._fold.apply([self.agent.describe(self.path), *told], 0, self._decoder.time)
         self._consume(batch, self._decoder, self._fold.apply)
         self.cursor = batch.cursor
         if self.cursor.line and not self.session.id:

@@ -2,8 +2,11 @@
 
 import os
 import time
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from ctxwatchd.agents.base import Process
 from ctxwatchd.agents.registry import recognise
@@ -12,10 +15,15 @@ from ctxwatchd.reading.limits import capacity_of
 from ctxwatchd.reading.place import Place, place_of
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.session.activity import state_of
+from ctxwatchd.session.needs import NO_NEEDS, needs_of, signs_of
 from ctxwatchd.session.state import Session
-from ctxwatchd.session.view import Circumstances, View, view_of
+from ctxwatchd.session.threads import Link, links
+from ctxwatchd.session.view import Circumstances, View, view_of, with_needs
 from ctxwatchd.settings.model import Settings
+from ctxwatchd.storage.projects import birth_of
 from ctxwatchd.text.times import iso_time
+
+_REMEMBERED_BIRTHS = 64  # asked only about forks
 
 
 class Survey(NamedTuple):
@@ -23,6 +31,7 @@ class Survey(NamedTuple):
     view: View
     settings: Settings  # with the project's overrides
     modified: float = 0.0  # when the transcript last changed
+    last_pid: int = 0  # of the process that served it, whether or not it still does
 
 
 def survey(
@@ -39,8 +48,26 @@ def survey(
         partial=reader.cursor.partial,
         reports_usage=agent.reports_usage,
         pid=process.running_pid,
+        needs=needs_of(signs_of(session), modified, now),
     )
-    return Survey(session, view_of(session, around, settings), settings, modified)
+    return Survey(session, view_of(session, around, settings), settings, modified, process.pid)
+
+
+def linked(surveys: list[Survey]) -> list[Survey]:
+    """The same, with which of them continues which."""
+    paths = {one.view.id: one.view.transcript for one in surveys}
+    found = links(((one.view.id, one.session.thread) for one in surveys), lambda own: time_of_birth(paths[own]))
+    return [one._replace(view=with_link(one.view, found.get(one.view.id, Link()))) for one in surveys]
+
+
+def with_link(view: View, link: Link) -> View:
+    view = replace(view, continues=link.continues, continued_by=link.continued_by)
+    return with_needs(view, NO_NEEDS) if link.continued_by else view
+
+
+@lru_cache(_REMEMBERED_BIRTHS)
+def time_of_birth(transcript: str) -> float:
+    return float(birth_of(transcript).partition(" ")[2] or 0)
 
 
 def survey_to_end(reader: Reader, settings: Settings, last: Process | None = None) -> Survey:

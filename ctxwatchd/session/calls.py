@@ -10,6 +10,9 @@ from ctxwatchd.shell.commands import Command, is_log, read_command
 from ctxwatchd.shell.runs import Run
 from ctxwatchd.text.clean import clip, one_line
 
+SKILLS = ("ctx", "handoff", "ctx-resume")
+
+_SKILL_FILES = tuple(f"/skills/{name}/SKILL.md" for name in SKILLS)
 _BRIEF_CHARS = 120
 _CACHED_PATHS = 64  # work stays on a few files at a time
 _CHANGE_OF_FOLDER = re.compile(r"^cd \S++ && ")
@@ -57,6 +60,13 @@ class Call(Struct, frozen=True, gc=False, array_like=True):
         if kind == "read" and is_log(self.target):
             return Command(log=self.target)
         return Command((Run(self.name),)) if kind == "other" else _NO_COMMAND
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether it runs a command of ctxwatchd's and no work beside it, or loads one of our skills."""
+        if self.kind == "shell":
+            return "ctxwatchd" in self.target and bool(self.command.ours) and not self.command.runs
+        return self.target in SKILLS or self.target.endswith(_SKILL_FILES)
 
     @property
     def file_read(self) -> str:

@@ -10,13 +10,16 @@ from ctxwatchd import events as ev
 from ctxwatchd.session.calls import Call, Edit
 from ctxwatchd.session.failures.records import Verdict
 from ctxwatchd.session.gauge import STALE_AFTER_REQUESTS
+from ctxwatchd.session.ledger.takeover import is_note
 from ctxwatchd.session.moment import Explanation, Moment
 from ctxwatchd.session.observer import Observer
+from ctxwatchd.session.quota import is_limit, reset_time
 from ctxwatchd.session.state import Session
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.shell.progress import branch_in
 from ctxwatchd.shell.syntax import without_long_documents
 from ctxwatchd.text.clean import digest, label, one_line, printable
+from ctxwatchd.text.times import epoch_of
 from ctxwatchd.tokens import estimate
 
 _MAX_PROSE_CHARS = 30_000  # of a prompt, reply, plan or summary; the longest real summaries are about 20,000
@@ -48,6 +51,7 @@ class Fold:
         self._failures = session.failures
         self._detectors = session.detectors if settings.stuck.enabled else None
         self._profile = profile
+        self._taken = session.ledger.notes.taken
         self._keeps_text = settings.privacy.store_text
         # Without text there is nothing for a ledger to hold.
         ledger: tuple[Observer, ...] = (session.ledger,) if self._keeps_text else ()
@@ -100,6 +104,13 @@ class Fold:
         # Some clients repeat the branch that they started on, whatever has been checked out since.
         if info.branch and (branch := label(info.branch)) != session.recorded_branch:
             session.branch = session.recorded_branch = branch
+        thread = session.thread
+        thread.root, thread.opened = (
+            thread.root or (info.root or "")[:_MAX_ID_CHARS],
+            thread.opened or info.opened or "",
+        )
+        if info.forked_from and label(info.id or "", _MAX_ID_CHARS) == session.id:
+            thread.continues, thread.since = label(info.forked_from, _MAX_ID_CHARS), info.opened or self._at.time
         for name in ("mode", "client_version"):
             if value := getattr(info, name):
                 setattr(session, name, label(value))
@@ -122,7 +133,9 @@ class Fold:
         self.session.interrupted = False
         self._at.turn = self.session.turns = self.session.turns + 1
         self.session.phase, self.session.cut_short = "working", False
-        self.session.steps += 1
+        self._worked()
+        if self.session.turns == 1 and (thread := self.session.thread).root:
+            thread.root, thread.opened = digest(thread.root + prompt.text), thread.opened or self.session.started
         self._gauge.on_prompt()
         self._gauge.appended += self._size(prompt.text, prompt.images)
         text = self._prose(prompt.text)
@@ -131,6 +144,22 @@ class Fold:
             self._detectors.on_prompt(text, self._failures, self._at)
         for observer in self._observers:
             observer.on_prompt(text, self._at)
+        self._follow_thread()
+
+    def _worked(self) -> None:
+        self.session.steps += 1
+        self.session.thread.worked = self._at.time
+
+    def _note(self, raw: str, *, asked: bool) -> None:
+        if self._keeps_text:
+            self.session.ledger.on_note(self._prose(raw), self.session.id, self._at, asked=asked)
+            self._follow_thread()
+
+    def _follow_thread(self) -> None:
+        session, notes = self.session, self.session.ledger.notes
+        if notes.taken not in ("", session.id, self._taken):
+            session.thread.continues, session.thread.since = notes.taken, self._at.time or session.started
+        self._taken, session.thread.declined = notes.taken, notes.declined
 
     def _queued(self, queued: ev.Queued) -> None:
         if self._keeps_text:
@@ -140,6 +169,11 @@ class Fold:
         self._gauge.appended += self._size(injected.text)
         for observer in self._observers:
             observer.on_injected(self._at)
+        if injected.from_hook and is_note(injected.text):
+            self._note(injected.text, asked=False)
+
+    def _quota(self, quota: ev.Quota) -> None:
+        self.session.quota, self.session.resets_at = quota.percent, quota.resets_at * (0 < quota.resets_at < 1e10)
 
     def _reply(self, reply: ev.Reply) -> None:
         self._gauge.replied += self._size(reply.text)
@@ -148,7 +182,7 @@ class Fold:
             for observer in self._observers:
                 observer.on_thinking(reply.text, self._at)
             return
-        self.session.steps += 1
+        self._worked()
         if not self.session.open_calls:
             self.session.phase = "replied"
         text = self._prose(reply.text)
@@ -199,7 +233,7 @@ class Fold:
         if event.subagent:
             return
         session.tool_calls += 1
-        session.steps += 1
+        self._worked()
         session.delegated |= event.kind == "delegate"
         session.phase = "asking" if event.kind == "ask" else "working"
         self._gauge.replied += self._size(event.arguments or event.target)
@@ -237,6 +271,10 @@ class Fold:
             self._detectors.on_result(call, result, verdict, self._failures, at)
         for observer in self._observers:
             observer.on_result(call, result, verdict, at)
+        if "ctxwatchd" in call.command_line and call.command.ours == "resume" and is_note(result.text):
+            self._note(result.text, asked=True)
+        elif call.edits:
+            self._follow_thread()
 
     def _plan(self, plan: ev.Plan) -> None:
         tasks = plan.tasks and tuple(
@@ -258,10 +296,16 @@ class Fold:
         if not (end.interrupted or end.error):
             self.session.open_calls = {key: call for key, call in self.session.open_calls.items() if call.subagent}
         if end.error:
-            self.session.cut_short = True
+            self._cut_short(end.error[:_MAX_TARGET_CHARS])
             end = replace(end, error=one_line(self._at.quote(end.error, _MAX_TASK_CHARS)) or "error")
         for observer in self._observers:
             observer.on_turn_end(end, self._at)
+
+    def _cut_short(self, error: str) -> None:
+        session = self.session
+        session.cut_short, session.limited, session.stopped = True, is_limit(error), self._at.time
+        recorded = session.resets_at * (session.quota >= 100)
+        session.resets_at = recorded or reset_time(error, epoch_of(self._at.time))
 
     def _compaction(self, compaction: ev.Compaction) -> None:
         self._at.context = self._gauge.total
@@ -310,6 +354,7 @@ class Fold:
         ev.Injected: _injected,
         ev.Reply: _reply,
         ev.Usage: _usage,
+        ev.Quota: _quota,
         ev.ToolCall: _call,
         ev.ToolResult: _result,
         ev.Plan: _plan,

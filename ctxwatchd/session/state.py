@@ -9,6 +9,7 @@ from ctxwatchd.session.gauge import Gauge
 from ctxwatchd.session.ledger.ledger import Ledger
 from ctxwatchd.session.metrics.metrics import Metrics
 from ctxwatchd.session.stuck.detectors import Detectors
+from ctxwatchd.session.threads import Thread
 
 
 class Skipped(Struct):
@@ -46,12 +47,17 @@ class Session(Struct):
     has_edited: bool = False  # an edit was at least attempted
     edits: int = 0  # calls that changed a file
     cut_short: bool = False  # the last turn ended on an API error, such as a usage limit
+    limited: bool = False  # that error was a usage limit
+    stopped: str = ""  # when the last turn ended
+    quota: float = 0.0  # the percentage used of the account's allowance, where the agent records it
+    resets_at: float = 0.0  # when a limit that was reached ends, in seconds since the epoch
     interrupted: bool = False  # the user stopped the last turn
     marks_turn_ends: bool | None = None  # whether this client records them; None until a turn has ended
     delegated: bool = False
     open_calls: dict[str, Call] = field(default_factory=dict)  # made, and not yet answered
     skipped: Skipped = field(default_factory=Skipped)
 
+    thread: Thread = field(default_factory=Thread)
     gauge: Gauge = field(default_factory=Gauge)
     failures: Failures = field(default_factory=Failures)
     ledger: Ledger = field(default_factory=Ledger)

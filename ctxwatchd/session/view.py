@@ -3,15 +3,18 @@
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ctxwatchd.session.activity import Phase, State
 from ctxwatchd.session.capacity import Capacity, LimitSource
 from ctxwatchd.session.gauge import STALE_AFTER_REQUESTS
 from ctxwatchd.session.ledger.cues import NARRATION
 from ctxwatchd.session.ledger.replies import intention
+from ctxwatchd.session.needs import NO_NEEDS, Need, Needs
 from ctxwatchd.session.state import Session
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.settings.sections import Thresholds
+from ctxwatchd.text.times import iso_time
 
 Level: TypeAlias = Literal["healthy", "caution", "danger"]
 
@@ -60,6 +63,11 @@ class View(Struct, frozen=True, kw_only=True):
     partial: bool  # some of the transcript could not be read
     skipped: dict[str, int]
     alerts: tuple[Alert, ...]
+    needs: Need | None = None
+    needs_since: str | None = None
+    resets_at: str | None = None
+    continues: str | None = None  # sessions' ids
+    continued_by: str | None = None
     pid: int | None = None  # of the agent, while it is known to run
     note: str | None = None  # the path of the newest note
     note_saved: str | None = None
@@ -80,6 +88,18 @@ class Circumstances(Struct, frozen=True, kw_only=True):
     partial: bool = False
     reports_usage: bool = True
     pid: int | None = None
+    needs: Needs = NO_NEEDS
+
+
+def with_needs(view: View, needs: Needs) -> View:
+    """A session that another carries on needs nothing."""
+    what, since, resets_at = NO_NEEDS if view.continued_by else needs
+    return replace(
+        view,
+        needs=what,
+        needs_since=iso_time(since) if since else None,
+        resets_at=iso_time(resets_at) if resets_at else None,
+    )
 
 
 def level_of(percent: float, thresholds: Thresholds) -> Level:
@@ -110,7 +130,7 @@ def view_of(session: Session, around: Circumstances, settings: Settings) -> View
     total, rate = gauge.total, gauge.tokens_per_turn
     percent = 100.0 if gauge.overflowed else round(100 * total / basis, 1)
     open_tasks = len(session.ledger.open_tasks())
-    return View(
+    view = View(
         id=session.id,
         agent=session.agent,
         model=session.model or None,
@@ -140,6 +160,7 @@ def view_of(session: Session, around: Circumstances, settings: Settings) -> View
         has_edited=session.has_edited,
         phase=session.phase,
         pid=around.pid,
+        continues=session.thread.continues or None,
         headless=session.headless,
         just_compacted=gauge.just_compacted and not gauge.is_reported,
         estimated_from=None if gauge.is_reported else gauge.method,
@@ -148,3 +169,4 @@ def view_of(session: Session, around: Circumstances, settings: Settings) -> View
         skipped={name: getattr(skipped, name) for name in skipped.__struct_fields__},
         alerts=tuple(Alert(e.kind, e.line, e.signature, e.summary) for e in session.detectors.open_alerts()),
     )
+    return with_needs(view, around.needs) if around.needs.what else view

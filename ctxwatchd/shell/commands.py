@@ -46,6 +46,7 @@ class Command(Struct, gc=False):
     written: tuple[str, ...] = ()  # those of them that it fills with text of its own, which is an edit
     commit: str | None = None  # the subject given to `git commit`; empty if it commits without one
     amends: bool = False
+    ours: str = ""  # the command of ctxwatchd's that it runs before any other program
     new_branch: str = ""  # that it makes and checks out
     stashes: int = 0  # that it makes, less those that it pops or drops
     goes_back: bool = False  # it stashes, bisects or checks out an older state
@@ -161,6 +162,10 @@ def _read_one(simple: Simple, command: Command, depth: int) -> list[Run]:
     command.script |= simple.has_document
     command.outputs += (simple.output,) if simple.output else ()
     if not program or program in programs.NEUTRAL or program in programs.WAITING:
+        return []
+    if program == "ctxwatchd":  # never the project's work, so it counts as a look
+        is_first = all(one in programs.NEUTRAL or one in programs.WAITING for one in command.started[:-1])
+        command.ours = command.ours or "".join(arguments[:1]) * is_first
         return []
     command.ends_looking = program in programs.LOOKING
     if command.ends_looking:

@@ -32,7 +32,7 @@ class Trouble(Protocol):
 
 def urgency(view: View) -> tuple[int, float]:
     """Sorts what needs the user first."""
-    if view.state == "ended":
+    if view.state == "ended" or view.continued_by:
         return 5, -epoch_of(view.updated)
     needs = (
         view.state == "crashed",
@@ -110,6 +110,9 @@ def _details(view: View, shown_id: str, muted: bool, width: int) -> Iterator[Tex
     task = Text.assemble((f"  {shown_id}  ", "dim"), "(muted) " if muted else "", view.task)
     task.truncate(min(width, _FIXED_COLUMNS + _MAX_NAME_COLUMNS) - len(sizes) - 2, overflow="ellipsis", pad=True)
     yield Text.assemble(task, (f"  {sizes}", "dim"), style="dim" if view.state == "ended" else "")
+    if view.continued_by:
+        yield Text(f"  continued by {short_id(view.continued_by)}", style="dim")
+        return
     if view.state == "crashed":
         yield Text(f"  to carry on: ctxwatchd resume {shown_id}", style="red")
     if view.state == "ended":

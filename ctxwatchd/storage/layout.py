@@ -16,6 +16,7 @@ ALERT_LOG = "health-alerts.log"
 REPORTS = "health-reports"  # a file per session
 WINDOWS = "windows"  # a file per session: the window that its agent told a hook or the status line
 INBOX = "inbox"  # a file per session: what the next hook call tells the agent
+TOLD = "told"  # a file per session: the note that the start hook passed to an agent that does not record it
 WHEREABOUTS = "projects.json"  # what identifies each project after a move
 PROJECTS = "projects"  # a folder per project
 
@@ -28,6 +29,7 @@ SESSIONS = "sessions"  # a folder per session
 # In a session's folder.
 NOTE = "note.md"  # always in full
 QUICK_NOTE = "quick.md"  # what the project shows after `save --quick`
+WORKTREE = "worktree.json"  # what git said when the note was saved
 CARD = "card.json"  # what cannot be worked out again if the shelf is lost
 
 

@@ -163,8 +163,9 @@ def _owner_of_note_in(project: str) -> str:
         if isinstance(old, str) and not _is_folder(old) and folder_name(old) == name:
             sessions = os.path.join(projects, name, SESSIONS)
             notes = (_start_of(os.path.join(sessions, key, NOTE), _MAX_NOTE_BYTES) for key in _listed(sessions))
-            # A note's last line names its transcript, in a quick save too.
-            if any((last := note.rstrip().rpartition(b"\n")[2]).count(b"/") > 1 and last in shown for note in notes):
+            # A note's last line names its session, in a quick save too.
+            ends = (note.rstrip().rpartition(b"\n")[2] for note in notes)
+            if any(last.startswith(b"- For anything else") and last in shown for last in ends):
                 return old
     return ""
 

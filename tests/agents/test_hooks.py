@@ -47,7 +47,7 @@ def test_copilots_event_is_told_from_its_fields(agent, fields, event, source, ca
     ("agent", "fields"),
     [
         ("claude-code", {"hook_event_name": "Stop"}),
-        ("claude-code", {"hook_event_name": "PreCompact"}),
+        ("claude-code", {"hook_event_name": "PostCompact"}),
         ("gemini", {"hook_event_name": "SessionStart", "source": "clear"}),
     ],
 )

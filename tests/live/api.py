@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 SUMMARY = "<summary>Some work was done.</summary>"  # says nothing, so what survives a compaction is our doing
+SNAPSHOT = "<state_snapshot>Some work was done.</state_snapshot>"
 
 
 @dataclass
@@ -16,11 +17,13 @@ class Reply:
     tool: str = ""
     arguments: dict = field(default_factory=dict)
     tokens: int = 20_000  # of input, as reported
+    limited_until: float = 0.0  # refuse with a usage limit instead, as Anthropic's API does
 
 
 class ScriptedApi:
     def __init__(self, listener):
         self.requests = []  # the main ones, as JSON text
+        self.summary_requests = []
         self._replies = deque()
         self._numbers = itertools.count(1)
         self._server = ThreadingHTTPServer(listener.getsockname(), _Handler, bind_and_activate=False)
@@ -39,14 +42,21 @@ class ScriptedApi:
         if "count_tokens" in path or "countTokens" in path:
             return {"input_tokens": 1_000, "totalTokens": 1_000}
         if ":generateContent" in path:
-            return _gemini(Reply("{}"), 0, body)[0]
+            return _gemini(Reply(SNAPSHOT if "state_snapshot" in json.dumps(body) else "{}"), 0, body)[0]
         dialect = next((dialect for part, dialect in _DIALECTS.items() if part in path), None)
-        return dialect and dialect(self._next(body), next(self._numbers), body)
+        if dialect is None:
+            return None
+        reply = self._next(body)
+        return reply if reply.limited_until else dialect(reply, next(self._numbers), body)
 
     def _next(self, body):
         last = json.dumps((body.get("messages") or body.get("input") or [])[-2:])
         if "detailed summary of" in last or "CONTEXT CHECKPOINT COMPACTION" in last:
+            self.summary_requests.append(json.dumps(body, ensure_ascii=False))
             return Reply(SUMMARY)
+        if not body.get("tools") and "state_snapshot" in json.dumps(body):
+            self.summary_requests.append(json.dumps(body, ensure_ascii=False))
+            return Reply(SNAPSHOT, tokens=1_000)
         if not body.get("tools"):
             return Reply("Untitled")
         self.requests.append(json.dumps(body, ensure_ascii=False))
@@ -59,6 +69,8 @@ class _Handler(BaseHTTPRequestHandler):
         answer = self.server.api.answer(self.path, body)
         if answer is None:
             return self.send_error(404)
+        if isinstance(answer, Reply):
+            return self._refuse(answer.limited_until)
         streamed = isinstance(answer, list)
         data = ("".join(map(_event, answer)) if streamed else json.dumps(answer)).encode()
         self.send_response(200)
@@ -66,6 +78,18 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
         return self.wfile.write(data)
+
+    def _refuse(self, until):
+        data = json.dumps({"type": "error", "error": {"type": "rate_limit_error", "message": "Usage limit reached"}})
+        self.send_response(429)
+        self.send_header("x-should-retry", "false")
+        self.send_header("anthropic-ratelimit-unified-status", "rejected")
+        self.send_header("anthropic-ratelimit-unified-representative-claim", "five_hour")
+        self.send_header("anthropic-ratelimit-unified-reset", str(int(until)))
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data.encode())
 
     def log_message(self, *_):
         pass

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.support.programs import PATIENCE_SECONDS, REPOSITORY, missing, require
 
-_KEY = "not-a-key"
+KEY = "not-a-key"
 
 
 def installed(pattern):
@@ -93,7 +93,7 @@ class Claude(Client):
         streams = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
         program = installed("claude/node_modules/@anthropic-ai/claude-code-linux-*/claude")
         return [program, "-p", *streams, "--model", "claude-opus-4-6"], {
-            "ANTHROPIC_API_KEY": _KEY,
+            "ANTHROPIC_API_KEY": KEY,
             "ANTHROPIC_BASE_URL": url,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
@@ -138,6 +138,9 @@ sandbox_mode = "danger-full-access"
 check_for_update_on_startup = false
 analytics.enabled = false
 
+[notice.model_migrations]
+"gpt-5.5" = "gpt-6-sol"
+
 [features]
 plugins = false
 apps = false
@@ -155,7 +158,7 @@ wire_api = "responses"
 request_max_retries = 0
 stream_max_retries = 0
 """)
-        return [installed("codex/node_modules/@openai/codex-linux-*/vendor/*/*/codex")], {"MOCK_KEY": _KEY}
+        return [installed("codex/node_modules/@openai/codex-linux-*/vendor/*/*/codex")], {"MOCK_KEY": KEY}
 
     def approve_hooks(self):
         """Records what the user's approval in /hooks does, with the keys and hashes that Codex itself lists."""
@@ -187,7 +190,7 @@ class Gemini(Client):
         }
         write_json(home / ".gemini/settings.json", settings)
         return [_node(), installed("gemini/node_modules/.bin/gemini")], {
-            "GEMINI_API_KEY": _KEY,
+            "GEMINI_API_KEY": KEY,
             "GOOGLE_GEMINI_BASE_URL": url,
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
             "GEMINI_CLI_NO_RELAUNCH": "true",
@@ -212,7 +215,7 @@ class Qwen(Client):
             "memory": {"enableManagedAutoMemory": False},
         }
         write_json(home / ".qwen/settings.json", settings)
-        variables = {"OPENAI_API_KEY": _KEY, "OPENAI_BASE_URL": f"{url}/v1", "OPENAI_MODEL": "mock"}
+        variables = {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": f"{url}/v1", "OPENAI_MODEL": "mock"}
         return [_node(), installed("qwen/node_modules/.bin/qwen")], variables
 
     def ask(self, text, *, again=False):
@@ -232,7 +235,7 @@ class Copilot(Client):
             "COPILOT_OFFLINE": "true",
             "COPILOT_AUTO_UPDATE": "false",
             "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
-            "COPILOT_PROVIDER_API_KEY": _KEY,
+            "COPILOT_PROVIDER_API_KEY": KEY,
             "COPILOT_PROVIDER_MAX_PROMPT_TOKENS": "200000",
             "COPILOT_MODEL": "mock",
         }

@@ -8,6 +8,7 @@ import pytest
 
 from tests.live.api import ScriptedApi
 from tests.live.sandbox import Sandbox
+from tests.live.terminal import Terminal
 from tests.support.programs import CTXWATCHD, wait_for
 
 
@@ -26,6 +27,15 @@ def api(sandbox):
     api = ScriptedApi(sandbox.listener)
     yield api
     api.close()
+
+
+@pytest.fixture
+def terminal(sandbox):
+    """Makes the terminal, given the variables that its panes need."""
+    made = []
+    yield lambda variables: made.append(Terminal(sandbox, variables)) or made[-1]
+    for one in made:
+        one.close()
 
 
 class Watcher:

@@ -49,9 +49,9 @@ def test_a_crashed_claude_code_session_is_handed_over(kind, sandbox, project, ap
 
     for fact in (TASK, RULE, "ledger.py"):
         assert fact in api.requests[0]
-    # What the hook said is no part of the successor's own story.
-    seen = daemon.sees(agent=successor.name, turns=1, tokens=20_000)
-    assert TASK not in ctxwatchd("resume", seen["transcript"]).stdout
+    seen = daemon.sees(agent=successor.name, turns=1, tokens=20_000, continues=killed.id)
+    assert RULE in ctxwatchd("resume", seen["transcript"]).stdout
+    daemon.sees(id=killed.id, continued_by=seen["id"])
 
 
 @pytest.mark.parametrize("kind", [Claude, *OTHERS])

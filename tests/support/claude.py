@@ -107,6 +107,14 @@ class Transcript:
         message = {"model": "<synthetic>", "content": [{"type": "text", "text": "Prompt is too long"}]}
         return self.record("assistant", message=message, isApiErrorMessage=True)
 
+    def api_error(self, text="You've hit your limit"):
+        message = {"model": "<synthetic>", "content": [{"type": "text", "text": text}]}
+        return self.record("assistant", message=message, isApiErrorMessage=True)
+
+    def hooked(self, text):
+        """What a start hook said."""
+        return self.record("attachment", attachment={"type": "hook_additional_context", "content": [text]})
+
     def survey(self, settings=None):
         """The file as the commands see it. A fault in our own code fails the test."""
         found = survey_file(self.path, settings or Settings())

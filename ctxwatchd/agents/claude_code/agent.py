@@ -4,7 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ctxwatchd.agents.base import Agent, Environment, Process, folder_from, read_object
+from ctxwatchd.agents.base import Agent, Environment, Process, Start, folder_from, read_object
 from ctxwatchd.agents.claude_code.decoder import LONG_WINDOW, ClaudeCodeDecoder
 from ctxwatchd.agents.claude_code.process import judge
 from ctxwatchd.agents.common.records import as_count, as_object, as_text
@@ -23,6 +23,7 @@ class ClaudeCode(Agent):
     name = "claude-code"
     title = "Claude Code"
     decoder = ClaudeCodeDecoder
+    start = Start("claude", private_way="stdin")
     depth = 1
     folder_variables = ("CLAUDE_CONFIG_DIR",)
 

@@ -95,6 +95,8 @@ class ClaudeCodeDecoder(Decoder):
             events = self._attachment(record, record.attachment or Attachment())
         else:
             events = _system(record)
+        if not self.header:
+            events.insert(0, SessionInfo(root=record.uuid or None))
         header = crc32(f"{record.cwd}{record.git_branch}{record.version}{record.entrypoint}".encode())
         if header != self.header:
             self.header = header
@@ -117,7 +119,8 @@ class ClaudeCodeDecoder(Decoder):
             case "ai-title" | "custom-title" | "summary":
                 return [SessionInfo(title=record.custom_title or record.ai_title or record.summary or None)]
             case "queue-operation":
-                return prompts.queued(record)
+                opened = [] if self.header else [SessionInfo(opened=record.timestamp[:40] or None)]
+                return [*opened, *prompts.queued(record)]
             case "permission-mode":
                 return [SessionInfo(mode=record.permission_mode or None)]
             case "pr-link":
@@ -224,6 +227,8 @@ class ClaudeCodeDecoder(Decoder):
         events: list[Event] = []
         if attachment.type == "model":
             events += self._asked_for(as_text(as_object(attachment.identity).get("modelId")))
+        if attachment.type == "hook_additional_context" and isinstance(attachment.content, list):
+            return [Injected(as_text(text), from_hook=True) for text in attachment.content]
         rendered = "".join(as_text(part.get("content")) for part in as_objects(record.rendered))
         # What a hook prints reaches the model only from these events.
         unheard = attachment.type == "hook_success" and attachment.hook_event not in (

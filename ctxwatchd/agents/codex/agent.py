@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ctxwatchd.agents.base import Agent, Environment, Inherited, Process, folder_from, read_settings
+from ctxwatchd.agents.base import Agent, Environment, Inherited, Process, Start, folder_from, read_settings
 from ctxwatchd.agents.codex.decoder import CodexDecoder, header_of
 from ctxwatchd.agents.codex.records import Payload
 from ctxwatchd.agents.common import processes
@@ -31,6 +31,7 @@ class Codex(Agent):
     name = "codex"
     title = "Codex"
     decoder = CodexDecoder
+    start = Start("codex")
     depth = 3
     folder_variables = ("CODEX_HOME",)
 

@@ -14,7 +14,7 @@ from ctxwatchd.agents.base import Decoder
 from ctxwatchd.agents.codex import tools
 from ctxwatchd.agents.codex.code_mode import CodeMode
 from ctxwatchd.agents.codex.meter import Meter
-from ctxwatchd.agents.codex.records import Counts, Payload, Record
+from ctxwatchd.agents.codex.records import Allowances, Counts, Payload, Record
 from ctxwatchd.agents.common.errors import failure_events
 from ctxwatchd.agents.common.records import Shape, as_count, as_object, as_objects, as_text, text_of
 from ctxwatchd.agents.common.tools import MAX_ID_CHARS, exit_code_of, kind_of, remember
@@ -24,6 +24,7 @@ from ctxwatchd.events import (
     Injected,
     Plan,
     Prompt,
+    Quota,
     Reply,
     Rewind,
     SessionInfo,
@@ -64,6 +65,7 @@ class CodexDecoder(Decoder):
     described: bool = False
     inherited_below: int = 0  # the ordinal at which a subagent's own history starts
     window: int = 0
+    quota: float = 0.0
     in_turn: bool = False
     replied: bool = False  # the model's last act was to speak
 
@@ -120,7 +122,8 @@ class CodexDecoder(Decoder):
         match event.type:
             case "token_count":
                 info = event.info
-                return [*self._window(info.model_context_window), *self.meter.on_count(info)] if info else ()
+                counted = [*self._window(info.model_context_window), *self.meter.on_count(info)] if info else []
+                return counted + self._quota(event.rate_limits) if event.rate_limits else counted
             case "item_completed":
                 return self._completed(event.item or Payload())
             case "user_message":
@@ -168,7 +171,8 @@ class CodexDecoder(Decoder):
                 return [Reply(text, thinking=True)] if (text := text_of(item.summary) or text_of(item.content)) else ()
             case "message" | "agent_message":
                 text = "" if item.role == "assistant" else text_of(item.content)
-                return [Injected(text)] if text and (item.role != "user" or text.startswith(_INJECTED)) else ()
+                is_injected = text and (item.role != "user" or text.startswith(_INJECTED))
+                return [Injected(text, from_hook=item.role == "developer")] if is_injected else ()
             case "additional_tools":
                 return [SessionInfo(tool_definition_bytes=len(item.tools))]
         return () if item.type in _IGNORED else None
@@ -178,6 +182,13 @@ class CodexDecoder(Decoder):
             return []
         self.window = window
         return [SessionInfo(window=window)]
+
+    def _quota(self, given: Allowances) -> list[Event]:
+        periods = [(one.used_percent, one.resets_at or 0.0) for one in (given.primary, given.secondary) if one]
+        if not periods or max(periods)[0] == self.quota:
+            return []
+        self.quota = max(periods)[0]
+        return [Quota(*max(periods))]
 
     def _prompt(self, text: str, images: int) -> list[Event]:
         if text.startswith(_INJECTED):
@@ -254,6 +265,8 @@ def header_of(meta: Payload) -> SessionInfo:
     return SessionInfo(
         id=meta.id,
         cwd=meta.cwd,
+        forked_from=meta.forked_from_id or "",
+        opened=meta.timestamp[:40] or None,
         branch=as_text(as_object(meta.git).get("branch")) or None,
         client_version=meta.cli_version or None,
         headless=meta.source == "exec" or meta.originator == "codex_exec",

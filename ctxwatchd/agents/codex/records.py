@@ -18,11 +18,22 @@ class Info(Struct, gc=False):
     model_context_window: int | None = None
 
 
+class Allowance(Struct, gc=False):
+    used_percent: float = 0.0
+    resets_at: float | None = None
+
+
+class Allowances(Struct, gc=False):
+    primary: Allowance | None = None
+    secondary: Allowance | None = None
+
+
 class Payload(Struct, gc=False):
     """Also the type of an `item`, which has the same fields as the older event that it replaced."""
 
     type: str = ""
     id: str | None = None
+    timestamp: str = ""
     item: "Payload | None" = None
 
     cwd: str | None = None
@@ -33,6 +44,7 @@ class Payload(Struct, gc=False):
     base_instructions: Raw = Raw()
     history_mode: str = ""
     history_base: Any = None
+    forked_from_id: str | None = None
     subagent_history_start_ordinal: int | None = None
     model: str | None = None
     thread_name: str | None = None
@@ -61,6 +73,7 @@ class Payload(Struct, gc=False):
     changes: Any = None
 
     info: Info | None = None
+    rate_limits: Allowances | None = None
     usage: Counts | None = None
     model_context_window: int | None = None
     last_agent_message: str | None = None
@@ -73,7 +86,6 @@ class Payload(Struct, gc=False):
 class Record(Payload, gc=False):
     """In the bare generation there is no envelope, and the record is its own payload."""
 
-    timestamp: str = ""
     ordinal: int | None = None
     record_type: str = ""
     payload: Payload | None = None

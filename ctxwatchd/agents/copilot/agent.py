@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ctxwatchd.agents.base import Agent, Environment, Process, folder_from, read_settings
+from ctxwatchd.agents.base import Agent, Environment, Process, Start, folder_from, read_settings
 from ctxwatchd.agents.common.processes import runs_program
 from ctxwatchd.agents.common.writers import Fate, follow, turn_is_open
 from ctxwatchd.agents.copilot.decoder import CopilotDecoder
@@ -25,6 +25,7 @@ class Copilot(Agent):
     name = "copilot"
     title = "Copilot CLI"
     decoder = CopilotDecoder
+    start = Start("copilot", ("-i",))
     depth = 1
     folder_variables = ("COPILOT_HOME",)
 

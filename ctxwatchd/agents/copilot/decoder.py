@@ -59,6 +59,9 @@ class CopilotDecoder(Decoder):
     def feed(self, record: Record) -> Sequence[Event] | None:
         self.time = record.timestamp[:40] or self.time
         kind = record.type
+        if kind == "hook.end":
+            said = as_text(as_object(as_object(record.data).get("output")).get("additionalContext"))
+            return [Injected(said, from_hook=True)] if said else ()
         if kind in _IGNORED or kind.startswith(_IGNORED_FAMILIES):
             return ()
         data = as_object(record.data)

@@ -17,6 +17,7 @@ class CopilotHooks(HookFormat):
     folder_name, folder_variable = ".copilot", "COPILOT_HOME"
     file_name = "hooks/ctxwatchd.json"
     blank: ClassVar = {"version": 1}
+    starts_after_compaction = False
     grouped = False
     command_key = "bash"
     limits: ClassVar = {"timeoutSec": TIMEOUT_SECONDS}
@@ -32,7 +33,7 @@ class CopilotHooks(HookFormat):
             return "postToolUseFailure" if "error" in payload else "preToolUse"
         return "sessionStart" if "source" in payload else ""
 
-    def answer(self, call: HookCall, text: str) -> str:
+    def answer(self, call: HookCall, text: str, shown: str = "") -> str:
         return json.dumps({"additionalContext": text})
 
 

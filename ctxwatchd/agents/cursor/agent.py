@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ctxwatchd.agents.base import Agent, Environment, folder_from, read_object, scan_below
+from ctxwatchd.agents.base import Agent, Environment, Start, folder_from, read_object, scan_below
 from ctxwatchd.agents.common.records import as_object, as_text
 from ctxwatchd.agents.cursor.decoder import CursorDecoder
 from ctxwatchd.agents.cursor.plain_text import PLAIN_TEXT, is_plain_text, read_plain_text
@@ -25,6 +25,7 @@ class CursorAgent(Agent):
     name = "cursor"
     title = "Cursor"
     decoder = CursorDecoder
+    start = Start("cursor-agent")
     depth = 3
     folder_variables = ("CURSOR_DATA_DIR",)
     reports_usage = False

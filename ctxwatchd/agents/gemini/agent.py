@@ -5,7 +5,16 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from ctxwatchd.agents.base import Agent, Environment, folder_from, read_object, read_settings, scan_below, share_of
+from ctxwatchd.agents.base import (
+    Agent,
+    Environment,
+    Start,
+    folder_from,
+    read_object,
+    read_settings,
+    scan_below,
+    share_of,
+)
 from ctxwatchd.agents.common.records import as_object
 from ctxwatchd.agents.gemini.decoder import GeminiDecoder
 from ctxwatchd.agents.gemini.whole_file import is_whole_file, read_whole_file
@@ -19,6 +28,7 @@ class Gemini(Agent):
     name = "gemini"
     title = "Gemini CLI"
     decoder = GeminiDecoder
+    start = Start("gemini", ("-i",))
     depth = 2
     folder_variables = ("GEMINI_CLI_HOME",)
 

@@ -57,6 +57,7 @@ _TOOLS: tools.Tools = {
 _FINISHED = ("success", "error", "cancelled")
 _GENERATED = ("<session_context>", "I ran the following shell command:", "System: ", "[System: ")
 _ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
+_HOOK = "<hook_context>"
 _REFERENCED_FILES = "--- Content from referenced files ---"
 _WORKSPACE = re.compile(r"(?:Workspace Directories:\*\*\n  - |working in the directory: )([^\n]{1,4096})")
 _COMPRESSED_SHARE = 0.6  # a compression keeps 30% of the history, besides its summary and the system prompt
@@ -166,14 +167,16 @@ class GeminiDecoder(Decoder):
     def _prompt(self, text: str, shown: str, images: int) -> list[Event]:
         typed = _without_hooks(shown or text).partition(_REFERENCED_FILES)[0].strip()
         if not (typed or images) or typed.startswith(_GENERATED) or typed == "Please continue.":
-            return [Injected(text)]
+            return [Injected(text, from_hook=text.startswith(_HOOK))]
         # Only now is it certain that the last reply was the turn's last.
         events: list[Event] = [TurnEnd()] if self.last == "reply" else []
         self.last = "prompt"
         self.branch.note_prompt()
         events.append(Prompt(typed, images))
         added = text.replace(typed, "", 1).strip()
-        return [*events, Injected(added)] if added else events
+        return (
+            [*events, Injected(added, from_hook=_HOOK in added and _REFERENCED_FILES not in added)] if added else events
+        )
 
     def _compaction(self, *, automatic: bool | None = None) -> Compaction:
         if automatic is None and self.last == "tool":
@@ -264,7 +267,7 @@ def _acknowledges(message: Record) -> bool:
 
 
 def _without_hooks(text: str) -> str:
-    first, *rest = text.split("<hook_context>")
+    first, *rest = text.split(_HOOK)
     return first + "".join(part.partition("</hook_context>")[2] for part in rest)
 
 

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 class GeminiHooks(HookFormat):
     name, title = "gemini", "Gemini CLI"
-    events = ("SessionStart", "AfterTool")
+    events = ("SessionStart", "AfterTool", "BeforeAgent")
+    later_events = ("BeforeAgent",)
+    starts_after_compaction = False
     folder_name, folder_variable = ".gemini", "GEMINI_CLI_HOME"
     limits: ClassVar = {"timeout": TIMEOUT_SECONDS * 1000}
 

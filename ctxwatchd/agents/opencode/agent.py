@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ctxwatchd.agents.base import Agent, Environment, folder_from, read_object
+from ctxwatchd.agents.base import Agent, Environment, Start, folder_from, read_object
 from ctxwatchd.agents.common.records import as_count, as_object
 from ctxwatchd.agents.opencode.decoder import OpenCodeDecoder
 from ctxwatchd.agents.opencode.log import read_log
@@ -28,6 +28,7 @@ class OpenCode(Agent):
     name = "opencode"
     title = "OpenCode"
     decoder = OpenCodeDecoder
+    start = Start("opencode", ("--prompt",))
     depth = 0
     folder_variables = ("OPENCODE_DB", "XDG_DATA_HOME")
     recursive = False  # its folder also holds git snapshots and whole worktrees

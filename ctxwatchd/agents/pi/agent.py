@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from ctxwatchd.agents.base import Agent, Environment, folder_from, read_object
+from ctxwatchd.agents.base import Agent, Environment, Start, folder_from, read_object
 from ctxwatchd.agents.common.records import as_count, as_object, as_objects, as_text
 from ctxwatchd.agents.pi.decoder import PiDecoder
 from ctxwatchd.session.capacity import Trigger
@@ -13,6 +13,7 @@ class Pi(Agent):
     name = "pi"
     title = "Pi"
     decoder = PiDecoder
+    start = Start("pi", private_way="file")
     depth = 1
     folder_variables = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR")
 

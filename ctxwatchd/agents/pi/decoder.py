@@ -78,6 +78,7 @@ class Record(Struct, gc=False, rename="camel"):
     parent_id: str | None = ""  # None at a root
     timestamp: str = ""
     cwd: str = ""
+    parent_session: str = ""
     model_id: str = ""
     name: str = ""
     message: _Message | None = None
@@ -97,7 +98,11 @@ class PiDecoder(Decoder):
     def feed(self, entry: Record) -> Sequence[Event] | None:
         self.time = max(self.time, entry.timestamp[:40])
         if entry.type == "session":
-            return [SessionInfo(id=entry.id or None, cwd=entry.cwd or None), *self._model(entry.model_id)]
+            parent = entry.parent_session.removesuffix(".jsonl").rpartition("_")[2]  # its file is TIME_ID.jsonl
+            return [
+                SessionInfo(id=entry.id or None, cwd=entry.cwd or None, forked_from=parent),
+                *self._model(entry.model_id),
+            ]
         moved = self._move_to(entry)
         events = self._entry(entry)
         return [*moved, *(events or ())] if moved else events

@@ -4,13 +4,24 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ctxwatchd.agents.base import Agent, Environment, Process, folder_from, read_object, scan_below, share_of
+from ctxwatchd.agents.base import (
+    Agent,
+    Environment,
+    Process,
+    Start,
+    folder_from,
+    read_object,
+    read_settings,
+    scan_below,
+    share_of,
+)
 from ctxwatchd.agents.common import processes
 from ctxwatchd.agents.common.processes import runs_program
 from ctxwatchd.agents.common.records import as_count, as_object, as_text
 from ctxwatchd.agents.common.writers import Fate, follow, turn_is_open
 from ctxwatchd.agents.qwen.decoder import QwenDecoder
 from ctxwatchd.session.capacity import Trigger
+from ctxwatchd.storage.layout import TOLD, session_file
 from ctxwatchd.tailing.lines import Stamp
 from ctxwatchd.tailing.walk import walk
 
@@ -19,6 +30,7 @@ class Qwen(Agent):
     name = "qwen"
     title = "Qwen Code"
     decoder = QwenDecoder
+    start = Start("qwen", ("-i",))
     depth = 2
     folder_variables = ("QWEN_HOME", "QWEN_RUNTIME_DIR")
 
@@ -39,6 +51,10 @@ class Qwen(Agent):
 
     def scan(self, root: Path) -> Iterator[tuple[str, Stamp]]:
         return scan_below(root, "chats", 0, self.is_transcript)
+
+    def told_at_start(self, path: Path) -> str:
+        kept = session_file(TOLD, path.stem)
+        return read_settings(Path(kept)).decode("utf-8", "replace") if kept else ""
 
     def subagent_transcripts(self, path: Path, session_id: str) -> list[Path]:
         folder = path.parent.parent / "subagents" / path.stem

@@ -11,7 +11,10 @@ if TYPE_CHECKING:
 
 class QwenHooks(HookFormat):
     name, title = "qwen", "Qwen Code"
-    events = ("SessionStart", "PostToolUse", "PostToolUseFailure")  # its UserPromptSubmit fires after every tool too
+    # Its UserPromptSubmit fires after every tool too.
+    events = ("SessionStart", "PostToolUse", "PostToolUseFailure", "PreCompact")
+    later_events = ("PreCompact",)
+    records_answers = False
     folder_name, folder_variable = ".qwen", "QWEN_HOME"
     # Old versions read milliseconds; new ones read seconds, but milliseconds from 1,000 up.
     limits: ClassVar = {"timeout": TIMEOUT_SECONDS * 1000}

@@ -13,7 +13,7 @@ from ctxwatchd.errors import UserError
 from ctxwatchd.health.breakdown import basis_of
 from ctxwatchd.health.check import build_check, exit_status, explanation_text, with_tokens
 from ctxwatchd.memory.stored import warning
-from ctxwatchd.reading.lookup import find_session
+from ctxwatchd.reading.lookup import find_session, in_its_thread
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import Survey
 from ctxwatchd.session.capacity import DEFAULT_WINDOW, Capacity
@@ -43,6 +43,8 @@ def command(session: str | None, as_json: bool, exit_code: bool, quiet: bool, to
     SESSION is the start of an id, or a transcript's path; without it, this project's newest.
     """
     found = find_session(session, load_settings()) if tokens is None else _sized(session, tokens, load_settings())
+    if as_json and found.view.transcript:
+        found = in_its_thread(found, load_settings())
     if explain and not (quiet or as_json):
         click.echo(explanation_text(_explanations(found)))
     elif not quiet:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import click
 
+from ctxwatchd.cli.launch import NAMES, launch, plan_launch
 from ctxwatchd.errors import UserError
 from ctxwatchd.notes import resume as choice
 from ctxwatchd.notes.index import listing
@@ -17,10 +18,13 @@ from ctxwatchd.storage.projects import filed_under
 _MAX_LISTED = 8
 
 
-@click.command("resume", epilog='\b\nExample:\n  codex "$(ctxwatchd resume)"')
+@click.command("resume", epilog='\b\nExamples:\n  ctxwatchd resume --with codex\n  codex "$(ctxwatchd resume)"')
 @click.argument("session", required=False)
 @click.option("--keep", is_flag=True, help="Leave the note in the project's file.")
-def command(session: str | None, keep: bool) -> None:
+@click.option(
+    "--with", "agent", type=click.Choice(NAMES), metavar="AGENT", help="Start this agent with it, in its folder."
+)
+def command(session: str | None, keep: bool, agent: str | None) -> None:
     """Print a session's recovery note.
 
     It is then retired from the project's file. SESSION is the start of an id or a transcript's path;
@@ -40,8 +44,13 @@ def command(session: str | None, keep: bool) -> None:
         chosen, *others = candidates
     else:
         chosen = choice.by_id(session, reading)
-    click.echo(chosen.note(), nl=False)
+    plan = plan_launch(agent, chosen) if agent else None
+    note = chosen.note(titled=bool(plan) or chosen.is_planned)
+    if not plan:
+        click.echo(note, nl=False)
     if listed := [other.entry for other in others if not other.entry.retired][:_MAX_LISTED]:
         click.echo("\n".join(["Other sessions here (`ctxwatchd resume ID`):", *listing(listed)]), err=True)
     if not (keep or is_path(session)) and (problem := choice.retire(chosen, settings, time.time())):
         click.echo(f"The project's file was left as it is: {problem}", err=True)
+    if plan:
+        launch(plan, note, chosen.entry.id)

@@ -26,7 +26,7 @@ class HookStatus(NamedTuple):
     agent: HookFormat
     path: Path
     state: HookState
-    problem: str = ""  # with its remedy; empty for "installed" and "not installed"
+    problem: str = ""  # with its remedy; for "installed", what an earlier release's install lacks
     skills: tuple[str, ...] = ()
     status_line: bool = False
 
@@ -51,7 +51,9 @@ def _judge(agent: HookFormat, folder: Path, entries: Entries) -> tuple[HookState
         program = entries.program(place, "hook")[0]
         if not shutil.which(os.path.expanduser(os.path.expandvars(program))):
             return "broken", f"{program} is gone; {remedy}"
-    if absent := [event for event in agent.events if not entries.hooks(event)]:
-        return "incomplete", f"no hook for {', '.join(absent)}; {remedy}"
+    absent = [event for event in agent.events if not entries.hooks(event)]
+    lack = f"no hook for {', '.join(absent)}; {remedy}" * bool(absent)
+    if set(absent) - set(agent.later_events):
+        return "incomplete", lack
     hindrance = agent.hindrance(folder, entries.json.value, entries.hooks(agent.events[0])[0])
-    return ("inactive", hindrance) if hindrance else ("installed", "")
+    return ("inactive", hindrance) if hindrance else ("installed", lack)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ctxwatchd.notes.render.page import Claim, Item, Quoted, bullet
-from ctxwatchd.notes.sections import Section
+from ctxwatchd.notes.sections import EARLIER_TODOS, Section
 from ctxwatchd.session.ledger import cues, replies
 from ctxwatchd.session.ledger.binding import is_constraint
 from ctxwatchd.session.ledger.ledger import Ledger
@@ -73,7 +73,10 @@ def summary_items(ledger: Ledger, quoted: Quoted) -> Iterator[Item]:
         return
     groups: dict[Section, list[str]] = {}
     parts = [part for part in summary.parts if summary.source == "note" or part.topic in (*_LEARNED, *_OPEN)]
-    for part in sorted(parts, key=lambda part: part.topic not in ("goal", "errors")):
+    yield from _todo_items(ledger, summary, quoted)
+    for part in sorted(
+        (part for part in parts if part.topic != "todos"), key=lambda part: part.topic not in ("goal", "errors")
+    ):
         section, lines = _placed(ledger, summary, part)
         groups.setdefault(section, []).extend(lines)
     for section, found in groups.items():
@@ -87,6 +90,16 @@ def summary_items(ledger: Ledger, quoted: Quoted) -> Iterator[Item]:
             text = brief if len(lines) == 1 else bullet(f"{label}: ", "", lines)
             order = 0 if section == Section.PROGRESS else _ORDER
             yield Item(section, text, _CLAIMS.get(section, Claim.DECISIONS), order, brief)
+
+
+def _todo_items(ledger: Ledger, summary: KeptSummary, quoted: Quoted) -> Iterator[Item]:
+    """An earlier session's open list stands until its task is over, or this agent keeps a list of its own."""
+    if summary.step < ledger.task.step or ledger.plans.changed >= summary.step:
+        return
+    listed = [line for part in summary.parts if part.topic == "todos" for line in _lines(summary, part.text)]
+    if lines := [*filter(quoted.is_new, _not_done(ledger, summary, listed))]:
+        label = f"{EARLIER_TODOS}, {'may be done since' if summary.calls_since else 'still open'}: "
+        yield Item(Section.UNFINISHED, bullet(label, "", lines), Claim.OPEN_WORK, _ORDER, bullet(label, "", lines[:3]))
 
 
 def _placed(ledger: Ledger, summary: KeptSummary, part: Part) -> tuple[Section, list[str]]:

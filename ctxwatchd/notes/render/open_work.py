@@ -13,6 +13,7 @@ from ctxwatchd.session.ledger.replies import KeptReply
 from ctxwatchd.session.ledger.work import RecentCall
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View, turn_of
+from ctxwatchd.session.worktree import Worktree
 from ctxwatchd.shell.progress import is_throwaway
 from ctxwatchd.text.figures import counted
 from ctxwatchd.text.markdown import code
@@ -36,12 +37,14 @@ _OUTCOMES = {
 _JUST_FAILED_CALLS = 2
 
 
-def unfinished_items(session: Session, dropped: Sequence[OpenFact], quoted: Quoted) -> Iterator[Item]:
+def unfinished_items(
+    session: Session, dropped: Sequence[OpenFact], quoted: Quoted, worktree: Worktree | None = None
+) -> Iterator[Item]:
     lines = [*_calls(session)]
     if question := pending_question(session):
         quoted.is_new(question)
         lines.append(bullet("Agent, waiting for an answer: ", question))
-    if session.ledger.work.stashes:
+    if session.ledger.work.stashes and (worktree is None or worktree.stashes):
         lines.append(bullet("Stashed, and not restored: ", f"changes lie in {code('git stash')}"))
     for order, line in enumerate(lines):
         yield Item(Section.UNFINISHED, line, Claim.OPEN_WORK, order)
@@ -66,7 +69,7 @@ def blockers_of(session: Session) -> list[KnownFailure]:
 
 
 def blocker_items(session: Session, view: View, dropped: Sequence[OpenFact]) -> Iterator[Item]:
-    if error := session.ledger.stopped_by:
+    if (error := session.ledger.stopped_by) and not session.limited:
         yield Item(Section.BLOCKERS, bullet("The turn ended on an error: ", error), Claim.OPEN_WORK, -1)
     failures, stuck = blockers_of(session), [alert.signature for alert in view.alerts]
     for alert in view.alerts:
@@ -79,8 +82,8 @@ def blocker_items(session: Session, view: View, dropped: Sequence[OpenFact]) -> 
         yield Item(section, bullet(label, failure_phrase(failure, session) + remark), Claim.OPEN_WORK, failure.line)
 
 
-def next_items(session: Session, view: View, *, left_open: bool) -> Iterator[Item]:
-    """Ours, but each follows from a line above."""
+def next_items(session: Session, view: View, *, left_open: bool, paused: bool) -> Iterator[Item]:
+    """Ours, but each follows from a line above. `paused` is whether an account was saved in the last turn."""
     turn, steps = turn_of(session), []
     failures = blockers_of(session)
     spoke = max((reply.line for reply in session.ledger.replies.kept[-1:]), default=0)
@@ -92,12 +95,16 @@ def next_items(session: Session, view: View, *, left_open: bool) -> Iterator[Ite
         steps.append(f"Run {check} again: it has not run since the edits.")
     if pending_question(session):
         steps.append("Get the user's answer to the question under Unfinished.")
+    elif paused:
+        steps.insert(0, "The work was paused. Take the next step from the account under Current Task.")
     elif session.interrupted:
         steps.append("The user stopped the agent in mid-turn. Ask whether to carry on.")
     elif turn == "open":
         is_unsure = any(not _only_looks(call) for call in in_flight(session))
         first = "See whether the call in flight took effect, then carry" if is_unsure else "Carry"
-        steps.insert(0, f"The turn was cut off. {first} on with Current Task.")
+        steps.insert(
+            0, f"The turn was cut off{' by a usage limit' * (view.needs == 'limit')}. {first} on with Current Task."
+        )
     elif turn == "unknown":
         steps.append(
             "The transcript does not show whether the agent had finished. Compare its last words with the request."

@@ -10,6 +10,7 @@ from ctxwatchd.session.calls import Call, short_path
 from ctxwatchd.session.ledger import replies
 from ctxwatchd.session.ledger.audit import OpenFact
 from ctxwatchd.session.state import Session
+from ctxwatchd.session.worktree import Worktree
 from ctxwatchd.shell.absence import is_barred
 from ctxwatchd.shell.commands import read_command
 from ctxwatchd.text.markdown import code
@@ -79,26 +80,36 @@ def _opening(call: Call, session: Session) -> str:
     return span(call.target.partition("\n")[0], session, 2 * _CALL_CHARS)
 
 
-def file_items(session: Session, dropped: Sequence[OpenFact]) -> Iterator[Item]:
+def file_items(session: Session, dropped: Sequence[OpenFact], worktree: Worktree | None = None) -> Iterator[Item]:
+    """`worktree` is what git said after the last edit. It knows of edits by scripts, and of the user's own commits."""
     work, start = session.ledger.work, session.ledger.task.step
     committed = work.commits[-1].step if work.commits else 0
     spoken_of = " ".join(reply.text for reply in session.ledger.replies.kept[-_LATEST_REPLIES:])
     asked = max([start, *(message.step for message in session.ledger.requests()[:1])])
     groups: dict[tuple[Section, int, str], list[str]] = {}
+    unexplained = dict(worktree.changed) if worktree else {}
     for path, file in reversed(work.files.items()):
+        inside = worktree.inside(path, session.cwd) if worktree else ""
+        is_clean = bool(worktree and inside and worktree.head and worktree.is_whole and inside not in worktree.changed)
         if file.deleted or file.by_subagent:
             order, label = (4, "Deleted: ") if file.deleted else (3, "Edited by subagents: ")
         elif path.startswith("/") and relative(path, session) == path and session.cwd:
             order, label = 5, "Edited outside the folder: "
         elif file.step < committed:
             order, label = 2, "Edited before the last commit: "
+        elif is_clean:
+            order, label = 2, "Edited, and git shows no change now: "
         elif file.step < start:
             order, label = 1, "Edited in earlier tasks, with no commit seen since: "
         else:
             order, label = 0, "Edited, with no commit seen since: "
         if file.step >= start or order == 1:
+            unexplained.pop(inside, None)
             section = Section.DROPPED if OpenFact("file", path) in dropped else Section.FILES
             groups.setdefault((section, order, label), []).append(span(path, session, _PATH_CHARS))
+    if unexplained:
+        label = "Also uncommitted, says git; not known to be this session's: "
+        groups[Section.FILES, 5, label] = [span(path, session, _PATH_CHARS) for path in unexplained]
     if read := [
         span(path, session, _PATH_CHARS)
         for path, step in reversed(work.read.items())

@@ -83,7 +83,7 @@ def in_flight(session: Session) -> list[Call]:
     """Calls with no result. One that the agent has since talked past lost its result, and is not running."""
     if session.ledger.is_blank():
         return []
-    calls = [call for call in session.open_calls.values() if call.kind not in ("ask", "plan")]
+    calls = [call for call in session.open_calls.values() if call.kind not in ("ask", "plan") and not call.is_ours]
     recent = [call for call in calls if call.request >= session.ledger.replied_in]
     return [call for call in recent if not call.subagent or session.phase == "working"]
 

@@ -107,7 +107,8 @@ _REQUEST = Cue(r"(?:(?:ok|yes|and|also|so),? )?(?:can|could|would) (?:you|we)(?!
 _SUPPOSES = Cue(r"if|when|while|maybe|perhaps", opening=True)
 _IN_TURN = Cue("then use")
 _EACH = Cue(r"each|every|as you go")
-FOR_NOW = Cue(r"yet|for now|right now|this time|this one|until", "先不|暂时|まだ")
+FOR_NOW = Cue(r"yet|for now|right now|this time|this one", "先不|暂时|まだ")
+_UNTIL = Cue("until")
 _PERMITS = Cue(r"you (?:can|may)|feel free|go ahead|it'?s (?:ok|fine) to|now you can", "可以")
 _ONCE = Cue(r"once|this(?: one| time)?|that(?: one)?|it")
 _LIFTS = Cue(
@@ -189,7 +190,7 @@ def _lifts(rule: str, sentence: str, old: set[str], new: set[str]) -> bool:
     if not (banned := _banned().search(plain)) or "never" in plain:
         return False  # leave for one action does not lift "never"
     orders = re.search(rf"(?:{_ORDER}|yes,? |can |may |now |ahead and ){re.escape(banned[1])}\b", sentence.lower())
-    if not orders or FOR_NOW(rule):
+    if not orders or FOR_NOW(rule) or _UNTIL(rule):
         return bool(orders)
     rest = _point(rule[banned.end() :])
     return share_in(rest, new) >= _SAME_POINT if rest else not _ONCE(sentence)

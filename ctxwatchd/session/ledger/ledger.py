@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from ctxwatchd.events import Compaction, Plan, Queued, Rewind, Todo, ToolResult, TurnEnd
-from ctxwatchd.notes.readback import Handover, read_handover
+from ctxwatchd.notes.readback import read_handover
 from ctxwatchd.session.calls import Call, short_path
 from ctxwatchd.session.failures.records import KnownFailure, Verdict
 from ctxwatchd.session.ledger import cues, replies, tasks
@@ -18,9 +18,10 @@ from ctxwatchd.session.ledger.messages import Message, Messages, Occasion
 from ctxwatchd.session.ledger.plans import Plans
 from ctxwatchd.session.ledger.queue import Queue
 from ctxwatchd.session.ledger.replies import KeptReply, Replies
-from ctxwatchd.session.ledger.rules import Rule, Rules
-from ctxwatchd.session.ledger.summary import KeptSummary, Part, bounded, parts_of
-from ctxwatchd.session.ledger.tasks import Earlier, PastTask, Task
+from ctxwatchd.session.ledger.rules import Rules
+from ctxwatchd.session.ledger.summary import KeptSummary, parts_of
+from ctxwatchd.session.ledger.takeover import Notes, skill_in, take_over, weigh_offer
+from ctxwatchd.session.ledger.tasks import Earlier, Task
 from ctxwatchd.session.ledger.titles import TITLE_CHARS, best_title
 from ctxwatchd.session.ledger.typed import Boilerplate
 from ctxwatchd.session.ledger.typed import parts_of as typed_parts
@@ -57,6 +58,8 @@ class Ledger(Observer):
     checks: Checks = field(default_factory=Checks)
     queue: Queue = field(default_factory=Queue)
     boilerplate: Boilerplate = field(default_factory=Boilerplate)
+    notes: Notes = field(default_factory=Notes)
+    errand: str = ""  # the skill of ours that this turn runs, which is no part of the work
     decided: list[Decision] = field(default_factory=list)  # in earlier tasks, for the project's memory
     summary: KeptSummary | None = None
     audits: list[Audit] = field(default_factory=list)
@@ -128,8 +131,18 @@ class Ledger(Observer):
             self.occasion = "aside"
             self._read(text, at)
 
+    def on_note(self, text: str, own_id: str, at: Moment, *, asked: bool) -> None:
+        """A note of ours that a hook brought, or that the agent `asked` for."""
+        if (handover := read_handover(text)) and handover.session not in filter(None, (own_id, self.notes.taken)):
+            if asked:
+                self.errand = ""
+                take_over(self, handover, at, keeping=self.said()[-1:])
+            else:
+                self.notes.offered = text
+                weigh_offer(self, at)
+
     def on_reply(self, text: str, at: Moment) -> None:
-        if text := text.strip():
+        if not self.errand and (text := text.strip()):
             self.step += 1
             self.occasion, self.stopped_by, self.replied_in = "request", "", at.request
             self.replies.add(KeptReply(text, self.step, at.line))
@@ -139,6 +152,9 @@ class Ledger(Observer):
 
     def on_call(self, call: Call, at: Moment) -> None:
         self.occasion, self.stopped_by = "aside", ""
+        if call.is_ours:
+            return
+        self.errand = "" if call.kind == "edit" else self.errand
         if self.summary:
             self.summary.calls_since += 1
         if call.kind in ("plan", "ask"):
@@ -155,7 +171,7 @@ class Ledger(Observer):
             if worked:
                 self._edited(self.work.on_success(call, self.step))
             return
-        if call.kind == "plan":
+        if call.kind == "plan" or call.is_ours:
             return
         self.step += 1
         if result.user_text:
@@ -164,6 +180,8 @@ class Ledger(Observer):
             return
         changed = self.work.on_result(call, result, verdict, self.step, at)
         self._edited(changed)
+        if changed and self.notes.offered:
+            weigh_offer(self, at)
         for path in changed:
             self.checks.cycle.on_edit(path)
         has_run = result.outcome != "refused" and (result.outcome != "running" or verdict.failure)
@@ -184,7 +202,7 @@ class Ledger(Observer):
             said.text, said.form, said.cut_items = said.text.partition(prose.title)[0].rstrip("#:* \n"), "typed", 0
             self.rules.withdraw(said.step)
         if (requests := self.requests()) and self.task.edited_turns and requests[0] is not self.said()[0]:
-            self._retire(requests[0])
+            self.retire(requests[0])
         self.on_title(prose.title.removeprefix("Plan: "))
 
     def on_title(self, title: str) -> None:
@@ -242,8 +260,11 @@ class Ledger(Observer):
         occasion, self.occasion, self.stopped_by = self.occasion, "request", ""
         if before and occasion == "request":
             self._turn_finished(before)
+        self.errand = skill_in(text)
+        if self.errand:
+            return
         if handover := read_handover(text):
-            self._take_over(handover, at)
+            take_over(self, handover, at)
             text, occasion, before = handover.own_words, "aside" if handover.said else "request", None
             if not text:
                 return
@@ -255,6 +276,7 @@ class Ledger(Observer):
         if before:
             message.give_context(before.text)
         self._hear(message, before.text if before else "")
+        weigh_offer(self, at)
 
     def _turn_finished(self, reply: KeptReply) -> None:
         if self.summary and self.summary.calls_since:
@@ -274,7 +296,7 @@ class Ledger(Observer):
             self.rules.kept = sorted([*held, *self.rules.kept], key=lambda rule: rule.step)
         if step and self.task.files and set(names).isdisjoint(self.task.files):
             for opener in self.messages.since(step)[:1]:
-                self._retire(opener)
+                self.retire(opener)
         self.task.files = [*dict.fromkeys([*self.task.files, *names])][-_MAX_TASK_FILES:]
         for last in self.messages.kept[-1:]:
             last.edits += 1
@@ -295,7 +317,7 @@ class Ledger(Observer):
             change = tasks.change_of_subject(message, self.task, said, reply, committed=committed)
             moves_on = said[-1].answered and not message.complains and (said[-1].edits or cues.ORDER(message.text))
             if change == "sure":
-                self._retire(message)
+                self.retire(message)
             elif moves_on and message.names_a_subject:
                 self.task.named_from = message.step
             if change == "if other files" and not self.task.turning:
@@ -325,7 +347,7 @@ class Ledger(Observer):
             found += (Decision(text, reply.line, "agent", reply.step) for text in replies.choices(reply.text))
         return sorted(found, key=lambda decision: decision.step)
 
-    def _retire(self, opener: Message) -> None:
+    def retire(self, opener: Message) -> None:
         task, said = self.task, [message for message in self.said() if message.step < opener.step]
         told = [reply for reply in self.replies.since(task.step) if reply.step < opener.step]
         commits = [commit.subject for commit in self.work.commits if task.step < commit.step < opener.step]
@@ -335,25 +357,3 @@ class Ledger(Observer):
         self.decided = [*self.decided, *(one for one in self._decisions() if one.step < opener.step)][-_MAX_DECISIONS:]
         self.replies.keep(self.replies.since(opener.step - 1))
         self.task = Task(opener.step, opener.line, on_hold=[] if commits or opener.edits else rules)
-
-    def _take_over(self, handover: Handover, at: Moment) -> None:
-        for line in handover.earlier:
-            self.earlier.add(PastTask(0, 0, "", shorten(line, 2 * _FACT_CHARS)))
-        for said, lasts in handover.rules:
-            self.step += 1
-            about = (said.context.strip("`"), "") if said.occasion == "refusal" else ("", said.context)
-            self.rules.carry(Rule(said.text, self.step, "lasting" if lasts else "task", *about))
-        for said in handover.said:
-            self.step += 1
-            context = shorten(said.context.strip("`") if said.occasion == "refusal" else said.context, 2 * _FACT_CHARS)
-            message = Message(
-                said.text, said.occasion, self.step, at.line, pasted=said.pasted, context=context, calls=1
-            )
-            message.picks_option = context[:1].isdigit()
-            self.messages.add(message)
-            self.rules.hear(message, opens_session=False)
-        if handover.title:
-            self.on_title(handover.title)
-        self.step += 1
-        parts = bounded([Part(*passage) for passage in handover.passages.items()])
-        self.summary = KeptSummary("note", parts, self.step, at.line)

@@ -79,7 +79,7 @@ class Rules(Struct):
 
     def carry(self, rule: Rule) -> None:
         """A rule from an earlier note."""
-        self.kept = [*self.kept[1 - _MAX_RULES :], rule]
+        self.kept = [*[old for old in self.kept if old.text != rule.text][1 - _MAX_RULES :], rule]
 
     def retire(self, step: int) -> list[Rule]:
         """Takes out and returns those of the task that ended before `step`."""

@@ -10,7 +10,7 @@ def test_by_default_only_the_agents_in_the_home_get_hooks(home):
     done = ctxwatchd("hooks", "install")
 
     hooks = json.loads((home / ".claude/settings.json").read_text())["hooks"]
-    assert list(hooks) == ["SessionStart", "PostToolUse", "PostToolUseFailure", "UserPromptSubmit"]
+    assert list(hooks) == ["SessionStart", "PostToolUse", "PostToolUseFailure", "UserPromptSubmit", "PreCompact"]
     assert hooks["SessionStart"][0]["hooks"][0]["command"] == f"{CTXWATCHD} hook claude-code"
     assert "approve" in done.stderr
     assert "AGENTS.md" in done.stderr
@@ -43,3 +43,18 @@ def test_one_agents_bad_file_fails_the_command_but_not_the_others(home):
 def test_no_agent_or_an_unknown_one_gets_the_list_of_names():
     assert "codex" in ctxwatchd("hooks", "install", status=1).stderr
     assert "codex" in ctxwatchd("hooks", "install", "emacs", status=64).stderr
+
+
+def test_what_the_first_release_installed_still_counts_as_installed_and_is_completed(home):
+    ctxwatchd("hooks", "install", "claude")
+    file = home / ".claude/settings.json"
+    settings = json.loads(file.read_text())
+    del settings["hooks"]["PreCompact"]
+    file.write_text(json.dumps(settings))
+
+    status = ctxwatchd("hooks", "status").stdout
+    ctxwatchd("hooks", "install", "claude")
+
+    assert "Claude Code  installed" in status
+    assert "no hook for PreCompact" in status
+    assert "PreCompact" in json.loads(file.read_text())["hooks"]

@@ -164,7 +164,7 @@ def test_a_long_last_message_is_quoted_in_full_only_once():
     assert note.count("refund_queue") == 1
 
 
-def test_the_transcripts_path_comes_last():
+def test_the_way_to_search_comes_last():
     transcript = started()
 
-    assert note_of(transcript).endswith(f"search the transcript: `{transcript.path}`\n")
+    assert f"`ctxwatchd search --session {transcript.id} WORDS`" in note_of(transcript).splitlines()[-1]

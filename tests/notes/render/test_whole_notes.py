@@ -48,7 +48,7 @@ def a_finished_turn_in_japanese():
 
 def whole_note(session):
     transcript = session()
-    return note_of(transcript).replace(str(transcript.path), "~/.claude/projects/-home-dev-shop/9f07fa03.jsonl")
+    return note_of(transcript).replace(transcript.id, "9f07fa03")
 
 
 @pytest.mark.parametrize("session", [crash_in_the_second_task, a_fix_that_did_not_help, a_finished_turn_in_japanese])

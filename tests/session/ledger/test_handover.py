@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.claude import Transcript
 from tests.support.notes import ledger_of, note_of, sections
 
@@ -111,3 +113,88 @@ def test_a_rule_for_one_task_stays_one_through_a_handover():
     assert "for this task: Leave the ranking" in note_of(transcript)
 
     assert "Standing Instructions" not in note_of(transcript.prompt("Write release notes for version 2.4 in NEWS.md."))
+
+
+HOLD = "Do not commit until I have reviewed."
+SKILL = "<command-message>{0}</command-message>\n<command-name>/{0}</command-name>"
+
+
+def by_argument(note):
+    return Transcript().prompt(note)
+
+
+def by_hook(note):
+    return Transcript().hooked(note).prompt("go on")
+
+
+def by_skill(note):
+    return Transcript().prompt(SKILL.format("ctx-resume")).shell("/opt/bin/ctxwatchd resume", note)
+
+
+def by_tool(note):
+    return Transcript().prompt("Pick up where the last agent left off.").shell("cd /x && ctxwatchd resume 2>&1", note)
+
+
+def test_the_task_its_rules_and_its_list_survive_every_way_of_handing_over():
+    last = Transcript().prompt(f"{TASK} {HOLD}").todos(Add_the_coupon_form="pending").edit("/home/dev/shop/cart.py")
+    last.api_error("You've hit your limit · resets 2pm (America/Denver)")
+    for receive in (by_hook, by_skill, by_tool, by_argument, by_hook):
+        successor = receive(note_of(last)).read("/home/dev/shop/cart.py").reply("I have read the cart.")
+        note, view = note_of(successor), successor.survey().view
+
+        assert (view.continues, view.task[: len(TASK)]) == (last.id, TASK)
+        assert HOLD in sections(note)["Current Task"]
+        assert [rule.text for rule in ledger_of(successor).rules.kept] == [HOLD]
+        assert "Add the coupon form" in sections(note)["Unfinished"]
+        assert note.count("Crash Context") == 1
+        assert not any(words in note for words in ("ctx-resume", "ctxwatchd resume", "limit", "Pick up"))
+        last = successor
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda session, note: session.read("/home/dev/shop/memory/CRASH_CONTEXT.md", note),
+        lambda session, note: session.shell("cat memory/CRASH_CONTEXT.md", note),
+        lambda session, note: session.shell("cat notes.md; ctxwatchd resume", note),
+        lambda session, note: session.record("attachment", attachment={"type": "file", "content": note}),
+    ],
+)
+def test_a_note_that_was_merely_read_is_not_the_users_word(read):
+    session = read(Transcript().prompt("go on"), first_note())
+
+    assert (session.survey().view.continues, ledger_of(session).rules.kept) == (None, [])
+
+
+def test_a_hooks_note_is_left_aside_when_the_user_asks_for_something_else_until_its_files_are_edited():
+    session = Transcript().hooked(first_note()).prompt("Upgrade the Postgres driver to psycopg3.")
+    assert session.survey().view.continues is None
+    assert "discount" not in note_of(session)
+
+    assert session.edit("/home/dev/shop/cart.py").survey().view.continues
+    assert RULE in note_of(session)
+
+
+def test_what_the_user_adds_when_asking_to_carry_on_is_kept():
+    session = Transcript().hooked(first_note()).prompt("Carry on, but don't use Redis.")
+
+    assert ledger_of(session).headline() == TASK
+    assert "don't use Redis" in sections(note_of(session))["Standing Instructions"]
+
+
+def test_a_sessions_own_note_changes_nothing():
+    session = Transcript().prompt(TASK).edit("/home/dev/shop/cart.py")
+    before = note_of(session)
+
+    assert note_of(session.shell(f"ctxwatchd resume {session.id} --keep", before)) == before
+    assert session.survey().view.continues is None
+
+
+def test_our_skills_are_no_part_of_the_work():
+    session = Transcript().prompt(TASK).edit("/home/dev/shop/cart.py").reply("`apply_code` now reads `code_table`.")
+    session.prompt(SKILL.format("ctx")).shell("ctxwatchd check", "57%").reply("The context_window is 57% full.")
+
+    note = note_of(session.prompt(SKILL.format("handoff")).call("Bash", {"command": "ctxwatchd save --full"}))
+
+    assert not any(words in note for words in ("/ctx", "/handoff", "ctxwatchd save", "ctxwatchd check", "57%"))
+    assert TASK in sections(note)["Current Task"]

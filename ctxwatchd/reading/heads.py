@@ -1,0 +1,57 @@
+"""Which session a transcript holds, and where it ran, from its first lines alone."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ctxwatchd.agents.base import Agent, Process
+from ctxwatchd.agents.common.processes import ancestors
+from ctxwatchd.agents.common.writers import last_lines
+from ctxwatchd.events import SessionInfo
+from ctxwatchd.reading.discovery import existing_roots, transcripts
+from ctxwatchd.settings.model import Settings
+from ctxwatchd.storage.projects import project_of
+from ctxwatchd.tailing.lines import Cursor
+from ctxwatchd.text.clean import label
+from ctxwatchd.text.times import epoch_of
+
+_MAX_TRANSCRIPTS = 500  # the newest
+_CALL_LINES = 8  # from the end; bookkeeping may follow a call
+
+
+class Head(NamedTuple):
+    agent: Agent
+    path: Path
+    id: str
+    project: str | None
+
+
+def recent_heads(settings: Settings) -> Iterator[Head]:
+    """Newest first, without subagents' files."""
+    files = sorted(transcripts(existing_roots(settings)), key=lambda found: found.stamp.modified_ns, reverse=True)
+    for found in files[:_MAX_TRANSCRIPTS]:
+        with suppress(OSError):
+            if head := head_of(found.agent, Path(found.path)):
+                yield head
+
+
+def head_of(agent: Agent, path: Path) -> Head | None:
+    decoder, known = agent.decoder(), [agent.describe(path)]
+    for line in agent.read(path, Cursor(), final=True).lines:
+        if any(info.cwd for info in known):
+            break
+        events = (event for record in decoder.shape.parse(line) for event in decoder.feed(record) or ())
+        known += (event for event in events if isinstance(event, SessionInfo))
+    if any(info.is_subagent for info in known):
+        return None
+    session_id = next((info.id for info in known if info.id), path.stem)
+    cwd = next((info.cwd for info in known if info.cwd), "")
+    return Head(agent, path, label(session_id, 120), project_of(cwd, epoch_of(decoder.time)))
+
+
+def is_calling(head: Head, command: str) -> bool:
+    """Whether its agent is the one that runs the present command."""
+    if head.agent.process(head.path, head.id, Process()).running_pid in ancestors():
+        return True
+    return any(command.encode() in line for line in last_lines(head.path)[-_CALL_LINES:])

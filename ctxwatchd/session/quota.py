@@ -1,0 +1,58 @@
+"""Reads an API's last word: whether it is a usage limit, and when that ends. What cannot be read is not guessed."""
+
+import re
+from contextlib import suppress
+from datetime import datetime, timedelta, tzinfo
+
+_LIMIT = re.compile(
+    r"(?i)(?:usage|rate|session|weekly|daily|hour|spend(?:ing)?|your)[ _-]limit|out of (?:extra )?(?:usage|credits)"
+    r"|quota|resource.exhausted|credit balance|too many requests|(?:error|status|code)\W{1,3}429"
+)
+_EPOCH = re.compile(r"limit reached\|(\d{10})\b")
+_CLOCK = re.compile(
+    r"(?i)(?:resets?|try again)(?: at| on)? (?:([a-z]{3})[a-z]{0,6} (\d{1,2})(?:st|nd|rd|th)?(?:, (\d{4}))?"
+    r"(?:,| at)? )?(\d{1,2})(?::(\d\d))? ?([ap]m)?(?: ?\(([^()]{1,60})\))?"
+)
+_DURATION = re.compile(r"(?i)(?:resets?|try again|retry) (?:in|after) (\d[\w., ]{0,60})")
+_PART = re.compile(r"(?i)(\d{1,6}(?:\.\d{1,12})?) ?(ms|[dhms])")
+_SECONDS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1, "ms": 0.001}
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+
+
+def is_limit(error: str) -> bool:
+    return _LIMIT.search(error) is not None
+
+
+def reset_time(error: str, said_at: float) -> float:
+    """Seconds since the epoch, or 0."""
+    if found := _EPOCH.search(error):
+        return float(found[1])
+    if said_at and (found := _DURATION.search(error)):
+        seconds = sum(float(count) * _SECONDS[unit.lower()] for count, unit in _PART.findall(found[1]))
+        return seconds and said_at + seconds
+    if said_at and (found := _CLOCK.search(error)):
+        with suppress(ValueError, LookupError, OSError):
+            return _next_such_time(found, said_at)
+    return 0.0
+
+
+def _next_such_time(found: re.Match[str], said_at: float) -> float:
+    month, day, year, hour, minute, half, zone = found.groups()
+    if not (half or minute) or (half and not 1 <= int(hour) <= 12):
+        return 0.0
+    # Without a zone it is this machine's, whose clock the client read.
+    now = datetime.fromtimestamp(said_at, _zone(zone) if zone else None)
+    hour = int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour)
+    then = now.replace(hour=hour, minute=int(minute or 0), second=0, microsecond=0)
+    if month:
+        number = _MONTHS.index(month.lower()) + 1
+        then = then.replace(year=int(year or now.year + (number < now.month)), month=number, day=int(day))
+    elif then < now.replace(second=0, microsecond=0):
+        then += timedelta(days=1)
+    return then.timestamp()
+
+
+def _zone(name: str) -> tzinfo:
+    from zoneinfo import ZoneInfo  # seldom needed, and slow to import
+
+    return ZoneInfo(name)

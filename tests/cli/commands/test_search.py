@@ -1,0 +1,83 @@
+import shutil
+
+import pytest
+
+from tests.support import codex
+from tests.support.claude import Transcript
+from tests.support.notes import note_of
+from tests.support.programs import ctxwatchd
+
+
+def search(project, *words, status=0):
+    return ctxwatchd("search", *words, cwd=project, status=status)
+
+
+def headings(output):
+    return [line.rstrip(":") for line in output.splitlines()[:-1:2]]
+
+
+def test_dialogue_commands_and_errors_are_found_with_their_place_and_nothing_is_stored(project, home):
+    session = Transcript(project).turn("Why do Refunds round down?", "Because `refunds` uses floor.")
+    session.shell("pytest -k refunds | tail", "FAILED tests/test_refunds.py::test_half - assert 4 == 5\n1 failed")
+    session.read("/refunds.txt", "refunds are described here")
+    codex.rollout(codex.prompt("refunds elsewhere"), cwd="/home/dev/other")
+    own = session.id[:13]
+
+    assert headings(search(project, "refunds").stdout) == [
+        f"{own}, line 1, user",
+        f"{own}, line 4, error",
+        f"{own}, line 2, agent",
+        f"{own}, line 5, command",
+        f"{own}, line 3, command",
+    ]
+    assert not (home / ".local").exists()
+
+
+def test_this_thread_comes_first_and_a_search_does_not_find_itself(project):
+    first = Transcript(project).turn("Keep the ledger in cents.", "The rounding_mode is half-even.")
+    caller = Transcript(project).prompt(note_of(first)).call("Bash", {"command": "ctxwatchd search rounding_mode"})
+    neighbour = Transcript(project).turn("Set rounding_mode in the report.")
+
+    found = headings(search(project, "rounding_mode").stdout)
+
+    assert [line[:13] for line in found] == [first.id[:13], neighbour.id[:13]]
+    assert caller.id[:13] not in str(found)
+
+
+@pytest.mark.parametrize("words", ['a.*b "quoted" C:\\temp', "ÜBERWEISUNG", "请求超时", "$((1+1))", "[^"])
+def test_words_are_text_in_any_script(project, words):
+    Transcript(project).turn("aXb quoted temp").turn(f"Look at {words.lower()} please")
+
+    assert headings(search(project, words).stdout)[0].endswith("line 3, user")
+
+
+def test_secrets_are_neither_shown_nor_found(project):
+    secret = "ghp_" + "aB3dE6gH9" * 4
+    Transcript(project).turn(f"Deploy with {secret} tonight")
+
+    assert secret not in search(project, "deploy").stdout + search(project, "--line", "1").stdout
+    assert "no message holds" in search(project, secret[4:20], status=1).stderr
+
+
+def test_the_output_is_bounded_and_a_line_is_printed_whole(project):
+    session = Transcript(project)
+    for number in range(40):
+        session.turn(f"{'start ' * 500} invoice {number} {'end ' * 500}finish")
+
+    found = search(project, "invoice").stdout
+
+    assert len(found) <= 3_000
+    assert "invoice 39" in found
+    assert "more found" in found
+    assert search(project, "--session", session.id[:8], "--line", "3").stdout.count("start") == 500
+
+
+def test_what_is_missing_gets_one_line(project):
+    assert search(project, "x", status=1).stderr == f"ctxwatchd: no transcript found for {project}\n"
+    session = Transcript(project).turn()
+
+    for arguments in (["zebra"], ["--line", "99"], ["--session", "nobody", "x"], ["--session", "/no/file.jsonl", "x"]):
+        assert search(project, *arguments, status=1).stderr.count("\n") == 1
+    search(project, status=64)
+    shutil.rmtree(project)
+    assert "Go on." in ctxwatchd("search", "--session", session.id, "go").stdout
