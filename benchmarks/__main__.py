@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks import ccusage as peer
 from benchmarks.home import PROGRAM, BenchmarkError, temporary_home
-from benchmarks.measures import commands, estimate, idle, importing, latency, memory, reading, restart, turn
+from benchmarks.measures import commands, estimate, idle, importing, latency, memory, reading, restart, search, turn
 from benchmarks.options import Options
 from benchmarks.rig import running_daemon
 from benchmarks.table import Row, hardware, markdown
@@ -24,6 +24,7 @@ _MEASURES: dict[str, Callable[[Options], Iterator[Row]]] = {
     "import": importing.measure,
     "restart": restart.measure,
     "commands": commands.measure,
+    "search": search.measure,
     "estimate": estimate.measure,
 }
 

@@ -37,6 +37,13 @@ class Decoder(Struct):
         """The record's events; None if its kind is unknown."""
         raise NotImplementedError
 
+    def events_in(self, line: bytes) -> list[Event]:
+        """For a look at single lines. One that makes our own code fail gives none; the reader reports those."""
+        try:
+            return [event for record in self.shape.parse(line) for event in self.feed(record) or ()]
+        except Exception:
+            return []
+
     def oversized(self, head: bytes) -> Sequence[Event]:
         """What can be told from the first bytes of a line that is too long to read."""
         return ()

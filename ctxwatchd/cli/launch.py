@@ -45,7 +45,7 @@ def plan_launch(name: str, chosen: Candidate) -> Launch:
     return Launch(agent.name, agent.start, os.path.abspath(program), folder)
 
 
-def launch(plan: Launch, note: str, session_id: str) -> NoReturn:
+def launch(plan: Launch, note: str, session_id: str, *, may_store: bool) -> NoReturn:
     start, hooks = plan.start, hook_formats().get(plan.agent)
     environment, title, name = {**os.environ, "PWD": plan.folder}, note.partition("\n")[0], f"note-{uuid4()}"
     if start.private_way == "stdin":
@@ -54,13 +54,13 @@ def launch(plan: Launch, note: str, session_id: str) -> NoReturn:
             unnamed.seek(0)
             os.dup2(unnamed.fileno(), 0)
         arguments = []
-    elif start.private_way == "file":
+    elif may_store and start.private_way == "file":
         arguments = [f"@{_left(name, note)}", title]
-    elif hooks and status_of(hooks).state == "installed":
+    elif may_store and hooks and status_of(hooks).state == "installed":
         environment[NOTE_VARIABLE] = _left(name, note).name
         arguments = [*start.prompting, _BY_HOOK.format(title=title, id=shlex.quote(session_id))]
     else:
-        remedy = f"; `ctxwatchd hooks install {plan.agent}` avoids that" * bool(hooks)
+        remedy = f"; `ctxwatchd hooks install {plan.agent}` avoids that" * bool(hooks and may_store)
         click.echo(f"The note goes on the command line, where `ps` shows it{remedy}.", err=True)
         arguments = [*start.prompting, note]
     os.chdir(plan.folder)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ctxwatchd import events as ev
-from ctxwatchd.agents.base import Agent, Decoder
+from ctxwatchd.agents.base import Agent
 from ctxwatchd.notes.sections import TITLE
 from ctxwatchd.reading.heads import Head
 from ctxwatchd.shell import output
@@ -87,8 +87,8 @@ def message_at(head: Head, line: int) -> str:
     for first, lines in _batches(head.agent, head.path):
         if first <= line < first + len(lines):
             for before in lines[max(0, line - first - 50) : line - first]:
-                _events(decoder, before)
-            passages = filter(None, map(_passage, _events(decoder, lines[line - first])))
+                decoder.events_in(before)
+            passages = filter(None, map(_passage, decoder.events_in(lines[line - first])))
             return "\n".join(f"{one.author}:\n{safe(one.text, MESSAGE_CHARS)}\n" for one in passages)
     return ""
 
@@ -106,8 +106,8 @@ def _hits_in(head: Head, query: Query) -> tuple[list[Hit], int, set[str]]:
             if not query.may_be_in(line.lower()):
                 continue
             context = (one for one in lines[max(fed, index - _CONTEXT_LINES) : index] if len(one) < _CONTEXT_BYTES)
-            before = [event for one in context for event in _events(decoder, one)]
-            events, fed = _events(decoder, line), index + 1
+            before = [event for one in context for event in decoder.events_in(one)]
+            events, fed = decoder.events_in(line), index + 1
             calls |= {event.id: event for event in (*before, *events) if isinstance(event, ev.ToolCall)}
             for event in events:
                 if found := _searched(event, calls, query):
@@ -180,10 +180,6 @@ def _batches(agent: Agent, path: Path) -> Iterator[tuple[int, list[bytes]]]:
         batch = agent.read(path, cursor, final=True)
         yield batch.cursor.line - len(batch.lines) + 1, batch.lines
         cursor, more = batch.cursor, batch.more and not batch.rewritten
-
-
-def _events(decoder: Decoder, line: bytes) -> list[ev.Event]:
-    return [event for record in decoder.shape.parse(line) for event in decoder.feed(record) or ()]
 
 
 def _spellings(run: str) -> set[bytes]:

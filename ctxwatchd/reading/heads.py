@@ -41,8 +41,7 @@ def head_of(agent: Agent, path: Path) -> Head | None:
     for line in agent.read(path, Cursor(), final=True).lines:
         if any(info.cwd for info in known):
             break
-        events = (event for record in decoder.shape.parse(line) for event in decoder.feed(record) or ())
-        known += (event for event in events if isinstance(event, SessionInfo))
+        known += (event for event in decoder.events_in(line) if isinstance(event, SessionInfo))
     if any(info.is_subagent for info in known):
         return None
     session_id = next((info.id for info in known if info.id), path.stem)

@@ -116,7 +116,7 @@ class Notes(Section):
     every_calls: Annotated[Count, "After so many tool calls since the last write."] = 25
     quiet_seconds: Annotated[Duration, "Once it exists: after this much quiet with unsaved work."] = 60
     keep_days: Annotated[Duration, "How long a note is kept once its transcript is gone."] = 30
-    inject_minutes: Annotated[Duration, "The start hook passes on a crash that is at most this old."] = 60
+    inject_minutes: Annotated[Duration, "The start hook passes on a crash or an API error at most this old."] = 60
 
 
 class Files(Section):

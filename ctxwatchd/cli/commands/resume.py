@@ -53,4 +53,4 @@ def command(session: str | None, keep: bool, agent: str | None) -> None:
     if not (keep or is_path(session)) and (problem := choice.retire(chosen, settings, time.time())):
         click.echo(f"The project's file was left as it is: {problem}", err=True)
     if plan:
-        launch(plan, note, chosen.entry.id)
+        launch(plan, note, chosen.entry.id, may_store=settings.privacy.store_text)
