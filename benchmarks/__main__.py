@@ -10,7 +10,19 @@ from pathlib import Path
 
 from benchmarks import ccusage as peer
 from benchmarks.home import PROGRAM, BenchmarkError, temporary_home
-from benchmarks.measures import commands, estimate, idle, importing, latency, memory, reading, restart, search, turn
+from benchmarks.measures import (
+    calls,
+    commands,
+    estimate,
+    idle,
+    importing,
+    latency,
+    memory,
+    reading,
+    restart,
+    search,
+    turn,
+)
 from benchmarks.options import Options
 from benchmarks.rig import running_daemon
 from benchmarks.table import Row, hardware, markdown
@@ -25,6 +37,7 @@ _MEASURES: dict[str, Callable[[Options], Iterator[Row]]] = {
     "restart": restart.measure,
     "commands": commands.measure,
     "search": search.measure,
+    "calls": calls.measure,
     "estimate": estimate.measure,
 }
 
@@ -53,7 +66,7 @@ def main() -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m benchmarks", description="Measure what ctxwatchd costs.")
     add, names = parser.add_argument, list(_MEASURES)
-    add("--folder", type=_existing, metavar="DIR", help="real transcripts, for reading and estimate; only read")
+    add("--folder", type=_existing, metavar="DIR", help="real transcripts, for reading, calls, estimate; only read")
     add("--only", nargs="+", choices=names, default=names, metavar="NAME", help=f"some of: {', '.join(names)}")
     add("--quick", action="store_true", help="a tenth of the sizes, to try a change")
     add("--ccusage", type=_existing, default=shutil.which("ccusage"), metavar="PATH", help="if it is not on PATH")

@@ -131,6 +131,12 @@ class ToolResult(Struct, frozen=True, gc=False):
     subagent: bool = False
 
 
+class Approval(Struct, frozen=True, gc=False):
+    """Whether a call waits for the user's permission. "likely" is for an agent that records no answer."""
+
+    state: Literal["asked", "likely", ""]
+
+
 class Todo(Struct, frozen=True, gc=False):
     """An item of the agent's own task list."""
 
@@ -153,6 +159,7 @@ class TurnEnd(Struct, frozen=True, gc=False):
 
     interrupted: bool = False
     error: str = ""  # an API failure that stopped it
+    is_limit: bool = False  # the agent calls that a usage limit; if not, its text may still show one
 
 
 class Compaction(Struct, frozen=True, gc=False):
@@ -203,6 +210,7 @@ Event: TypeAlias = (
     | Quota
     | ToolCall
     | ToolResult
+    | Approval
     | Plan
     | TurnEnd
     | Compaction

@@ -10,10 +10,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ctxwatchd.session.activity import LIVE_STATES
-from ctxwatchd.session.needs import HANDOFFS
+from ctxwatchd.session.needs import HANDOFFS, NO_NEEDS, Need, Needs
 from ctxwatchd.session.view import Alert, View
 from ctxwatchd.settings.model import Settings
-from ctxwatchd.settings.sections import Thresholds
+from ctxwatchd.settings.sections import Notifications, Thresholds
 
 Rung: TypeAlias = Literal["caution", "advise", "checkpoint", "full_save", "danger", "last_call"]
 Write: TypeAlias = Literal[
@@ -30,12 +30,15 @@ Write: TypeAlias = Literal[
     "reminder",
 ]
 Topic: TypeAlias = Literal["advise", "danger", "last_call", "stuck", "crash", "score", "clear"]
+Call: TypeAlias = Need | Literal["reset", "met"]  # "met" takes the last one back
 
 _RUNGS: tuple[Rung, ...] = ("caution", "advise", "checkpoint", "full_save", "danger", "last_call")
 _REARMING = ("checkpoint", "full_save", "danger", "last_call")
 _NOTIFYING: tuple[Literal["last_call", "danger", "advise"], ...] = ("last_call", "danger", "advise")
 _STOPPED = ("crashed", "ended")
 _REMEMBERED_ALERTS = 32
+_LOW_QUOTA = 90
+_RESET_NEWS_SECONDS = 3600  # a machine that slept through a reset may still tell of it
 
 
 class Situation(NamedTuple):
@@ -45,6 +48,8 @@ class Situation(NamedTuple):
     silent_seconds: float
     history: bool = False  # these lines were old when they were read
     closing: bool = False  # the daemon is about to exit
+    needs: Needs = NO_NEEDS
+    quota: float = 0.0  # the percentage used of the account's allowance
     has_declined: bool = False  # a hook brought it a note, and its user asked for something else
 
 
@@ -58,6 +63,7 @@ class Written(Struct, frozen=True):
     standing: str = ""  # the state that the shelf knows of
     alerts: tuple[str, ...] = ()  # the open alerts for which a state dump was written
     crashed: bool = False
+    quota_low: bool = False
     revision: int = 0
     remembered_steps: int = 0
     reported_steps: int = 0
@@ -69,6 +75,8 @@ class Told(Struct, frozen=True):
     crashed: bool = False
     score: bool = False
     showing: Topic | None = None  # what the session's bubble says
+    need: str = ""  # the last that was told, or passed over as history
+    calling: bool = False  # it has not been taken back
 
 
 class Notice(NamedTuple):
@@ -87,6 +95,8 @@ def due_writes(now: Situation, written: Written, settings: Settings) -> tuple[fr
     after = replace(
         written, ladder=ladder, alerts=alerts, crashed=crashed, revision=now.revision, compactions=view.compactions
     )
+    if (now.quota >= _LOW_QUOTA) != written.quota_low:
+        after = replace(after, quota_low=not written.quota_low)
     if due:
         after = replace(after, turns=view.turns, tool_calls=view.tool_calls, steps=now.steps)
         if not settings.privacy.store_text:
@@ -137,10 +147,12 @@ def _documents_due(
 
 
 def _is_a_handoff(now: Situation, written: Written) -> bool:
-    """Whether work has just been left to another agent, or taken over from one whose note now leaves the project."""
+    """Whether work has just been left to another agent, soon may be, or was taken over from one."""
     view = now.view
     if view.needs in HANDOFFS and "cut off" not in written.standing:
         return written.has_note or has_work_to_hand_over(view)
+    if now.quota >= _LOW_QUOTA and not written.quota_low and view.state in LIVE_STATES:
+        return True
     return bool(view.continues) and view.unfinished and not (written.has_note or written.steps)
 
 
@@ -192,8 +204,29 @@ def due_notice(
     return None, told
 
 
+def due_call(now: Situation, told: Told, rules: Notifications, time: float) -> tuple[Call | None, Told]:
+    """Whether to call the user to a session that has stopped. Each need is told once, and only if nobody came."""
+    view, needs = now.view, now.needs
+    call: Call | None = None if view.dismissed else view.needs
+    if call == "limit" and 0 < needs.resets_at <= time:
+        call = "reset"
+    # An agent that jobs keep waking finishes one turn, or runs into one limit, many times.
+    occasion = view.tool_calls if view.needs in HANDOFFS else 0 if call == "review" else round(needs.since)
+    name = f"{call} {view.turns} {occasion}"
+    if told.calling and name != told.need:
+        return "met", replace(told, calling=False)
+    if call is None or name == told.need:
+        return None, told
+    if now.history or (call == "reset" and time - needs.resets_at > _RESET_NEWS_SECONDS):
+        return None, replace(told, need=name)
+    is_wanted = call in rules.needs and (needs.pressing or call == "reset")
+    if not is_wanted or time - needs.since < rules.needs_after_seconds:
+        return None, told
+    return call, replace(told, need=name, calling=True)
+
+
 def _is_outdated(showing: Topic | None, view: View, thresholds: Thresholds) -> bool:
-    if showing and view.continued_by:
+    if showing and (view.continued_by or view.dismissed):
         return True
     if showing in _NOTIFYING:
         return view.state == "ended" or view.percent <= float(getattr(thresholds, showing)) - thresholds.rearm

@@ -55,13 +55,21 @@ def pytest_configure(config):
     config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
 
 
+@pytest.fixture
+def tmux_folder():
+    """Apart from the home, as a socket's path must be short."""
+    with tempfile.TemporaryDirectory(prefix="tmux-") as folder:
+        yield Path(folder)
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch) -> Path:
+def home(tmp_path, tmux_folder, monkeypatch) -> Path:
     folder = tmp_path.resolve() / "home"
     folder.mkdir()
     monkeypatch.setenv("HOME", str(folder))
     # Without this, a client would find the real session bus at its usual place.
     monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", f"unix:path={folder}/no-bus")
+    monkeypatch.setenv("TMUX_TMPDIR", str(tmux_folder))  # likewise, the real tmux server
     monkeypatch.chdir(folder)
     return folder
 

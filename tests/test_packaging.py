@@ -76,7 +76,8 @@ def test_every_library_that_is_imported_is_declared():
             imported |= {alias.name.partition(".")[0] for alias in node.names}
         elif isinstance(node, ast.ImportFrom) and not node.level:
             imported.add(node.module.partition(".")[0])
-    declared = {re.match(r"[\w-]+", requirement)[0] for requirement in PROJECT["project"]["dependencies"]}
+    requirements = [*PROJECT["project"]["dependencies"], *PROJECT["project"]["optional-dependencies"]["push"]]
+    declared = {re.match(r"[\w-]+", requirement)[0] for requirement in requirements}
     providers = packages_distributions()
 
     needed = {providers.get(name, [name])[0] for name in imported - sys.stdlib_module_names - {"ctxwatchd"}}

@@ -19,7 +19,7 @@ from rich.text import Text
 from ctxwatchd.agents.claude_code.invented import InventedSession
 from ctxwatchd.demo.sandbox import Sandbox, sandbox
 
-COLUMNS = 80
+COLUMNS = 96
 CELL_WIDTH, LINE_HEIGHT, MARGIN = 9, 21, 18
 FONTS = "ui-monospace, 'SF Mono', Menlo, Consolas, 'DejaVu Sans Mono', 'Liberation Mono', monospace"
 BACKGROUND, FOREGROUND = "#16181d", "#dde1e6"
@@ -42,7 +42,6 @@ def worktree(box: Sandbox, branch: str) -> Path:
 
 
 def claude(box: Sandbox, branch: str, task: str, sizes: range) -> InventedSession:
-    """A turn for each size, so that there is a rate to tell the turns left from."""
     session = InventedSession(box.home, worktree(box, branch), branch)
     for turn, session.tokens in enumerate(sizes):
         session.prompt("Go on." if turn else task)
@@ -86,23 +85,28 @@ def status_of_five_sessions(box: Sandbox) -> str:
         stuck.shell("pytest", FAILURE, fails=True)
     full = codex(box, "oauth", "Replace password login with OAuth", range(40_000, 215_000, 12_000))
     waiting = claude(box, "main", "Update the changelog for the release", range(20_000, 42_000, 4_000))
-    fresh = codex(box, "flaky-ci", "Find out why the browser tests time out", range(21_000, 90_000, 13_000))
+    waiting.run_as(box.start_stand_in().pid)
+    waiting.prompt("Go on.")
+    waiting.ask_permission("git push --tags")
+    limited = claude(box, "flaky-ci", "Find out why the browser tests time out", range(21_000, 90_000, 13_000))
+    limited.prompt("Go on.")
+    limited.hit_limit(f"{(datetime.now(UTC).astimezone().hour + 3) % 24}:00")
 
     box.view(crashed.id, "the crash", lambda view: view.state == "crashed" and view.note)
     box.view(stuck.id, "the alert", lambda view: view.alerts and view.note)
     box.view(full, "danger", lambda view: view.level == "danger" and view.note)
-    box.view(waiting.id, "the last turn", lambda view: view.tokens == waiting.tokens and view.state == "waiting")
-    box.view(fresh, "a figure", lambda view: view.turns_left)
+    box.view(waiting.id, "the prompt", lambda view: view.needs == "permission" and view.needs_detail)
+    box.view(limited.id, "the limit", lambda view: view.resets_at)
     return box.ctxwatchd("status", cwd=box.home, COLUMNS=str(COLUMNS), FORCE_COLOR="1", TERM="xterm-256color")
 
 
 def shapes(line: Text, row: int) -> Iterator[str]:
-    """Each word is pinned to its cells, and bars are rectangles, so that the reader's font cannot shift a column."""
+    """Each word is pinned to its cells, so that the reader's font cannot shift a column."""
     console, top = Console(), MARGIN + row * LINE_HEIGHT
 
     def look(column: int) -> tuple[str, Style]:
         char = line.plain[column]
-        return char if char in " █░" else "word", line.get_style_at_offset(console, column)
+        return char if char == " " else "word", line.get_style_at_offset(console, column)
 
     for (kind, style), run in itertools.groupby(range(len(line)), look):
         columns = list(run)
@@ -113,9 +117,6 @@ def shapes(line: Text, row: int) -> Iterator[str]:
             paint += ' opacity=".62"' * bool(style.dim) + ' font-weight="bold"' * bool(style.bold)
             word = html.escape(line.plain[columns[0] : columns[-1] + 1])
             yield f'<text x="{left}" y="{top + 15}" textLength="{width}"{paint}>{word}</text>'
-        elif kind != " ":
-            paint += ' opacity=".16"' * (kind == "░")
-            yield f'<rect x="{left}" y="{top + 3}" width="{width}" height="14"{paint}/>'
 
 
 def picture(output: str) -> str:

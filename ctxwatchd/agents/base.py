@@ -11,6 +11,7 @@ from msgspec import Struct, json
 
 from ctxwatchd.agents.common.records import OBJECTS, Shape, as_object
 from ctxwatchd.events import Event, SessionInfo
+from ctxwatchd.session.activity import Doing
 from ctxwatchd.session.capacity import Trigger
 from ctxwatchd.tailing.lines import Batch, Cursor, Stamp, read_lines, read_start, stamp_of
 from ctxwatchd.tailing.walk import walk
@@ -55,6 +56,8 @@ class Process(Struct, frozen=True):
     state: Literal["unknown", "running", "died", "exited"] = "unknown"
     pid: int = 0
     started: str = ""  # tells a reused pid from the original
+    doing: Doing = ""  # as the client itself says
+    since: float = 0.0
 
     @property
     def running_pid(self) -> int | None:
@@ -73,6 +76,7 @@ class Start(NamedTuple):
 
     program: str
     prompting: tuple[str, ...] = ()  # the options before a first prompt
+    resuming: str = ""  # its own arguments for opening a session again, with {id} or {path}
     private_way: Literal["", "stdin", "file"] = ""  # for a prompt to stay out of the process list
 
 
@@ -136,9 +140,17 @@ class Agent:
         """Asked only of sessions that delegated. Of these files only the edits are used."""
         return []
 
+    @property
+    def names_its_process(self) -> bool:
+        return type(self).process is not Agent.process
+
     def process(self, path: Path, session_id: str, last: Process) -> Process:
         """Asked every second about live sessions, so it must be cheap."""
         return last
+
+    def named_pane(self, path: Path, pid: int) -> str:
+        """The id of the tmux pane that a running client says it is in."""
+        return ""
 
     def configured_window(self, path: Path, environment: Environment, model: str) -> int | None:
         """The window, if the agent's own user-level settings fix it."""

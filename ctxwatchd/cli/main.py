@@ -20,7 +20,7 @@ _INTERRUPTED = 130
 
 # Only for the layout of --help. A command that is not named here appears under the last heading.
 _HEADINGS = {
-    "Every day": ("status", "check", "resume", "search", "save", "mute"),
+    "Every day": ("status", "go", "check", "resume", "search", "save", "dismiss", "mute"),
     "Project memory and history": ("show", "remember", "report", "trends", "import"),
     "Setting up": ("setup", "doctor", "demo", "run", "config", "service", "hooks", "tokenizer", "completion"),
 }

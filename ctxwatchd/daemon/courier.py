@@ -20,7 +20,7 @@ from ctxwatchd.notes import shelf as shelves
 from ctxwatchd.notes.index import Shelf
 from ctxwatchd.notes.publish import publish, whereabouts
 from ctxwatchd.notes.save import Snapshot, export_dialogue, take_snapshot
-from ctxwatchd.policy import Situation, Told, Write, Written, due_notice, due_writes
+from ctxwatchd.policy import Situation, Told, Write, Written, due_call, due_notice, due_writes
 from ctxwatchd.project.documents import Copy, deliver, reason_of
 from ctxwatchd.project.folders import GONE
 from ctxwatchd.reading.survey import Survey
@@ -61,8 +61,17 @@ class Courier:
         if view is None or settings is None:
             return
         delivery = self._deliveries.get(tracked.key) or self._load(tracked.key, view)
-        silence, declined = now - tracked.modified, bool(tracked.thread.declined)
-        situation = Situation(view, tracked.steps, tracked.revision, silence, tracked.history, closing, declined)
+        situation = Situation(
+            view,
+            tracked.steps,
+            tracked.revision,
+            now - tracked.modified,
+            tracked.history,
+            closing,
+            tracked.needs,
+            tracked.signs.quota,
+            bool(tracked.thread.declined),
+        )
         if not delivery.snapshotting and time.monotonic() >= delivery.backoff.until:
             writes, written = due_writes(situation, delivery.written, settings)
             if writes:
@@ -95,12 +104,15 @@ class Courier:
         notice, told = due_notice(
             situation, delivery.told, settings, has_note=delivery.written.has_note, score=delivery.score
         )
+        call, told = due_call(situation, told, settings.notifications, now)
         if told != delivery.told:
             found = self._tracker.survey(tracked) if notice else None
             self._record(tracked.key, told, now)
-            delivery.told = told
+            delivery.told, view = told, self.shown(tracked, situation.view)
             if notice and found:
-                self._announcer.announce(notice, found._replace(view=self.shown(tracked, found.view)), tracked.key, now)
+                self._announcer.announce(notice, found._replace(view=view), tracked.key, now)
+            if call:
+                self._announcer.call(call, view, settings.notifications, tracked.key, now)
         if notice is None:
             delivery.score = None
 

@@ -18,6 +18,7 @@ from ctxwatchd.daemon.finder import Finder
 from ctxwatchd.daemon.housekeeping import settle_projects, sweep
 from ctxwatchd.daemon.lanes import Lanes
 from ctxwatchd.daemon.logs import log, origin_of
+from ctxwatchd.daemon.own_files import Watched
 from ctxwatchd.daemon.problems import Backoff, Problems
 from ctxwatchd.daemon.schedule import Schedule
 from ctxwatchd.daemon.tracker import Tracked, Tracker
@@ -26,10 +27,11 @@ from ctxwatchd.notes.publish import publish
 from ctxwatchd.project.documents import reason_of
 from ctxwatchd.session.view import View
 from ctxwatchd.settings.model import Settings
+from ctxwatchd.status.dismissals import dismissals, with_dismissal
 from ctxwatchd.status.file import StatusWriter
 from ctxwatchd.storage.database import Store, StoreError
-from ctxwatchd.storage.layout import WINDOWS
-from ctxwatchd.storage.paths import state_folder
+from ctxwatchd.storage.layout import DISMISSED, WINDOWS
+from ctxwatchd.storage.paths import config_file, state_folder
 
 _SETTLE_SECONDS = 0.02  # agents write several lines at once
 _IDLE_POLLS_SKIPPED = 3  # with no live session, waking up is much of what the daemon costs
@@ -41,9 +43,10 @@ _KEPT_RECORD_SECONDS = 90 * 24 * 3600
 
 
 class Daemon:
-    """`load` gives the settings, at the start and at each SIGHUP."""
+    """`load` gives the settings, at the start, when their file changes and at each SIGHUP."""
 
     def __init__(self, load: Callable[[], Settings]) -> None:
+        self._config = Watched(config_file())  # before it is read, or a change in between would be missed
         self._load, self._settings = load, load()
         log.level = self._settings.log.level
         self._stopping = self._reloading = False
@@ -66,7 +69,8 @@ class Daemon:
         self._watchdog = sd_notify.watchdog_seconds()
         self._next_poll = self._next_housekeeping = self._next_ping = self._woke = 0.0
         self._last_poll = time.time()
-        self._windows, self._windows_changed = str(state_folder() / WINDOWS), 0
+        self._windows, self._dismissed = Watched(state_folder() / WINDOWS), Watched(state_folder() / DISMISSED)
+        self._dismissals = dismissals()
 
     def run(self) -> None:
         self._pass()
@@ -83,7 +87,10 @@ class Daemon:
             sd_notify.notify("WATCHDOG=1")
             self._next_ping = now + self._watchdog / 3
         deadline = self._next_poll
-        if self._finder.has_events and not any(tracked.is_live for tracked in self._tracker.tracked.values()):
+        is_busy = self._config.is_changing or self._announcer.is_gathering
+        if self._finder.has_events and not (
+            is_busy or any(tracked.is_live for tracked in self._tracker.tracked.values())
+        ):
             deadline += self._settings.watch.poll_seconds * _IDLE_POLLS_SKIPPED
         deadline = min(deadline, self._next_ping) if self._watchdog else deadline
         if now < self._backoff.until:
@@ -134,7 +141,10 @@ class Daemon:
         for key, tracked in self._sessions.items():
             if (polling or key in due) and not self._schedule.is_behind(tracked):
                 self._changed |= polling and self._tracker.age(tracked, now, awake)
+                if self._dismissals and tracked.view:
+                    tracked.view = with_dismissal(tracked.view, self._dismissals)
                 self._courier.attend(tracked, now)
+        self._announcer.call_out(now, self._sessions)
         if self._tracker.store.take_written():
             self._backoff.succeeded()
             if not self._courier.is_retrying():
@@ -159,7 +169,7 @@ class Daemon:
             if lane.startswith(PROJECT_LANE):
                 message = "a write is blocked; notes stay in the state directory"
                 self._problems.report("project", message, lane.removeprefix(PROJECT_LANE))
-        self._notice_told_windows()
+        self._look_at_own_files()
         if time.monotonic() >= self._next_housekeeping:
             self._next_housekeeping = time.monotonic() + _HOUSEKEEPING_SECONDS
             self._lanes.submit("state", "", "sweep", partial(sweep, self._settings, now), self._republish)
@@ -167,13 +177,16 @@ class Daemon:
             kept = max(_KEPT_STATE_SECONDS, self._settings.sessions.recent_hours * 3600)
             self._tracker.store.prune(now - kept, now - _KEPT_RECORD_SECONDS)
 
-    def _notice_told_windows(self) -> None:
-        with suppress(OSError):
-            if (changed := os.stat(self._windows).st_mtime_ns) != self._windows_changed:
-                self._windows_changed = changed
-                for tracked in self._sessions.values():
-                    if tracked.is_live:
-                        self._schedule.review(tracked)
+    def _look_at_own_files(self) -> None:
+        if self._config.has_settled():
+            self._reloading = True
+            self._wake()
+        if self._dismissed.has_changed():
+            self._dismissals, self._changed = dismissals(), True
+        if self._windows.has_changed():
+            for tracked in self._sessions.values():
+                if tracked.is_live:
+                    self._schedule.review(tracked)
 
     def _republish(self, projects: list[str] | Exception) -> None:
         for project in projects if isinstance(projects, list) else ():
@@ -182,7 +195,7 @@ class Daemon:
 
     def _elect(self) -> None:
         """Where several files carry one session id, as after a revert, the newest with a prompt is the session."""
-        showable = [tracked for tracked in self._tracker.tracked.values() if tracked.view]
+        showable = [tracked for tracked in self._tracker.tracked.values() if tracked.view and not tracked.on_trial]
         showable.sort(key=lambda tracked: (bool(tracked.view and tracked.view.turns), tracked.modified))
         self._sessions = {tracked.key: tracked for tracked in showable}
         self._tracker.link(self._sessions.values())
@@ -243,6 +256,7 @@ class Daemon:
                 self._sleep(deadline - time.monotonic())
         self._changed = True
         self._publish()
+        self._announcer.fall_silent()
         self._status.close()
         self._finder.hints.stop()
         self._tracker.store.close()

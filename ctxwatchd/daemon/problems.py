@@ -18,6 +18,7 @@ Topic: TypeAlias = Literal[
     "project",
     "desktop",
     "command",
+    "push",
     "internal",
 ]
 _MAX_PROBLEMS = 50

@@ -8,10 +8,13 @@ from pathlib import Path
 from ctxwatchd.agents.base import Agent, Process
 from ctxwatchd.daemon.finder import Finder
 from ctxwatchd.daemon.problems import Problems
-from ctxwatchd.daemon.tracker import Tracked, Tracker
+from ctxwatchd.daemon.tracker import Claim, Tracked, Tracker
+from ctxwatchd.reading.discovery import Found
 from ctxwatchd.tailing.lines import Stamp
 
 _MISSES_TO_CLOSE = 2  # one miss can be a file being replaced
+_RESET_SECONDS = 3600  # after a limit has reset, so that this can be told
+_MAX_ON_TRIAL = 50
 _SLOW_POLLS = 5  # ended sessions and subagents' files are checked at every fifth poll
 
 
@@ -22,6 +25,7 @@ class Schedule:
         self._tracker, self._finder, self._problems = tracker, finder, problems
         self._urgent: dict[Tracked, None] = {}
         self._backlog: dict[Tracked, None] = {}
+        self._claims: dict[str, tuple[Stamp, Claim]] = {}  # kept only while there are too many transcripts
         self._polls = 0
         self._backlog_waited = False
 
@@ -42,14 +46,29 @@ class Schedule:
         excess = len(recent) - most
         message = f"{excess} recent transcripts are not followed; raise sessions.max_tracked ({most})"
         self._problems.report("sessions", message if excess > 0 else "")
-        wanted = {found.path for found in recent[:most]}
+        wanted, on_trial = self._strongest(recent, most) if excess > 0 else (recent, [])
+        paths = {found.path for found in (*wanted, *on_trial)}
         oldest = now - self._tracker.settings.sessions.recent_hours * 3600
         for path, tracked in list(self._tracker.tracked.items()):
             # A transcript that is missing from the scan for any other reason may have been deleted; `poll` decides.
-            if path not in wanted and (excess > 0 or (tracked.stamp and tracked.modified < oldest)):
+            is_surplus = excess > 0 or (tracked.stamp and tracked.modified < oldest)
+            if path not in paths and is_surplus and not (tracked.modified < oldest and _still_waits(tracked, now)):
                 self.drop(tracked, deleted=False)
-        for agent, path, stamp in recent[:most]:
-            self._consider(agent, path, stamp, self._backlog)
+        for number, (agent, path, stamp) in enumerate((*wanted, *on_trial)):
+            self._consider(agent, path, stamp, self._backlog, has_room=True)
+            if considered := self._tracker.tracked.get(path):
+                considered.on_trial = number >= len(wanted)
+
+    def _strongest(self, recent: list[Found], most: int) -> tuple[list[Found], list[Found]]:
+        """Those to follow, and some to try. Each is read once, so a batch cannot hide a session at work."""
+        followed, known = self._tracker.tracked, self._claims
+        self._claims = {path: known[path] for _, path, stamp in recent if path in known and known[path][0] == stamp}
+        self._claims |= {path: (one.stamp, one.claim) for path, one in followed.items() if one.stamp}
+        ranked = sorted(recent, key=lambda found: self._claims.get(found.path, (None, Claim.NONE))[1])
+        unread = [found for found in ranked[most:] if found.path not in self._claims][:_MAX_ON_TRIAL]
+        if any(found.path not in followed or followed[found.path] in self._backlog for found in unread):
+            self._finder.hasten_scan()
+        return ranked[:most], unread
 
     def poll(self) -> Iterator[Tracked]:
         """Checks the followed files, since events can be lost or, on macOS, never come. Yields those that are gone."""
@@ -90,16 +109,24 @@ class Schedule:
         self._backlog.pop(tracked, None)
         self._tracker.forget(tracked, deleted=deleted)
 
-    def _consider(self, agent: Agent, path: str, stamp: Stamp, queue: dict[Tracked, None]) -> None:
+    def _consider(
+        self, agent: Agent, path: str, stamp: Stamp, queue: dict[Tracked, None], *, has_room: bool = False
+    ) -> None:
         tracked = self._tracker.tracked.get(path)
         if tracked is None:
             rules = self._tracker.settings.sessions
             if time.time() - stamp.modified > rules.recent_hours * 3600:
                 return
-            if len(self._tracker.tracked) >= rules.max_tracked:
-                self._finder.hasten_scan()  # a scan drops the oldest transcripts, which makes room
+            if not has_room and len(self._tracker.tracked) >= rules.max_tracked:
+                self._finder.hasten_scan()  # a scan drops finished sessions, which makes room
                 return
             predates, dormant = self._finder.predates_daemon(path), self._finder.was_old_at_start(path)
             tracked = self._tracker.track(agent, path, stamp, predates_daemon=predates, dormant=dormant)
         if stamp != tracked.stamp and tracked not in self._backlog:
             queue[tracked] = None
+
+
+def _still_waits(tracked: Tracked, now: float) -> bool:
+    """A prompt can wait over a weekend, and a usage limit last a week."""
+    view = tracked.view
+    return bool(view and view.needs and (view.pid or tracked.needs.resets_at + _RESET_SECONDS > now))

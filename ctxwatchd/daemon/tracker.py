@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import IntEnum, auto
 from functools import lru_cache
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import Survey, survey, time_of_birth, with_link
 from ctxwatchd.session.activity import LIVE_STATES, state_of
 from ctxwatchd.session.capacity import Capacity
-from ctxwatchd.session.needs import NO_NEEDS, Signs, needs_of, signs_of
+from ctxwatchd.session.needs import NO_NEEDS, Needs, Signs, needs_of
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.threads import Link, Thread, links
 from ctxwatchd.session.view import View, with_needs
@@ -45,6 +46,15 @@ _NEWS_SECONDS = 120  # what was written longer ago than this, while the daemon w
 _PEAK_STEP = 20_000  # tokens
 
 
+class Claim(IntEnum):
+    """Which transcripts are followed when there are too many, the strongest claim first."""
+
+    RUNNING = auto()
+    UNFINISHED = auto()
+    LIVE = auto()
+    NONE = auto()
+
+
 @dataclass(eq=False, slots=True)
 class Tracked:
     """The little that stays in memory for one transcript."""
@@ -54,6 +64,7 @@ class Tracked:
     born: float = 0.0  # when it was seen to appear; 0 if it was there before the daemon
     history: bool = False  # what is being read happened unobserved, so it raises no alarm
     dormant: bool = False  # it was old when the daemon started, and has changed only since
+    on_trial: bool = False  # it is past the limit, and read only to learn its claim
     stamp: Stamp | None = None  # as of the last complete reading
     misses: int = 0  # checks in a row that did not find the file
     process: Process = field(default_factory=Process)
@@ -67,12 +78,24 @@ class Tracked:
     revision: int = 0
     has_subagents_at_work: bool = False
     signs: Signs = field(default_factory=Signs)
+    needs: Needs = NO_NEEDS
     thread: Thread = field(default_factory=Thread)
     evidence: tuple[int, ...] = ()  # what it showed about its limit when that was last passed to `remember`
 
     @property
     def is_live(self) -> bool:
         return self.view is not None and self.view.state in LIVE_STATES
+
+    @property
+    def claim(self) -> Claim:
+        view = self.view
+        if view is None:
+            return Claim.NONE
+        if view.pid:
+            return Claim.RUNNING
+        if (view.unfinished or view.needs or view.state == "crashed") and not view.continued_by:
+            return Claim.UNFINISHED
+        return Claim.LIVE if self.is_live and not view.headless else Claim.NONE
 
 
 class Tracker:
@@ -155,14 +178,14 @@ class Tracker:
             self._ask_after_process(tracked, view.id, now)
         state = state_of(view.phase, tracked.process.state, now - tracked.modified, self.settings.sessions)
         pid = tracked.process.running_pid
-        # After a suspend every session looks silent, and needs a moment to show otherwise.
-        by_silence = state in ("stalled", "ended") and tracked.process.state != "exited"
-        needs = NO_NEEDS if view.continued_by else needs_of(tracked.signs, tracked.modified, now)
-        if (state, pid, needs.what) == (view.state, view.pid, view.needs):
+        needs = needs_of(tracked.signs, state, tracked.process, tracked.modified, now, self.settings.sessions)
+        if (state, pid, needs) == (view.state, view.pid, tracked.needs):
             return False
+        # After a suspend every session looks silent, and needs a moment to show otherwise.
+        by_silence = (state in ("stalled", "ended") and tracked.process.state != "exited") or needs.inferred
         if by_silence and awake_seconds < _WAKING_SECONDS:
             return False
-        tracked.view = with_needs(replace(view, state=state, pid=pid), needs)
+        tracked.view, tracked.needs = with_needs(replace(view, state=state, pid=pid), needs), needs
         return True
 
     def link(self, sessions: Iterable[Tracked]) -> None:
@@ -218,7 +241,7 @@ class Tracker:
         found = survey(reader, self.settings, place=place, process=tracked.process, modified=tracked.modified, now=now)
         tracked.history |= tracked.view is None and self._is_copy(found.view)
         tracked.view, tracked.settings = found.view, found.settings
-        tracked.signs, tracked.thread = signs_of(session), replace(session.thread)
+        tracked.signs, tracked.needs, tracked.thread = found.signs, found.needs, replace(session.thread)
         tracked.steps, tracked.revision = session.steps, session.detectors.revision
         tracked.has_subagents_at_work = session.delegated and bool(
             session.open_calls or session.failures.jobs.running()
@@ -240,9 +263,14 @@ class Tracker:
     def _ask_after_process(self, tracked: Tracked, session_id: str, now: float) -> None:
         """What was seen is stored, because a process can end without leaving a trace."""
         process = tracked.agent.process(tracked.path, session_id, tracked.process)
-        if process != tracked.process:
+        last = tracked.process
+        if process is not last and (process.state, process.pid, process.started) != (
+            last.state,
+            last.pid,
+            last.started,
+        ):
             self.store.record(tracked.key, PROCESS, json.encode(process), now)
-            tracked.process = process
+        tracked.process = process
 
     def _adopt(self, agent: Agent, path: str, stamp: Stamp) -> bool:
         """A renamed transcript keeps its cursor. An inode alone proves nothing: they are reused."""

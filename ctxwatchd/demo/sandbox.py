@@ -41,6 +41,7 @@ class Sandbox:
             "PYTHONUTF8": "1",
             "CTXWATCHD_WATCH__POLL_SECONDS": "0.1",
             "CTXWATCHD_NOTIFICATIONS__DESKTOP": "false",
+            "CTXWATCHD_NOTIFICATIONS__NEEDS_AFTER_SECONDS": "0",
             "CTXWATCHD_NOTIFICATIONS__COMMAND": json.dumps(["/bin/sh", "-c", 'cat >>"$0"', str(self._events)]),
         }
         self._daemon = self._start((*_CTXWATCHD, "run"))

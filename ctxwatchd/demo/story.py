@@ -26,6 +26,7 @@ class Story:
     def play(self) -> None:
         self._gauge_rises()
         self._note_appears()
+        self._agent_waits()
         self._agent_gets_stuck()
         self._agent_dies()
         self._next_agent_carries_on()
@@ -57,9 +58,16 @@ class Story:
         if (changes := self._box.git("status", "--short", cwd=self._project)) is not None:
             self._stage.command("git status --short", changes, 0.3)
 
+    def _agent_waits(self) -> None:
+        self._stage.chapter("3. It waits for permission; after a minute (here at once) you are told")
+        self._agent.ask_permission("alembic upgrade head")
+        self._stage.notification(self._box.notification("permission"))
+        self._agent.shell_ends("Running upgrade 41 -> 42")
+        self._box.view(self._agent.id, "the answer", lambda view: not view.needs)
+
     def _agent_gets_stuck(self) -> None:
         agent = self._agent
-        self._stage.chapter("3. Three fixes, the same failure: it is stuck")
+        self._stage.chapter("4. Three fixes, the same failure: it is stuck")
         for percent, old, new in zip((54, 56, 58), _ATTEMPTS, _ATTEMPTS[1:], strict=False):
             self._fill(percent)
             agent.edit("shop/cart.py", old, new)
@@ -68,7 +76,7 @@ class Story:
         self._stage.notification(self._box.notification("stuck"))
 
     def _agent_dies(self) -> None:
-        self._stage.chapter("4. It fills up, and then its process is killed")
+        self._stage.chapter("5. It fills up, and then its process is killed")
         self._fill(83)
         self._agent.say("Each line is rounded by itself, so a cent gets lost. Next I will round once, on the sum.")
         self._agent.read("logs/checkout.log")
@@ -82,7 +90,7 @@ class Story:
         self._run("status", 1.3)
 
     def _next_agent_carries_on(self) -> None:
-        self._stage.chapter("5. The next agent starts from the note")
+        self._stage.chapter("6. The next agent starts from the note")
         note = self._run("resume", 1)
         agent = self._agent = InventedSession(self._box.home, self._project, _BRANCH)
         self._stage.tell('\nA new session, such as: claude "$(ctxwatchd resume)"')

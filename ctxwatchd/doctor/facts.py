@@ -20,7 +20,7 @@ from ctxwatchd.install.setup.shell import file_with_own_line, files_with_block, 
 from ctxwatchd.notes.shelf import all_shelves
 from ctxwatchd.notify.mutes import EVERYTHING, active_mutes
 from ctxwatchd.notify.notification import Notification
-from ctxwatchd.notify.notifier import Notifier
+from ctxwatchd.notify.notifier import Channel, Notifier, probe_push
 from ctxwatchd.project.folders import unfit_reason
 from ctxwatchd.project.hazards import placed
 from ctxwatchd.quick.init import SHELLS
@@ -68,7 +68,7 @@ class StateFacts(NamedTuple):
 
 
 class NotifierFacts(NamedTuple):
-    failures: Mapping[str, str]  # each channel that is on -> why it fails, or ""
+    failures: Mapping[Channel, str]  # each channel that is on -> why it fails, or ""
     sent: bool
     muted_seconds: float
 
@@ -149,7 +149,7 @@ def _service() -> ServiceFacts:
 
 
 def _notifier(rules: Notifications, send: bool, now: float) -> NotifierFacts:
-    failures = {}
+    failures: dict[Channel, str] = {}
     if send:
         title, body = "ctxwatchd: a test", "This came from `ctxwatchd doctor --notify`."
         event = {"version": 1, "event": "test", "title": title, "body": body, "urgency": "normal", "session": None}
@@ -157,6 +157,8 @@ def _notifier(rules: Notifications, send: bool, now: float) -> NotifierFacts:
     else:
         if rules.desktop:
             failures["desktop"] = Notifier().probe()
+        if rules.push:
+            failures["push"] = probe_push(rules.push)
         if rules.command:
             found = shutil.which(os.path.expanduser(rules.command[0]))
             failures["command"] = "" if found else "cannot run it: no such program"

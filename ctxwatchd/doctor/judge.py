@@ -7,6 +7,7 @@ from ctxwatchd.doctor import judge_sessions
 from ctxwatchd.doctor.facts import Facts
 from ctxwatchd.doctor.finding import Finding, Level
 from ctxwatchd.doctor.masks import Masks
+from ctxwatchd.notify.notifier import Channel
 from ctxwatchd.status.prompt_file import HEARTBEAT_SECONDS
 from ctxwatchd.storage.records import NEWER
 from ctxwatchd.text.figures import counted
@@ -78,13 +79,13 @@ def _daemon_problems(facts: Facts, masks: Masks) -> Iterator[Finding]:
         if topic == "settings":
             text = masks.settings_error(message, facts.settings.path)
             yield Finding(
-                "daemon", "warning", f"It refused new settings: {text}", "Mend them, and send it SIGHUP again."
+                "daemon", "warning", f"It refused new settings: {text}", "Mend them; it reads them again by itself."
             )
         elif topic == "transcript":
             yield Finding("daemon", "warning", f"{counted(count, 'transcript')} {masks.message(message)}.")
         elif topic == "sessions":
             yield Finding("daemon", "warning", f"{masks.message(message)}.")
-        elif topic not in ("project", "stored", "watches", "desktop", "command"):
+        elif topic not in ("project", "stored", "watches", "desktop", "command", "push"):
             level: Level = "warning" if topic == "database" else "broken"
             remedy = "Make room, or mend the folder's owner and mode." if topic == "storage" else f"See the log: {log}"
             yield Finding("daemon", level, f"It reports: {masks.message(message)}.", remedy)
@@ -167,7 +168,8 @@ def _notifications(facts: Facts, masks: Masks) -> Iterator[Finding]:
     failures, sent, muted = facts.notifier
     if not failures:
         yield Finding("notify", "note", "Off: notifications.desktop is false, and there is no command.")
-    for channel in ("desktop", "command"):
+    channels: tuple[Channel, ...] = ("desktop", "command")
+    for channel in channels:
         here, in_daemon = failures.get(channel), _reported(facts, channel).removeprefix("not notified: ")
         name = "The desktop" if channel == "desktop" else "notifications.command"
         if (failure := here or in_daemon) and channel == "desktop":
@@ -187,6 +189,16 @@ def _notifications(facts: Facts, masks: Masks) -> Iterator[Finding]:
             yield Finding("notify", "ok", f"{name} took a test notification. {hint}".rstrip())
         elif here is not None:
             yield Finding("notify", "ok", f"{name} is there; --notify sends a test.")
+    if "tmux" in failures:
+        yield Finding("notify", "ok", "There is no desktop, so tmux took the test notification.")
+    if failure := failures.get("push") or _reported(facts, "push").removeprefix("not notified: "):
+        when = "" if failures.get("push") else ", when the daemon last tried"
+        yield Finding(
+            "notify", "broken" if failures.get("push") else "warning", f"notifications.push: {failure}{when}."
+        )
+    elif "push" in failures:
+        result = "took a test notification" if sent else "can be used; --notify sends a test"
+        yield Finding("notify", "ok", f"The push addresses {result}.")
     if muted > 0:
         yield Finding("notify", "note", f"All are muted for another {span(muted)}.", "ctxwatchd mute --off")
 

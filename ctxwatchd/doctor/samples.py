@@ -69,7 +69,7 @@ def _sample(agent: Agent, found: Found, settings: Settings, store: StoredStates)
     reader = Reader(agent, Path(found.path), settings)
     if row := store.load(found.path):
         reader.restore(row.state)
-    session, view, _, modified, _ = survey_to_end(reader, settings)
+    session, view, _, modified, *_ = survey_to_end(reader, settings)
     if session.is_subagent or settings.excludes(view.project):
         return []
     is_session = bool(session.turns or session.gauge.requests)

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from ctxwatchd.agents.common.processes import ancestors
+from ctxwatchd.agents.common.processes import ancestors, calling_program, is_running
 from ctxwatchd.notes import shelf as shelves
 from ctxwatchd.notes.index import Shelf, offered_until, take_back_offer
 from ctxwatchd.notes.render.note import render_for_summariser, render_reminder
@@ -41,11 +41,14 @@ def waiting_note(project: str | None, own_id: str, *, after_clear: bool) -> tupl
     for candidate in surveyed + outlived:
         entry, alone = candidate.entry, Shelf(entries={candidate.key: candidate.entry})
         decliners = [survey.view.id for survey in surveys if survey.session.thread.declined == entry.id]
+        has_spoken = any(survey.view.id == entry.receiver for survey in surveys)
+        if entry.offered and entry.receiver_pid and not (has_spoken or is_running(entry.receiver_pid)):
+            decliners.append(entry.receiver)  # it was closed before any prompt
         for decliner in decliners:
             take_back_offer(alone, entry.id, decliner)
         if entry.id == own_id or offered_until(entry, shelf) < now or not _is_wanted(candidate, after_clear):
             continue
-        if _claim(candidate, decliners, now):
+        if _claim(candidate, own_id, decliners, now):
             facts = {"stopped": _STOPPED[entry.cut_off_by], "age": span(now - entry.active), "task": entry.task}
             return _BACKGROUND.format(**facts) + candidate.note(), _SHOWN.format(**facts)
     return "", ""
@@ -81,7 +84,7 @@ def _is_wanted(candidate: Candidate, after_clear: bool) -> bool:
     return survey.last_pid in ancestors() if survey.last_pid else survey.view.phase == "overflowed"
 
 
-def _claim(candidate: Candidate, decliners: list[str], now: float) -> bool:
+def _claim(candidate: Candidate, own_id: str, decliners: list[str], now: float) -> bool:
     """True for exactly one of the agents that start."""
     if candidate.survey:
         take_snapshot(candidate.survey, {"note"}, now)
@@ -91,7 +94,7 @@ def _claim(candidate: Candidate, decliners: list[str], now: float) -> bool:
         entry = shelf.entries.get(candidate.key)
         if entry is None or entry.offered:
             return False
-        entry.offered = True
+        entry.offered, entry.receiver, entry.receiver_pid = True, own_id, calling_program()
     if candidate.survey:
         take_snapshot(candidate.survey, {"memory"}, now, handoff="passed to a new session")
     return True

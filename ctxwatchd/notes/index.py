@@ -26,6 +26,7 @@ STOPPED: tuple[Need, ...] = ("stalled", "ended", "crashed", "cut off")
 PASSED_ON: tuple[Need, ...] = ("crashed", "cut off")  # by the start hook
 
 _MAX_LISTED = 6
+_PASSING_LIMIT_SECONDS = 300  # one that ends so soon is an error like any other
 _UNKNOWN_LIMIT_SECONDS = 5 * 3600  # the shortest period of the common plans
 _MAX_DECLINED = 3  # after so many, nobody seems to want it
 _LINE_CHARS = 130
@@ -52,6 +53,8 @@ class NoteEntry(Struct, forbid_unknown_fields=True, kw_only=True):
     unlisted: bool = False  # kept in the state directory only
     offer_until: float = 0.0  # until when the start hook may pass it on
     offered: bool = False
+    receiver: str = ""  # the session that the hook gave it to
+    receiver_pid: int = 0
     declined_by: list[str] = field(default_factory=list)  # sessions that were given it, and did something else
     handed_off: int = -1  # the turn in which `save` was last run; until the next, the work counts as unfinished
     export: str = ""
@@ -62,8 +65,9 @@ class NoteEntry(Struct, forbid_unknown_fields=True, kw_only=True):
         self.unfinished = view.unfinished or self.handed_off == view.turns
         self.cut_off_by = view.needs if view.needs in HANDOFFS else ""
         self.retired |= bool(view.continued_by)
-        if view.needs == "limit":
-            self.offer_until = epoch_of(view.resets_at or "") or modified + _UNKNOWN_LIMIT_SECONDS
+        resets_at = epoch_of(view.resets_at or "")
+        if view.needs == "limit" and not 0 <= resets_at - modified < _PASSING_LIMIT_SECONDS:
+            self.offer_until = resets_at or modified + _UNKNOWN_LIMIT_SECONDS
         else:
             self.offer_until = modified + inject_minutes * 60 if view.state == "crashed" or self.cut_off_by else 0.0
 

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from ctxwatchd.notes.sections import (
     ACCOUNT_LABEL,
+    ALL_DONE,
     ANSWERING,
     CARRY_ON,
     EARLIER_TODOS,
@@ -31,6 +32,7 @@ _FOLDER = re.compile(r"^- Session: .*? in `(/[^`\n]*+)`", re.MULTILINE)
 _ID = re.compile(
     r"(?m)^- Session id: `([^`\n]{1,120})`|^- [^\n]{0,60}transcript: `[^`\n]*?([\da-f-]{36})[\w./]{0,20}`$"
 )
+_CUT = re.compile(r"\((?:(\d{1,6}) more items?,|the rest is) at (line \d{1,9} of session [\w.-]{1,120})\)")
 _TODOS = ("- [ ] ", "- [>] ", f"- {EARLIER_TODOS}")
 _OUR_WORDS = (CARRY_ON, "Background from ctxwatchd")
 _PASSING = (
@@ -48,6 +50,8 @@ class Said(Struct):
     occasion: Occasion = "request"
     context: str = ""
     pasted: str = ""
+    cut_items: int = 0
+    rest_at: str = ""  # the line and the session in which it stands whole
 
 
 class Handover(Struct):
@@ -57,6 +61,7 @@ class Handover(Struct):
     passages: dict[Topic, str] = field(default_factory=dict)  # the rest, a line for each item
     title: str = ""
     session: str = ""  # its id
+    is_open: bool = True  # its work was not finished
     own_words: str = ""  # what the user typed around the note
 
 
@@ -68,7 +73,7 @@ def read_handover(prompt: str) -> Handover | None:
     # In the next note, "the transcript" would be another.
     items, after = _items(rest.replace(" of the transcript)", f" of session {session})") if session else rest)
     words = "\n".join(line for line in f"{before}\n{after}".split("\n") if not _is_ours(line))
-    handover = Handover(own_words=words.partition(TITLE)[0].strip(), session=session)
+    handover = Handover(own_words=words.partition(TITLE)[0].strip(), session=session, is_open=ALL_DONE not in rest)
     for section, first, below in items:
         user = _USER.fullmatch(first)
         if section == Section.EARLIER or (user and user[1] == _FIRST_REQUEST):
@@ -114,6 +119,8 @@ def _said(text: str, below: list[str]) -> Said:
         if part.startswith((ANSWERING, REFUSING)):
             said.context = part.partition(": ")[2]
             said.occasion = "refusal" if part.startswith(REFUSING) else said.occasion
+        elif cut := _CUT.fullmatch(part):
+            said.cut_items, said.rest_at = int(cut[1] or 0), cut[2]
         elif part.startswith(PASTED):
             said.pasted = part.removeprefix(PASTED)
         else:

@@ -3,13 +3,15 @@
 from contextlib import suppress
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ctxwatchd.errors import UserError
 from ctxwatchd.notes import shelf as shelves
 from ctxwatchd.notes.index import STOPPED, NoteEntry, Shelf, need_of
 from ctxwatchd.notes.publish import publish
 from ctxwatchd.notes.render.moved import render_moved, with_moved
 from ctxwatchd.notes.render.note import NOTE_CHARS
-from ctxwatchd.notes.save import note_text, take_snapshot
+from ctxwatchd.notes.save import edited_files, note_text, take_snapshot
 from ctxwatchd.notes.sections import CARRY_ON
 from ctxwatchd.project.documents import read_text
 from ctxwatchd.project.worktree import history_since, look_at
@@ -36,11 +38,15 @@ class Candidate(NamedTuple):
 
     def note(self, *, titled: bool = False) -> str:
         """With what has moved in the repository since. `titled` adds a first line that names the task."""
-        then, now = shelves.recorded_worktree(self.project, self.key), look_at(self.project)
+        then = shelves.recorded_worktree(self.project, self.key)
+        now = look_at(
+            self.project, {*(then.changed if then else ()), *(edited_files(self.survey) if self.survey else ())}
+        )
         moved = self._moved(then, now) if now else ""
         title = f"{CARRY_ON}{self.entry.task}\n\n" * bool(titled and self.entry.task)
         if self.survey:
-            worktree = then if then and then.steps == self.survey.session.steps else now
+            is_current = then and then.steps == self.survey.session.steps
+            worktree = then if is_current else now and replace(now, branch=self.survey.view.branch or now.branch)
             text = note_text(self.survey, self.entry, worktree, NOTE_CHARS - len(title + moved))
         elif not (text := read_text(shelves.note_path(self.project, self.key)) or ""):
             raise UserError(f"neither the transcript nor the note of {self.entry.id} is left")

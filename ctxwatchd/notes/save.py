@@ -21,7 +21,7 @@ from ctxwatchd.project.documents import Copy, add_to_journal, archive_tasks, doc
 from ctxwatchd.project.worktree import look_at
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import Survey
-from ctxwatchd.session.worktree import Worktree
+from ctxwatchd.session.worktree import Worktree, inside
 from ctxwatchd.storage.files import write_private
 from ctxwatchd.storage.layout import INBOX, QUICK_NOTE, WORKTREE, session_file
 from ctxwatchd.storage.paths import project_folder, session_key
@@ -121,6 +121,11 @@ def export_dialogue(survey: Survey, now: float) -> list[Copy]:
         return keep_document(view.project, "export", dialogue.render(view), settings, file=name)
 
 
+def edited_files(survey: Survey) -> list[str]:
+    """As git would name them."""
+    return [inside(survey.view.project or "", survey.session.cwd, path) for path in survey.session.ledger.work.files]
+
+
 def _worktree(survey: Survey, *, look: bool, again: bool) -> Worktree | None:
     """As git saw it after the session's last step. A later look would take in what others have done since."""
     view, steps = survey.view, survey.session.steps
@@ -128,7 +133,11 @@ def _worktree(survey: Survey, *, look: bool, again: bool) -> Worktree | None:
     known = shelves.recorded_worktree(view.project, key)
     is_current = known is not None and known.steps == steps
     # A call that was in flight at the last look may have changed files since.
-    if look and (again or not is_current or survey.session.open_calls) and (found := look_at(view.project)):
+    if (
+        look
+        and (again or not is_current or survey.session.open_calls)
+        and (found := look_at(view.project, edited_files(survey)))
+    ):
         found.steps = steps
         shelves.WORKTREE_FORMAT.write(shelves.session_folder(view.project, key) / WORKTREE, found)
         return found

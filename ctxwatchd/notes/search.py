@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ctxwatchd import events as ev
 from ctxwatchd.agents.base import Agent
+from ctxwatchd.notes.readback import read_handover
 from ctxwatchd.notes.sections import TITLE
 from ctxwatchd.reading.heads import Head
 from ctxwatchd.shell import output
@@ -22,10 +23,10 @@ RESULT_CHARS = 3_000
 MESSAGE_CHARS = 200_000
 
 _MAX_HITS = 8
-_KEPT = 3 * _MAX_HITS  # of a transcript; some turn out to be repeats, or to match only a secret
+_KEPT = 3 * _MAX_HITS  # of a transcript; some turn out to match only a secret
 _EXCERPT_CHARS = 320
 _CONTEXT_LINES = 4  # before a match, for the decoder to know the call that a result answers
-_CONTEXT_BYTES = 8_000
+_CONTEXT_BYTES = 100_000
 _EARLIER_SESSION = re.compile(rb"- Session id: `([\w.-]{1,120})`")
 _WEIGHTS = {"user": 3, "agent": 2, "error": 2, "command": 1, "summary": 0}
 
@@ -61,21 +62,22 @@ class Query:
 
 def search(query: Query, heads: Sequence[Head]) -> str:
     """`heads[0]` is the session to start from. Those whose notes it received come next, then the rest in order."""
-    waiting, total = list(heads), 0
-    entries: dict[str, str] = {}  # by excerpt, since forks repeat their history
-    while waiting and len(entries) < _MAX_HITS:
+    waiting, thread, total = list(heads), {heads[0].id}, 0
+    found: dict[str, tuple[tuple[bool, int, int], str]] = {}  # by excerpt, since forks repeat their history
+    while waiting and (len(found) < _MAX_HITS or waiting[0].id in thread):
         head = waiting.pop(0)
         with suppress(OSError):
             hits, count, earlier = _hits_in(head, query)
-            waiting.sort(key=lambda other: other.id not in earlier)
+            thread |= earlier if head.id in thread else set()
+            waiting.sort(key=lambda other: other.id not in thread)
             excerpts = [(hit, _excerpt(hit.text, query)) for hit in hits]
             total += count - sum(not text for _, text in excerpts)
-            for hit, text in excerpts:
-                if text:
-                    entries.setdefault(text, f"{short_id(head.id)}, line {hit.line}, {hit.author}:\n  {text}\n")
-    if not entries:
+            for hit, text in (pair for pair in excerpts if pair[1]):
+                entry = f"{short_id(head.id)}, line {hit.line}, {hit.author}:\n  {text}\n"
+                found.setdefault(text, ((head.id not in thread, -hit.weight, len(found)), entry))
+    if not found:
         return ""
-    shown = list(entries.values())[:_MAX_HITS]
+    shown = [entry for _, entry in sorted(found.values())[:_MAX_HITS]]
     while len(text := "".join(shown) + _last_line(total - len(shown), len(waiting))) > RESULT_CHARS:
         shown.pop()
     return text
@@ -96,7 +98,7 @@ def message_at(head: Head, line: int) -> str:
 def _hits_in(head: Head, query: Query) -> tuple[list[Hit], int, set[str]]:
     """The best and newest, how many there are, and the sessions whose notes it holds."""
     decoder, count, earlier = head.agent.decoder(), 0, set()
-    best: list[Hit] = []
+    best: dict[str, Hit] = {}  # by text, so that a repeated command takes one place
     for first, lines in _batches(head.agent, head.path):
         fed = 0
         calls: dict[str, ev.ToolCall] = {}
@@ -112,17 +114,19 @@ def _hits_in(head: Head, query: Query) -> tuple[list[Hit], int, set[str]]:
             for event in events:
                 if found := _searched(event, calls, query):
                     count += 1
-                    hit = Hit(found[0], first + index, *found[1])
-                    (heapq.heappush if len(best) < _KEPT else heapq.heappushpop)(best, hit)
-    return sorted(best, reverse=True), count, earlier
+                    best[found[1].text] = Hit(found[0], first + index, *found[1])
+        best = {hit.text: hit for hit in heapq.nlargest(_KEPT, best.values())}
+    return list(best.values()), count, earlier
 
 
 def _searched(event: ev.Event, calls: dict[str, ev.ToolCall], query: Query) -> tuple[int, Passage] | None:
     passage = _passage(event)
-    if not passage or not query.is_in(lowered := passage.text.lower()) or TITLE in passage.text:
+    if passage and TITLE in passage.text and (handover := read_handover(passage.text)):
+        passage = Passage(passage.author, handover.own_words)  # a note only repeats another transcript
+    if not passage or not query.is_in(lowered := passage.text.lower()):
         return None
     call = event if isinstance(event, ev.ToolCall) else calls.get(getattr(event, "call_id", ""))
-    if call and call.kind == "shell" and "ctxwatchd" in call.target and read_command(call.target).ours:
+    if call and call.kind == "shell" and "ctxwatchd" in call.target and not read_command(call.target).runs:
         return None  # or a search would find itself
     if passage.author == "output":
         # A pipe hides a failure's status. What a program merely printed, such as a file, is better read afresh.
@@ -141,6 +145,8 @@ def _passage(event: ev.Event) -> Passage | None:
             return Passage("user", event.text)
         case ev.Reply(thinking=False) | ev.Plan() if event.text:
             return Passage("agent", event.text)
+        case ev.Plan() if event.tasks:
+            return Passage("agent", "; ".join(todo.text for todo in event.tasks))
         case ev.Summary():
             return Passage("summary", event.text)
         case ev.ToolCall() if event.target:

@@ -7,6 +7,7 @@ TITLE = "# Crash Context — "
 ACCOUNT_LABEL = "Saved by hand at "
 CARRY_ON = "Carry on: "  # opens a planned handoff, so that the next agent's list of threads shows its subject
 EARLIER_TODOS = "Earlier task list"
+ALL_DONE = "Ask the user what is next."
 SUBJECT = "About: "
 # What stands below a message of the user's.
 ANSWERING, REFUSING, PASTED, REFERRING = "In answer to the agent: ", "Turning down: ", "Pasted: ", "The agent's list:"

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from zlib import crc32
@@ -31,11 +32,12 @@ _COMMIT_ID = re.compile(r"[0-9a-f]{40,64}")
 _slow: dict[str, float] = {}
 
 
-def look_at(project: str | None) -> Worktree | None:
+def look_at(project: str | None, asking: Collection[str]) -> Worktree | None:
+    """`asking` are files as git would name them. Of these it also tells which git follows at all."""
     if not project or time.monotonic() < _slow.get(project, 0.0):
         return None
     began = time.monotonic()
-    found = within(PATIENCE_SECONDS, lambda: _worktree(project))
+    found = within(PATIENCE_SECONDS, lambda: _worktree(project, asking))
     if time.monotonic() - began >= PATIENCE_SECONDS:
         _slow[project] = began + _SLOW_SECONDS
     return found
@@ -50,7 +52,7 @@ def history_since(now: Worktree, head: str, since: float) -> History:
     )
 
 
-def _worktree(project: str) -> Worktree | None:
+def _worktree(project: str, asking: Collection[str]) -> Worktree | None:
     if not os.path.lexists(os.path.join(project, ".git")) or (settings := _without_filters(project)) is None:
         return None
     if (status := run_git(project, _STATUS, PATIENCE_SECONDS, settings)) is None:
@@ -59,12 +61,19 @@ def _worktree(project: str) -> Worktree | None:
     facts = dict(entry[2:].partition(" ")[::2] for entry in entries if entry.startswith("# "))
     paths = [entry.split(" ", skip)[-1] for entry in entries if (skip := _FIELDS_BEFORE_PATH.get(entry[:1]))]
     head, branch = facts.get("branch.oid", ""), facts.get("branch.head", "")
+    is_whole = len(paths) <= _MAX_FILES and len(status) < MAX_OUTPUT_BYTES // 2
+    others = [
+        path for path in asking if is_whole and path and path not in paths and os.path.lexists(f"{project}/{path}")
+    ]
+    tracked = _tracked(project, others) if others else set()
     return Worktree(
         root=project,
         branch="" if branch == "(detached)" else label(branch),
         head=head if _COMMIT_ID.fullmatch(head) else "",
         changed={label(path, _PATH_CHARS): _fingerprint(Path(project, path)) for path in paths[:_MAX_FILES]},
-        is_whole=len(paths) <= _MAX_FILES and len(status) < MAX_OUTPUT_BYTES // 2,
+        is_whole=is_whole,
+        clean=[path for path in others if path in tracked],
+        unseen=[path for path in others if path not in tracked],
         stashes=_listed(project, "--walk-reflogs", "--ignore-missing", "refs/stash") if _may_stash(project) else {},
         seen=time.time(),
     )
@@ -79,6 +88,11 @@ def _without_filters(project: str) -> list[str] | None:
     if any("=" in name for name in filters):
         return None
     return [f"{name}.{setting}" for name in filters for setting in ("clean=", "process=", "required=false")]
+
+
+def _tracked(project: str, paths: list[str]) -> set[str]:
+    listed = run_git(project, ("--literal-pathspecs", "ls-files", "-z", "--", *paths), PATIENCE_SECONDS)
+    return set((listed or "").split("\0"))
 
 
 def _may_stash(project: str) -> bool:

@@ -66,11 +66,14 @@ def _shelf(project: str) -> "dict[str, Any]":
 def _may_have_stopped(call: HookCall, project: str, shelf: "dict[str, Any]", now: float) -> bool:
     if any(until > now and session != call.session_id for session, until in shelf.get("offers", {}).items()):
         return True
+    notes = shelf.get("entries", {}).values()
+    lent = (note for note in notes if note.get("receiver_pid") and note["offer_until"] > now and not note["retired"])
+    if any(note["offered"] and not is_alive(note["receiver_pid"]) for note in lent):
+        return True
     status: dict[str, Any] = parsed(read_bytes(STATUS))
     if not is_alive(status.get("pid")):
         return _has_recent_neighbour(call.transcript_path, now)
     # The daemon looks once a second, and a new agent can start sooner than that.
-    notes = shelf.get("entries", {}).values()
     shelved = {note.get("id") for note in notes if note.get("state") == "crashed" or note.get("cut_off_by")}
     return any(
         session["state"] == "crashed"

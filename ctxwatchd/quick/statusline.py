@@ -4,8 +4,8 @@ import os
 import sys
 
 from ctxwatchd.quick.state import as_object, is_alive, parsed, read_bytes
-from ctxwatchd.quick.windows import record_window, told_window
-from ctxwatchd.storage.layout import PROMPT, STATUS
+from ctxwatchd.quick.windows import record_quota, record_window, told_window
+from ctxwatchd.storage.layout import PROMPT, STATUS, TALLY
 from ctxwatchd.text.figures import counted, short_tokens
 
 _USAGE_ERROR = 64
@@ -18,11 +18,15 @@ _COUNTED = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tok
 
 
 def main(arguments: list[str]) -> int:
-    if arguments and (len(arguments) != 2 or arguments[0] != "--tmux"):
-        sys.stderr.write("Usage: ctxwatchd statusline [--tmux FOLDER]\nTry 'ctxwatchd statusline --help' for help.\n")
+    if arguments not in ([], ["--all"]) and (len(arguments) != 2 or arguments[0] != "--tmux"):
+        sys.stderr.write(
+            "Usage: ctxwatchd statusline [--tmux FOLDER | --all]\nTry 'ctxwatchd statusline --help' for help.\n"
+        )
         return _USAGE_ERROR
     try:
-        line = _tmux_line(arguments[1]) if arguments else _agent_line(_payload())
+        line = (
+            _tally() if arguments == ["--all"] else _tmux_line(arguments[1]) if arguments else _agent_line(_payload())
+        )
         os.write(1, f"{line}\n".encode())
     except Exception:  # a status line that cannot be drawn is blank; an error would be shown in its place
         return 0
@@ -40,6 +44,7 @@ def _agent_line(payload: dict[str, object]) -> str:
     if not payload:
         return ""
     record_window(payload)
+    record_quota(payload)
     status = parsed(read_bytes(STATUS))
     running, sessions = is_alive(status.get("pid")), status.get("sessions")
     known = map(as_object, sessions) if running and isinstance(sessions, list) else iter(())
@@ -78,10 +83,20 @@ def _agents_figures(payload: dict[str, object]) -> str:
     )
 
 
-def _tmux_line(folder: str) -> str:
+def _prompt_lines() -> list[str] | None:
+    """None if the daemon is gone."""
     header, *lines = os.fsdecode(read_bytes(PROMPT)).split("\n")
     pid = header.removeprefix("ctxwatchd 1 ")
-    if not (folder and pid.isdecimal() and is_alive(int(pid))):
+    return lines if pid.isdecimal() and is_alive(int(pid)) else None
+
+
+def _tally() -> str:
+    line = read_bytes(TALLY).strip()
+    return line.decode() if line.replace(b" ", b"").isalnum() and _prompt_lines() is not None else ""
+
+
+def _tmux_line(folder: str) -> str:
+    if not (folder and (lines := _prompt_lines())):
         return ""
     here = os.path.realpath(folder).rstrip("/") + "/"
     for line in filter(None, lines):

@@ -1,13 +1,14 @@
-"""Passes the context window that an agent tells a hook or the status line on to the gauge."""
+"""Passes what an agent tells a hook or the status line on to the daemon: its window, and its quota."""
 
 import os
 
-from ctxwatchd.storage.layout import WINDOWS, session_file
+from ctxwatchd.storage.layout import QUOTA_SUFFIX, WINDOWS, session_file
 
 # Outside these, a figure is a fault and not a window.
 _MIN_TOKENS = 1_000
 _MAX_TOKENS = 100_000_000
 _MAX_MODEL_CHARS = 200
+_NEARLY_USED = 90
 
 
 def record_window(payload: object) -> None:
@@ -25,6 +26,27 @@ def record_window(payload: object) -> None:
     # Hooks are not told the model. They keep the status line's entry, or the two would keep overwriting each other.
     if stored != content and (model or not stored.startswith(content)):
         _replace(path, content)
+
+
+def record_quota(payload: dict[str, object]) -> None:
+    """Stores "<percent> <time of the reset>" while an allowance is nearly or wholly used. Never raises."""
+    path, periods = session_file(WINDOWS, f"{payload.get('session_id')}{QUOTA_SUFFIX}"), payload.get("rate_limits")
+    if not (path and isinstance(periods, dict)):
+        return
+    used = [
+        (_whole(one.get("used_percentage")), _whole(one.get("resets_at")))
+        for one in periods.values()
+        if isinstance(one, dict)
+    ]
+    percent, resets_at = max(used, default=(0, 0))
+    # In tens, since each change makes the daemon look at its sessions again.
+    content = f"{min(percent, 100) // 10 * 10} {resets_at}".encode() if percent >= _NEARLY_USED else b""
+    if _stored(path) != content:
+        _replace(path, content)
+
+
+def _whole(value: object) -> int:
+    return int(value) if isinstance(value, int | float) and 0 < value < 1e10 else 0
 
 
 def told_window(payload: dict[str, object]) -> int | None:

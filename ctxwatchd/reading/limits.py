@@ -21,7 +21,7 @@ from ctxwatchd.session.capacity import (
 )
 from ctxwatchd.session.state import Session
 from ctxwatchd.settings.sections import GaugeSettings, ModelSize
-from ctxwatchd.storage.layout import LEARNED, WINDOWS, session_file
+from ctxwatchd.storage.layout import LEARNED, QUOTA_SUFFIX, WINDOWS, session_file
 from ctxwatchd.storage.paths import state_folder
 from ctxwatchd.storage.records import Format
 
@@ -119,4 +119,13 @@ def _told_window(session: Session) -> int | None:
             size, _, model = Path(path).read_text("utf-8").strip().partition(" ")
             if model.removesuffix("[1m]") in session.model:
                 return max(0, int(size))
+    return None
+
+
+def told_quota(session_id: str) -> tuple[float, float] | None:
+    """The share of the account's allowance that is used, and when it is renewed, if the status line was told of 90%."""
+    if path := session_file(WINDOWS, f"{session_id}{QUOTA_SUFFIX}"):
+        with suppress(OSError, ValueError), open(path, "rb") as file:
+            percent, resets_at = map(int, file.read(40).split())
+            return float(percent), float(resets_at)
     return None

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 from ctxwatchd.agents.base import Process
 from ctxwatchd.agents.registry import recognise
 from ctxwatchd.errors import UserError
-from ctxwatchd.reading.limits import capacity_of
+from ctxwatchd.reading.limits import capacity_of, told_quota
 from ctxwatchd.reading.place import Place, place_of
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.session.activity import state_of
-from ctxwatchd.session.needs import NO_NEEDS, needs_of, signs_of
+from ctxwatchd.session.needs import NO_NEEDS, Needs, Signs, needs_of, signs_of
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.threads import Link, links
 from ctxwatchd.session.view import Circumstances, View, view_of, with_needs
@@ -32,6 +32,8 @@ class Survey(NamedTuple):
     settings: Settings  # with the project's overrides
     modified: float = 0.0  # when the transcript last changed
     last_pid: int = 0  # of the process that served it, whether or not it still does
+    signs: Signs = Signs()
+    needs: Needs = NO_NEEDS
 
 
 def survey(
@@ -39,18 +41,22 @@ def survey(
 ) -> Survey:
     session, agent = reader.session, reader.agent
     settings = settings.for_project(place.project)
+    state, signs = state_of(session.phase, process.state, now - modified, settings.sessions), signs_of(session)
+    if told := told_quota(session.id):
+        signs.quota, signs.resets_at = told[0], signs.resets_at or told[1] * (told[0] >= 100 and told[1] > signs.at)
+    needs = needs_of(signs, state, process, modified, now, settings.sessions)
     around = Circumstances(
         transcript=str(reader.path).encode("utf-8", "replace").decode(),
         project=place.project,
         capacity=capacity_of(agent, reader.path, session, place.preferred_model, settings.gauge),
-        state=state_of(session.phase, process.state, now - modified, settings.sessions),
+        state=state,
         modified=iso_time(modified),
         partial=reader.cursor.partial,
         reports_usage=agent.reports_usage,
         pid=process.running_pid,
-        needs=needs_of(signs_of(session), modified, now),
+        needs=needs,
     )
-    return Survey(session, view_of(session, around, settings), settings, modified, process.pid)
+    return Survey(session, view_of(session, around, settings), settings, modified, process.pid, signs, needs)
 
 
 def linked(surveys: list[Survey]) -> list[Survey]:

@@ -17,6 +17,9 @@ Phase: TypeAlias = Literal[
     "closed",
 ]
 
+# What a client says of itself; empty if it says nothing.
+Doing: TypeAlias = Literal["", "busy", "idle", "permission", "answer"]
+
 _REPLY_SETTLES_SECONDS = 60
 
 
@@ -25,7 +28,7 @@ def state_of(phase: Phase, process: str, silent_seconds: float, rules: Sessions)
         return "crashed"
     if phase == "closed" or process == "exited":
         return "ended"
-    if silent_seconds >= rules.ended_minutes * 60:
+    if silent_seconds >= rules.ended_minutes * 60 and process != "running":
         return "ended"
     if phase == "working":
         return "stalled" if silent_seconds >= rules.stalled_minutes * 60 else "working"

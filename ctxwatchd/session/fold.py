@@ -130,7 +130,7 @@ class Fold:
     def _prompt(self, prompt: ev.Prompt) -> None:
         if self.session.phase == "replied":
             self.session.marks_turn_ends = False
-        self.session.interrupted = False
+        self.session.interrupted, self.session.attended, self.session.approval = False, self._at.time, ""
         self._at.turn = self.session.turns = self.session.turns + 1
         self.session.phase, self.session.cut_short = "working", False
         self._worked()
@@ -171,6 +171,9 @@ class Fold:
             observer.on_injected(self._at)
         if injected.from_hook and is_note(injected.text):
             self._note(injected.text, asked=False)
+
+    def _approval(self, approval: ev.Approval) -> None:
+        self.session.approval = approval.state
 
     def _quota(self, quota: ev.Quota) -> None:
         self.session.quota, self.session.resets_at = quota.percent, quota.resets_at * (0 < quota.resets_at < 1e10)
@@ -254,6 +257,10 @@ class Fold:
                 session.ledger.on_result(call, result, Verdict(), at)
             return
         self._gauge.appended += self._size(result.text, result.images)
+        if not session.open_calls:
+            session.approval = ""
+        if result.user_text or (call and call.kind == "ask"):
+            session.attended = at.time
         if session.phase in ("asking", "replied"):
             session.phase = "working"
         job = self._failures.jobs.of_result(call, result, result.job[:_MAX_ID_CHARS])
@@ -271,7 +278,7 @@ class Fold:
             self._detectors.on_result(call, result, verdict, self._failures, at)
         for observer in self._observers:
             observer.on_result(call, result, verdict, at)
-        if "ctxwatchd" in call.command_line and call.command.ours == "resume" and is_note(result.text):
+        if "ctxwatchd" in call.command_line and call.command.prints_a_note and is_note(result.text):
             self._note(result.text, asked=True)
         elif call.edits:
             self._follow_thread()
@@ -296,14 +303,14 @@ class Fold:
         if not (end.interrupted or end.error):
             self.session.open_calls = {key: call for key, call in self.session.open_calls.items() if call.subagent}
         if end.error:
-            self._cut_short(end.error[:_MAX_TARGET_CHARS])
+            self._cut_short(end.error[:_MAX_TARGET_CHARS], end.is_limit)
             end = replace(end, error=one_line(self._at.quote(end.error, _MAX_TASK_CHARS)) or "error")
         for observer in self._observers:
             observer.on_turn_end(end, self._at)
 
-    def _cut_short(self, error: str) -> None:
+    def _cut_short(self, error: str, says_limit: bool) -> None:
         session = self.session
-        session.cut_short, session.limited, session.stopped = True, is_limit(error), self._at.time
+        session.cut_short, session.limited, session.stopped = True, says_limit or is_limit(error), self._at.time
         recorded = session.resets_at * (session.quota >= 100)
         session.resets_at = recorded or reset_time(error, epoch_of(self._at.time))
 
@@ -355,6 +362,7 @@ class Fold:
         ev.Reply: _reply,
         ev.Usage: _usage,
         ev.Quota: _quota,
+        ev.Approval: _approval,
         ev.ToolCall: _call,
         ev.ToolResult: _result,
         ev.Plan: _plan,

@@ -5,8 +5,9 @@ from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
 
 _LIMIT = re.compile(
-    r"(?i)(?:usage|rate|session|weekly|daily|hour|spend(?:ing)?|your)[ _-]limit|out of (?:extra )?(?:usage|credits)"
-    r"|quota|resource.exhausted|credit balance|too many requests|(?:error|status|code)\W{1,3}429"
+    r"(?i)(?:usage|rate|session|weekly|daily|hour|spend(?:ing)?|your(?: \w{1,20})?)[ _-]limit|limit reached"
+    r"|out of (?:extra )?(?:usage|credits)|quota(?![a-z])"
+    r"|resource.exhausted|credit balance|too many requests|(?:error|status|code)\W{1,3}429"
 )
 _EPOCH = re.compile(r"limit reached\|(\d{10})\b")
 _CLOCK = re.compile(

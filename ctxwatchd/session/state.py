@@ -48,7 +48,9 @@ class Session(Struct):
     edits: int = 0  # calls that changed a file
     cut_short: bool = False  # the last turn ended on an API error, such as a usage limit
     limited: bool = False  # that error was a usage limit
-    stopped: str = ""  # when the last turn ended
+    approval: str = ""  # as in `events.Approval`
+    attended: str = ""  # when the user last typed or answered
+    stopped: str = ""  # when that error came
     quota: float = 0.0  # the percentage used of the account's allowance, where the agent records it
     resets_at: float = 0.0  # when a limit that was reached ends, in seconds since the epoch
     interrupted: bool = False  # the user stopped the last turn

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ctxwatchd.text.times import epoch_of
 
-_COARSE_SECONDS = 1  # a file system's clock lags behind a program's
+_COARSE_SECONDS = 2  # the clocks of programs and of a file system do not quite agree
 
 
 class Thread(Struct):
@@ -37,7 +37,7 @@ def links(threads: Iterable[tuple[str, Thread]], born: Callable[[str], float]) -
     for family in (family for root, family in families.items() if root and len(family) > 1):
         family.sort(key=lambda own: (known[own].opened, born(own)))
         for parent, child in pairwise(family):
-            parents[child] = parent, max(epoch_of(known[child].opened), born(child) + _COARSE_SECONDS)
+            parents[child] = parent, max(epoch_of(known[child].opened), born(child))
     found = {child: Link(parent) for child, (parent, _) in parents.items()}
     for child, (parent, since) in sorted(parents.items(), key=lambda pair: pair[1][1]):
         if parent in known and _has_rested(known[parent], known[child], since):
@@ -49,4 +49,6 @@ def _has_rested(parent: Thread, child: Thread, since: float) -> bool:
     if not (parent.worked and child.worked):  # an agent that records no times
         return True
     worked = epoch_of(parent.worked)
-    return worked <= since and (worked < epoch_of(child.worked) or not parent.root or parent.root != child.root)
+    return worked <= since + _COARSE_SECONDS and (
+        worked < epoch_of(child.worked) or not parent.root or parent.root != child.root
+    )

@@ -65,7 +65,11 @@ class View(Struct, frozen=True, kw_only=True):
     alerts: tuple[Alert, ...]
     needs: Need | None = None
     needs_since: str | None = None
+    needs_detail: str = ""
+    needs_inferred: bool = False
     resets_at: str | None = None
+    dismissed: bool = False
+    turn_open: bool = False
     continues: str | None = None  # sessions' ids
     continued_by: str | None = None
     pid: int | None = None  # of the agent, while it is known to run
@@ -93,12 +97,14 @@ class Circumstances(Struct, frozen=True, kw_only=True):
 
 def with_needs(view: View, needs: Needs) -> View:
     """A session that another carries on needs nothing."""
-    what, since, resets_at = NO_NEEDS if view.continued_by else needs
+    needs = NO_NEEDS if view.continued_by else needs
     return replace(
         view,
-        needs=what,
-        needs_since=iso_time(since) if since else None,
-        resets_at=iso_time(resets_at) if resets_at else None,
+        needs=needs.what,
+        needs_since=iso_time(needs.since) if needs.since else None,
+        needs_detail=needs.detail,
+        needs_inferred=needs.inferred,
+        resets_at=iso_time(needs.resets_at) if needs.resets_at else None,
     )
 
 
@@ -129,7 +135,7 @@ def view_of(session: Session, around: Circumstances, settings: Settings) -> View
     basis = capacity.window if settings.gauge.basis == "window" else capacity.limit
     total, rate = gauge.total, gauge.tokens_per_turn
     percent = 100.0 if gauge.overflowed else round(100 * total / basis, 1)
-    open_tasks = len(session.ledger.open_tasks())
+    open_tasks, turn_open = len(session.ledger.open_tasks()), turn_of(session) == "open"
     view = View(
         id=session.id,
         agent=session.agent,
@@ -155,12 +161,13 @@ def view_of(session: Session, around: Circumstances, settings: Settings) -> View
         task=session.ledger.headline(),
         open_tasks=open_tasks,
         finished_tasks=len(session.ledger.finished_tasks()),
-        unfinished=turn_of(session) == "open" or session.cut_short or open_tasks > 0,
+        unfinished=turn_open or session.cut_short or open_tasks > 0 or session.ledger.notes.is_untouched,
         cut_short=session.cut_short,
         has_edited=session.has_edited,
         phase=session.phase,
         pid=around.pid,
         continues=session.thread.continues or None,
+        turn_open=turn_open,
         headless=session.headless,
         just_compacted=gauge.just_compacted and not gauge.is_reported,
         estimated_from=None if gauge.is_reported else gauge.method,

@@ -12,14 +12,11 @@ class Worktree(Struct, kw_only=True):
     head: str = ""  # empty before the first commit
     changed: dict[str, str] = field(default_factory=dict)  # or untracked; each with a stand-in for its content
     is_whole: bool = True  # whether `changed` lists them all
+    clean: list[str] = field(default_factory=list)  # of the files that were asked about, those that stand as in HEAD
+    unseen: list[str] = field(default_factory=list)  # and those that exist where git does not look
     stashes: dict[str, str] = field(default_factory=dict)  # id and subject, the newest first
     seen: float = 0.0
     steps: int = 0  # of the session at that moment
-
-    def inside(self, path: str, cwd: str) -> str:
-        """A path from the transcript as git names it; empty if it lies elsewhere."""
-        whole = posixpath.normpath(posixpath.join(cwd, path))
-        return whole.removeprefix(f"{self.root}/") if whole.startswith(f"{self.root}/") else ""
 
 
 class History(Struct):
@@ -28,3 +25,9 @@ class History(Struct):
     commits: list[str] = field(default_factory=list)  # id and subject, the newest first
     files: list[str] = field(default_factory=list)
     is_rewritten: bool = False  # the earlier HEAD is no ancestor of the present one
+
+
+def inside(root: str, cwd: str, path: str) -> str:
+    """A path from the transcript as git names it; empty if it lies elsewhere."""
+    whole = posixpath.normpath(posixpath.join(cwd, path))
+    return whole.removeprefix(f"{root}/") if whole.startswith(f"{root}/") else ""

@@ -25,13 +25,18 @@ def as_toml(settings: Settings) -> str:
             continue
         text += f"\n# {section.__doc__}\n[{name}]\n"
         for key, field in type(section).model_fields.items():
-            text += f"# {field.metadata[-1]}\n{key} = {_value(getattr(section, key))}\n"
+            text += f"# {field.metadata[-1]}\n{_line(key, getattr(section, key))}\n"
     text += _PROJECTS
     for pattern, table in settings.projects.items():
         for name, values in table.named().items():
             text += f"\n[projects.{_value(pattern)}.{name}]\n"
-            text += "".join(f"{key} = {_value(value)}\n" for key, value in values.items())
+            text += "".join(f"{_line(key, value)}\n" for key, value in values.items())
     return text
+
+
+def _line(key: str, value: Any) -> str:
+    """A push address holds a token, and this is printed."""
+    return f"# push: {len(value)} set, and not shown" if key == "push" and value else f"{key} = {_value(value)}"
 
 
 def _value(value: Any) -> str:

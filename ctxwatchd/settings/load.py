@@ -71,7 +71,8 @@ def _worded(error: ValidationError, path: Path) -> str:
     elif fault["type"] in ("model_type", "dict_type"):
         message = "should be a table"
     else:
-        message = f"{fault['msg'].removeprefix('Input ').replace('valid tuple', 'list')}, not {fault['input']!r:.60}"
+        message = fault["msg"].removeprefix("Input ").replace("valid tuple", "list")
+        message += "" if "push" in place else f", not {fault['input']!r:.60}"  # an address holds a token
     keys = (f'"{key}"' if number == 1 and place[0] == "projects" else key for number, key in enumerate(place))
     return f"{_source(place) or path}: {'.'.join(keys)}: {message}"
 

@@ -2,7 +2,7 @@
 
 from os.path import expanduser
 from pathlib import PurePosixPath
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -27,6 +27,8 @@ Count: TypeAlias = Annotated[int, Field(ge=1, le=1_000_000), _NUMBER]
 Repeats: TypeAlias = Annotated[int, Field(ge=2, le=1_000), _NUMBER]
 Quota: TypeAlias = Annotated[int, Field(ge=0), _NUMBER]
 Duration: TypeAlias = Annotated[float, Field(gt=0, le=1_000_000), _NUMBER]
+Delay: TypeAlias = Annotated[float, Field(ge=0, le=1_000_000), _NUMBER]
+Need: TypeAlias = Literal["permission", "answer", "limit", "error", "look", "review", "reset"]
 Tokens: TypeAlias = Annotated[int, Field(ge=0, le=1_000_000_000), _NUMBER]
 Folder: TypeAlias = Annotated[str, AfterValidator(expanduser)]
 Document: TypeAlias = Annotated[str, AfterValidator(_inside_the_project)]
@@ -138,21 +140,31 @@ class Sessions(Section):
     """When silence means something."""
 
     stalled_minutes: Annotated[Duration, "An open turn this silent is stalled."] = 10
-    ended_minutes: Annotated[Duration, "A session this silent has ended."] = 60
+    ended_minutes: Annotated[Duration, "A session this silent has ended, unless its agent is seen to run."] = 60
     recent_hours: Annotated[Duration, "Older transcripts are left alone until they change."] = 24
-    max_tracked: Annotated[Count, "Recent sessions followed at once; the oldest beyond this are left out."] = 500
+    max_tracked: Annotated[Count, "Recent sessions followed at once; beyond this, finished ones are left out."] = 500
 
 
 class Notifications(Section):
     """How you are told."""
 
     desktop: Annotated[bool, "Show desktop notifications."] = True
+    tmux: Annotated[bool, "Where the desktop cannot be reached, as over SSH, use tmux's message and bell."] = True
+    needs: Annotated[
+        tuple[Need, ...], 'What a stopped agent may call you for. "reset" is the end of a usage limit.'
+    ] = get_args(Need)
+    needs_after_seconds: Annotated[Delay, "How long a need must have lasted first."] = 60
     headless_limit: Annotated[
         Quota, "Desktop notifications in ten minutes for all scripted runs together (`claude -p`, `codex exec`)."
     ] = 3
     command: Annotated[
         tuple[str, ...], 'A program to run as well, given the event as JSON on stdin, such as ["~/bin/page-me"].'
     ] = ()
+    push: Annotated[
+        tuple[str, ...],
+        'Apprise addresses for a phone or a chat, such as ["ntfys://host/topic"]. Needs ctxwatchd[push].',
+    ] = ()
+    push_text: Annotated[bool, "Let those carry the task and other words from the transcript."] = False
 
 
 class Watch(Section):

@@ -19,6 +19,7 @@ _CAPTURED = re.compile(
 )
 _OLDER_STATE = re.compile(r"HEAD[~^]\S*+|[0-9a-f]{7,40}|(?:origin/)?(?:main|master)")
 _MESSAGE_OPTION = re.compile(r"-[a-z]{0,4}m|--message")
+_BESIDE_RESUME = {"ctxwatchd", "git", "ls", "pwd", "echo", "true", "head", "tail"}
 _STOPPING = {"down", "stop", "kill"}
 _COUNT = re.compile(r"\+?\d++")
 
@@ -67,6 +68,12 @@ class Command(Struct, gc=False):
     @property
     def waits(self) -> bool:
         return self.starts(programs.WAITING)
+
+    @property
+    def prints_a_note(self) -> bool:
+        """Whether it runs `ctxwatchd resume`, and nothing that could print a file in its place."""
+        others = {name.partition(" ")[0] for name in self.started} - programs.NEUTRAL - programs.WAITING
+        return self.ours == "resume" and others <= _BESIDE_RESUME
 
     @property
     def kills(self) -> bool:

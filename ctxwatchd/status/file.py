@@ -13,9 +13,10 @@ import ctxwatchd
 from ctxwatchd.errors import UserError
 from ctxwatchd.session.activity import LIVE_STATES
 from ctxwatchd.session.view import View
-from ctxwatchd.status.prompt_file import HEARTBEAT_SECONDS, render_prompt_file
+from ctxwatchd.status.dismissals import dismissals, with_dismissal
+from ctxwatchd.status.prompt_file import HEARTBEAT_SECONDS, render_prompt_file, render_tally
 from ctxwatchd.storage.files import make_private_folder, try_lock, write_private
-from ctxwatchd.storage.layout import LOCK, PROMPT, STATUS
+from ctxwatchd.storage.layout import LOCK, PROMPT, STATUS, TALLY
 from ctxwatchd.storage.paths import state_folder
 
 _LOCK_BYTES = 200
@@ -45,14 +46,16 @@ class StatusWriter:
         self._lock, self._lock_path = _take_lock(), str(self._folder / LOCK)
         self._failing = False
         self._inscribe("")
-        self._prompt = ""
+        self._prompt = self._tally = ""
         self._live = False
         self._beat = 0.0
 
     def write(self, views: Sequence[View], problems: Sequence[Problem]) -> None:
-        prompt = render_prompt_file(os.getpid(), views)
+        prompt, tally = render_prompt_file(os.getpid(), views), render_tally(views)
         status = msgspec.json.encode(Status(pid=os.getpid(), sessions=views, problems=problems))
         try:
+            if tally != self._tally:
+                write_private(self._folder / TALLY, tally)
             if prompt != self._prompt:
                 write_private(self._folder / PROMPT, prompt)
             write_private(self._folder / STATUS, status)
@@ -61,7 +64,8 @@ class StatusWriter:
             raise
         if self._failing:
             self._inscribe("")
-        self._prompt, self._live = prompt, any(view.state in LIVE_STATES for view in views)
+        self._prompt, self._tally = prompt, tally
+        self._live = bool(tally.strip()) or any(view.state in LIVE_STATES for view in views)
 
     def has_lost_its_lock(self) -> bool:
         """Whether the lock file is gone or replaced (say, with the state directory), so a second daemon could start."""
@@ -81,6 +85,7 @@ class StatusWriter:
     def close(self) -> None:
         with suppress(OSError):
             (self._folder / PROMPT).unlink()
+            (self._folder / TALLY).unlink()
 
     def _inscribe(self, trouble: str) -> None:
         """Overwriting the lock file takes no new space, so this gets through on a full disk."""
@@ -124,3 +129,16 @@ def daemon_predates_install() -> bool:
         return (state_folder() / LOCK).stat().st_mtime < Path(ctxwatchd.__file__).parent.stat().st_mtime
     except OSError:
         return False
+
+
+def sessions_now() -> Status:
+    """From the daemon, or without it from the transcripts; with what has just been dismissed."""
+    if (status := read_status()) is None:
+        from ctxwatchd.reading.lookup import recent_sessions
+        from ctxwatchd.settings.load import load_settings
+
+        settings = load_settings()
+        found = recent_sessions(settings, hours=settings.sessions.recent_hours)
+        status = Status(pid=None, sessions=[survey.view for survey in found])
+    marks = dismissals()
+    return replace(status, sessions=[with_dismissal(view, marks) for view in status.sessions])

@@ -1,9 +1,11 @@
-"""The plain-text file that shell prompts read with builtins. docs/shell-and-services.md describes its format."""
+"""The plain-text files that shell prompts read with builtins. docs/shell-and-services.md describes their format."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from ctxwatchd.session.activity import LIVE_STATES
+from ctxwatchd.session.outcome import is_urgent, outcome_of
 from ctxwatchd.session.view import View
 from ctxwatchd.storage.projects import is_home_or_above
 
@@ -12,6 +14,7 @@ from ctxwatchd.storage.projects import is_home_or_above
 HEARTBEAT_SECONDS = 30
 
 _VERSION = 1
+_TALLIED = {"limit": "limited", "stuck": "stuck", "crashed": "crashed", "cut off": "crashed", "review": "done"}
 _UNFIT = re.compile("[\x00-\x1f\ud800-\udfff]")
 _MAX_PROJECTS = 200  # a prompt may read every line; the fullest are kept
 _MAX_PERCENT = 999  # the shells accept three digits
@@ -32,6 +35,15 @@ def render_prompt_file(pid: int, views: Sequence[View]) -> str:
         reach = "exact" if is_home_or_above(folder) else "below"
         lines.append(f"{percent} {fullest.level} {mark} {reach} {folder}")
     return "".join(f"{line}\n" for line in lines)
+
+
+def render_tally(views: Sequence[View]) -> str:
+    """Such as "2 waiting 1 limited", across all projects."""
+    counts = Counter(_TALLIED.get(outcome_of(view), "waiting") for view in views if is_urgent(view))
+    return (
+        " ".join(f"{counts[word]} {word}" for word in dict.fromkeys(("waiting", *_TALLIED.values())) if counts[word])
+        + "\n"
+    )
 
 
 def _fits_a_line(project: str) -> bool:

@@ -7,6 +7,8 @@ import sys
 STATUS = "status.json"
 LOCK = "daemon.lock"  # the pid, then any reason why the status cannot be written
 PROMPT = "prompt.txt"
+TALLY = "all.txt"  # what needs the user, in one line
+DISMISSED = "dismissed.json"
 DATABASE = "state.db"
 LEARNED = "learned.json"
 MUTES = "mutes.json"
@@ -15,6 +17,7 @@ TRENDS = "health-trends.json"
 ALERT_LOG = "health-alerts.log"
 REPORTS = "health-reports"  # a file per session
 WINDOWS = "windows"  # a file per session: the window that its agent told a hook or the status line
+QUOTA_SUFFIX = "-quota"  # of a second file there: how much of its allowance is used
 INBOX = "inbox"  # a file per session: what the next hook call tells the agent
 TOLD = "told"  # a file per session: the note that the start hook passed to an agent that does not record it
 WHEREABOUTS = "projects.json"  # what identifies each project after a move

@@ -27,3 +27,9 @@ def span(seconds: float) -> str:
         if seconds >= size:
             return f"{int(seconds // size)}{unit}"
     return f"{max(0, int(seconds))}s"
+
+
+def clock_time(seconds: float, now: float) -> str:
+    """Local, such as 14:00, or Fri 14:00 if that is a day or more away."""
+    moment = datetime.fromtimestamp(seconds).astimezone()
+    return f"{moment:%H:%M}" if abs(seconds - now) < 23 * 3600 else f"{moment:%a %H:%M}"

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 
 from rich.cells import cell_len
@@ -21,10 +22,11 @@ def test_the_most_urgent_comes_first_in_80_plain_columns(daemon, home):
     text = ctxwatchd("status").stdout
 
     assert text.index("lost (main)") < text.index("full-") < text.index("calm (main)") < text.index("old (main)")
-    assert all(fact in text for fact in ("[bold]Tidy[/]", " 84%", "140K/167K of 200K", "2 more that have ended"))
+    assert all(fact in text for fact in ("[bold]Tidy[/]", " 84%", "2 more that have ended"))
     assert f"ctxwatchd resume {crashed.id[:8]}" in text
     assert max(map(cell_len, text.splitlines())) <= 80
     assert "\x1b" not in text
+    assert "140K/167K of 200K" in ctxwatchd("status", env={**os.environ, "COLUMNS": "140"}).stdout
     assert ctxwatchd("status", "--all").stdout.count("old (main)") == 5
 
 
@@ -56,3 +58,30 @@ def test_watch_keeps_up_in_a_terminal_and_no_color_is_respected(daemon, project,
         assert "\x1b[31m" not in tmux("capture-pane", "-pe", "-t", "plain")
     finally:
         tmux("kill-server")
+
+
+def test_what_needs_the_user_is_never_folded_away_and_its_outcome_survives_a_narrow_screen(home):
+    for _ in range(6):
+        backdate(Transcript(home / "night").prompt("Add VAT.").call("Edit", {"file_path": "/a.py"}).path, 9 * 3600)
+    Transcript(home / "day").prompt("Tidy.").edit("/a.py").api_error("Claude AI usage limit reached|4102495200")
+
+    for columns in (60, 30):
+        text = ctxwatchd("status", env={**os.environ, "COLUMNS": str(columns)}).stdout
+
+        assert text.count("probably needs permission") == 6
+        assert "limited until Fri 14:00" in text
+        assert max(map(cell_len, text.splitlines())) <= columns
+
+
+def test_since_tells_what_each_thread_has_done(project):
+    first = Transcript(project).prompt("Add VAT.").edit("/a.py").shell("git commit -am x", "[main 1a2b3c4] Add rates")
+    second = Transcript(project).prompt(ctxwatchd("resume", first.path).stdout).shell("pytest", "9 passed in 0.1s")
+    second.edit("/b.py").reply("`total_with_vat` now rounds once, on the sum.")
+    backdate(Transcript(project).turn("Yesterday's work.").path, 13 * 3600)
+
+    assert ctxwatchd("status", "--since", "12h").stdout.splitlines()[2:] == [
+        "  Commits: 1a2b3c4 Add rates",
+        "  Checks: none ran after the last edit; before it, tests passed (1 edit since)",
+        "  Last words: `total_with_vat` now rounds once, on the sum.",
+        f"  ctxwatchd go {second.id[:8]}",
+    ]

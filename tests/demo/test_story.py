@@ -27,7 +27,17 @@ def test_the_whole_story_plays_beside_the_users_daemon_and_touches_nothing(daemo
 
     shown = ctxwatchd("demo", "--fast").stdout
 
-    scenes = (" 23% ", " 52% ", "CRASH_CONTEXT.md", ": stuck", "context 83%", "crashed", "# Crash Context", " 14% ")
+    scenes = (
+        " 23% ",
+        " 52% ",
+        "CRASH_CONTEXT.md",
+        "needs permission",
+        ": stuck",
+        "context 83%",
+        "crashed",
+        "# Crash Context",
+        " 14% ",
+    )
     assert (places := [shown.index(scene) for scene in scenes]) == sorted(places)
     assert "Never change the prices" in " ".join(shown[places[-2] :].split())
     assert "\x1b" not in shown
@@ -61,6 +71,6 @@ def test_the_readmes_picture_can_be_made_and_stands_alone(tmp_path, temporary):
         tree = ElementTree.parse(path).getroot()
         words = list(tree.itertext())
         assert words.count("shop") == 5
-        assert words.index("crashed") < words.index("stuck:") < words.index("codex")
+        assert words.index("crashed") < words.index("permission") < words.index("stuck") < words.index("limited")
         assert {element.tag.partition("}")[2] for element in tree.iter()} == {"svg", "title", "rect", "text"}
         assert not any(word.startswith("/") for word in words)

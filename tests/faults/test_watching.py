@@ -20,7 +20,7 @@ from ctxwatchd.settings.sections import Watch
 from ctxwatchd.storage.database import Store
 from ctxwatchd.storage.paths import state_folder
 from tests.support.claude import Transcript
-from tests.support.daemon import backdate
+from tests.support.daemon import AgentProcess, backdate
 from tests.support.programs import CTXWATCHD, ctxwatchd, require, wait_for
 
 EVENTS_ONLY = {"CTXWATCHD_WATCH__POLL_SECONDS": "1000", "CTXWATCHD_WATCH__RESCAN_SECONDS": "1000"}
@@ -209,3 +209,24 @@ def test_a_line_far_past_the_limit_is_skipped_under_a_memory_cap():
     view = json.loads(subprocess.run(capped, capture_output=True, check=True).stdout)
 
     assert (view["turns"], view["skipped"]["oversized"], view["skipped"]["malformed"]) == (2, 1, 1)
+
+
+@pytest.mark.parametrize("batch_came_first", [True, False])
+def test_a_batch_of_short_runs_hides_no_session_at_work(daemon, project, batch_came_first):
+    def run_batch():
+        for _ in range(30):
+            Transcript(project).prompt("Label this.", entrypoint="sdk-cli").reply(entrypoint="sdk-cli")
+
+    session = Transcript(project).prompt("Migrate.").edit("/a.py").call("Bash", {"command": "make"})
+    backdate(session.path, 100)
+    agent = AgentProcess(session)
+    if batch_came_first:
+        run_batch()
+    daemon.start(CTXWATCHD_SESSIONS__MAX_TRACKED="5").session(session, pid=agent.process.pid)
+    run_batch()
+    daemon.problem("sessions")
+
+    agent.kill()
+
+    wait_for(lambda: daemon.topics(session) == ["crash"])
+    assert len(daemon.status()["sessions"]) <= 5

@@ -230,3 +230,24 @@ def test_the_coloured_form_uses_each_shells_zero_width_escapes_and_respects_no_c
         assert shell.value("$CTXWATCHD_PROMPT_COLOR") == coloured
         shell.run("set NO_COLOR 1" if name == "fish" else "NO_COLOR=1")
         assert shell.value("$CTXWATCHD_PROMPT_COLOR") == plain
+
+
+@every_shell
+def test_what_needs_the_user_shows_in_any_folder_and_the_level_picks_a_variable(name, home):
+    waiting = [view("/a", 5, id=str(number), needs="answer") for number in range(2)]
+    publish(
+        view(made(home / "shop"), 62),
+        *waiting,
+        view("/b", 5, needs="limit"),
+        view("/c", 5, needs="look", dismissed=True),
+    )
+    with interactive(name, home) as shell:
+        assert shell.value("$CTXWATCHD_ALL") == "2 waiting 1 limited"
+        shell.run("cd shop")
+        assert (
+            shell.value("$CTXWATCHD_PROMPT_HEALTHY|$CTXWATCHD_PROMPT_CAUTION|$CTXWATCHD_PROMPT_DANGER") == "|ctx 62%|"
+        )
+
+        (state_folder() / "all.txt").write_text("$(touch ran) %n\n")
+        shell.run()
+        assert shell.value("$CTXWATCHD_ALL") == ""

@@ -42,12 +42,20 @@ class Watcher:
     """The real daemon, seen through `status.json`."""
 
     def __init__(self, sandbox):
-        self.process = sandbox.start([CTXWATCHD, "run"], cwd=sandbox.home, stderr=subprocess.STDOUT)
+        self._events = sandbox.home / "events.jsonl"
+        variables = {"CTXWATCHD_NOTIFICATIONS__COMMAND": json.dumps(["sh", "-c", 'cat >> "$0"', str(self._events)])}
+        self.process = sandbox.start(
+            [CTXWATCHD, "run"], cwd=sandbox.home, variables=variables, stderr=subprocess.STDOUT
+        )
         self._status = sandbox.home / ".local/state/ctxwatchd/status.json"
         wait_for(self._status.exists, "the daemon's start")
 
     def sessions(self):
         return json.loads(self._status.read_text())["sessions"]
+
+    def told(self):
+        lines = self._events.read_text().split("\n")[:-1] if self._events.exists() else []
+        return [json.loads(line)["event"] for line in lines]
 
     def sees(self, **wanted):
         """Waits for a session with these values."""

@@ -43,6 +43,7 @@ class Sandbox:
         environment = {
             "HOME": self.home,
             "TMPDIR": self.temporary,
+            "TMUX_TMPDIR": self.temporary,
             "PATH": f"{Path(CTXWATCHD).parent}:/usr/bin:/bin",
             "LANG": "C.UTF-8",
             "SHELL": require("bash"),

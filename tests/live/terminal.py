@@ -13,8 +13,7 @@ class Terminal:
 
     def tmux(self, *arguments):
         command = [require("tmux"), "-f", "/dev/null", *arguments]
-        variables = {"TMUX_TMPDIR": self._sandbox.temporary, **self._variables}
-        return self._sandbox.run(command, cwd=self._sandbox.home, variables=variables)
+        return self._sandbox.run(command, cwd=self._sandbox.home, variables=self._variables)
 
     def open(self, command, cwd):
         """Returns the pane."""

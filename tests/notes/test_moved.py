@@ -101,3 +101,11 @@ def test_without_an_answer_from_git_the_note_goes_without(saved, project, tmp_pa
 
     assert moved(saved) == [""]
     assert "Add discount codes." in resumed(saved)["Current Task"]
+
+
+def test_nothing_is_said_of_files_that_git_does_not_look_at(saved, project):
+    (project / ".git/info/exclude").write_text(".env\nnew file.py\n")
+    (project / ".env").write_text("A=1\n")
+
+    assert moved(saved) == [""]
+    assert "no change" not in resumed(saved.edit(f"{project}/.env"))["Files"]

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from tests.support import codex
 from tests.support.claude import Transcript
 from tests.support.daemon import AgentProcess, backdate
 from tests.support.handoffs import at_work, crash, note_of, start_hook
-from tests.support.programs import ctxwatchd, wait_for
+from tests.support.programs import CTXWATCHD, ctxwatchd, wait_for
 from tests.support.recordings import append
 
 TASK, RULE = "Move the orders table to Postgres.", "Never drop a column."
@@ -168,3 +170,12 @@ def test_qwen_continues_although_it_does_not_record_what_the_hook_said(daemon, p
     )
 
     daemon.session("q1", continues=first.id, task=TASK)
+
+
+def test_a_session_that_is_closed_before_any_prompt_does_not_use_the_note_up(daemon, project):
+    daemon.start().session(limited(project), needs="limit")
+    payload = json.dumps({"hook_event_name": "SessionStart", "session_id": "unused", "cwd": str(project)})
+    client = [sys.executable, "-c", "import subprocess, sys; subprocess.run(sys.argv[1:])", CTXWATCHD, "hook"]
+
+    assert TASK in subprocess.run(client, input=payload, capture_output=True, text=True).stdout
+    assert TASK in start_hook(project)

@@ -17,7 +17,7 @@ SAID_AT = epoch_of("2026-12-30T18:00:00Z")
         ("You've hit your usage limit. Try again in 1 day 2 hours 5 minutes.", "2026-12-31T20:05:00Z"),
         ("Your quota will reset after 3h12m7s.", "2026-12-30T21:12:07Z"),
         ("Claude AI usage limit reached|1798664400", "2026-12-30T21:00:00Z"),
-        ("You've hit your limit", None),
+        ("You've hit your Opus limit", None),
         ("You've hit your limit · resets 2pm (Mars/Olympus)", None),
         ("You've hit your limit · resets 2pm (../../etc/passwd)", None),
         ("You've hit your limit · resets 25:70", None),
@@ -31,6 +31,8 @@ def test_a_limits_end_is_read_and_never_guessed(error, resets_at):
     assert (iso_time(found) if found else None) == resets_at
 
 
-@pytest.mark.parametrize("error", ["Request timed out", "API Error: 529 Overloaded", "Invalid API key"])
+@pytest.mark.parametrize(
+    "error", ["Request timed out", "API Error: 529 Overloaded", "Invalid API key", "Unterminated quotation"]
+)
 def test_other_errors_are_no_limit(error):
     assert not is_limit(error)

@@ -46,6 +46,11 @@ class Transcript:
         self.last = record["uuid"]
         return self.raw(record)
 
+    def began(self, seconds):
+        """The next records are dated so many seconds back."""
+        self.start = datetime.now(UTC) - timedelta(seconds=seconds)
+        return self
+
     def prompt(self, text, **fields):
         return self.record("user", message={"role": "user", "content": text}, **fields)
 

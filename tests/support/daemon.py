@@ -89,7 +89,17 @@ class AgentProcess:
         self.process = subprocess.Popen([sys.executable, "-c", "import sys; sys.stdin.read()"], stdin=subprocess.PIPE)
         self.file = Path.home() / ".claude/sessions" / f"{self.process.pid}.json"
         self.file.parent.mkdir(parents=True, exist_ok=True)
-        self.file.write_text(json.dumps({"pid": self.process.pid, "sessionId": transcript.id, "status": "busy"}))
+        self._facts = {"pid": self.process.pid, "sessionId": transcript.id}
+        self.says("busy")
+
+    def says(self, status, **more):
+        times = {"statusUpdatedAt": int(time.time() * 1000)}
+        self.file.with_suffix(".new").write_text(json.dumps({**self._facts, "status": status, **times, **more}))
+        self.file.with_suffix(".new").replace(self.file)
+        return self
+
+    def asks_permission(self):
+        return self.says("waiting", waitingFor="permission prompt")
 
     def kill(self):
         self.process.kill()

@@ -6,9 +6,9 @@ import msgspec
 
 from ctxwatchd.session.view import Alert, View, level_of
 from ctxwatchd.settings.sections import Thresholds
-from ctxwatchd.status.prompt_file import render_prompt_file
+from ctxwatchd.status.prompt_file import render_prompt_file, render_tally
 from ctxwatchd.storage.files import write_private
-from ctxwatchd.storage.layout import PROMPT, STATUS
+from ctxwatchd.storage.layout import PROMPT, STATUS, TALLY
 from ctxwatchd.storage.paths import state_folder
 
 
@@ -34,4 +34,5 @@ def view(project, percent, *, stuck=False, **fields):
 def publish(*views, pid=None):
     pid = pid or os.getpid()
     write_private(state_folder() / PROMPT, render_prompt_file(pid, views))
+    write_private(state_folder() / TALLY, render_tally(views))
     write_private(state_folder() / STATUS, msgspec.json.encode({"version": 1, "pid": pid, "sessions": views}))

@@ -23,7 +23,7 @@ class ClaudeCode(Agent):
     name = "claude-code"
     title = "Claude Code"
     decoder = ClaudeCodeDecoder
-    start = Start("claude", private_way="stdin")
+    start = Start("claude", (), "--resume {id}", private_way="stdin")
     depth = 1
     folder_variables = ("CLAUDE_CONFIG_DIR",)
 
@@ -62,6 +62,10 @@ class ClaudeCode(Agent):
     def process(self, path: Path, session_id: str, last: Process) -> Process:
         root = _root_of(path)
         return judge(root / "sessions", path, session_id, last) if root and session_id else last
+
+    def named_pane(self, path: Path, pid: int) -> str:
+        root = _root_of(path)
+        return as_text(read_object(root / f"sessions/{pid}.json").get("tmux")).rpartition(".")[2] if root else ""
 
     def configured_window(self, path: Path, environment: Environment, model: str) -> int | None:
         settings, variables = _settings(path, environment)

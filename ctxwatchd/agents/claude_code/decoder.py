@@ -265,7 +265,7 @@ def _synthetic(record: Record, text: str) -> list[Event]:
     if record.api_error == "prompt_too_long" or text.startswith("Prompt is too long"):
         maximum = _MAXIMUM.search(as_text(record.error_details))
         return [Overflow(int(maximum[1]) if maximum else None), TurnEnd(error=text)]
-    return [TurnEnd(error=text if record.is_api_error_message else "")]
+    return [TurnEnd(error=text if record.is_api_error_message else "", is_limit=record.error == "rate_limit")]
 
 
 def _system(record: Record) -> list[Event]:

@@ -20,11 +20,25 @@ class InventedSession:
         self._path = self._folder / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(project))[-200:] / f"{self.id}.jsonl"
         self._path.parent.mkdir(parents=True, exist_ok=True)
         self._last: str | None = None
+        self._pid, self._asked = 0, ""
 
     def run_as(self, pid: int) -> None:
         """Names the client's process, so that its death is seen as a crash."""
-        (self._folder / "sessions").mkdir(exist_ok=True)
-        (self._folder / "sessions" / f"{pid}.json").write_text(json.dumps({"pid": pid, "sessionId": self.id}))
+        self._pid = pid
+        self._announce(status="busy")
+
+    def ask_permission(self, command: str) -> None:
+        """Waits at the prompt for it, until `shell_ends`."""
+        self._asked = self._call("Bash", {"command": command})
+        self._announce(status="waiting", waitingFor="permission prompt")
+
+    def shell_ends(self, output: str) -> None:
+        self._announce(status="busy")
+        self._answer(self._asked, output)
+
+    def hit_limit(self, until: str) -> None:
+        content = [{"type": "text", "text": f"You've hit your limit · resets {until}"}]
+        self._append("assistant", {"model": "<synthetic>", "content": content}, isApiErrorMessage=True)
 
     def prompt(self, text: str) -> None:
         self._append("user", {"role": "user", "content": text})
@@ -46,9 +60,20 @@ class InventedSession:
     def shell(self, command: str, output: str, *, fails: bool = False) -> None:
         self._use("Bash", {"command": command}, f"Exit code 1\n{output}" if fails else output, fails)
 
+    def _announce(self, **facts: str) -> None:
+        (self._folder / "sessions").mkdir(exist_ok=True)
+        entry = {"pid": self._pid, "sessionId": self.id, **facts}
+        (self._folder / "sessions" / f"{self._pid}.json").write_text(json.dumps(entry))
+
     def _use(self, tool: str, given: Mapping[str, object], result: str, failed: bool = False) -> None:
+        self._answer(self._call(tool, given), result, failed)
+
+    def _call(self, tool: str, given: Mapping[str, object]) -> str:
         call = f"toolu_{uuid.uuid4().hex}"
         self._reply({"type": "tool_use", "id": call, "name": tool, "input": given}, "tool_use")
+        return call
+
+    def _answer(self, call: str, result: str, failed: bool = False) -> None:
         block = {"type": "tool_result", "tool_use_id": call, "content": result, "is_error": failed}
         self._append("user", {"role": "user", "content": [block]})
 
@@ -57,7 +82,7 @@ class InventedSession:
         message = {"id": f"msg_{uuid.uuid4().hex}", "model": _MODEL, "role": "assistant", "content": [block]}
         self._append("assistant", {**message, "stop_reason": stop, "usage": usage})
 
-    def _append(self, kind: str, message: Mapping[str, object]) -> None:
+    def _append(self, kind: str, message: Mapping[str, object], **more: object) -> None:
         parent, self._last = self._last, str(uuid.uuid4())
         record = {
             "parentUuid": parent,
@@ -70,6 +95,7 @@ class InventedSession:
             "sessionId": self.id,
             "version": _VERSION,
             "gitBranch": self._branch,
+            **more,
         }
         with self._path.open("a", encoding="utf-8") as file:
             file.write(json.dumps(record, separators=(",", ":")) + "\n")

@@ -18,6 +18,7 @@ from ctxwatchd.agents.base import Process
 from ctxwatchd.agents.common import processes
 from ctxwatchd.agents.common.records import OBJECTS, as_count, as_object, as_text
 from ctxwatchd.agents.common.writers import last_lines, size_of
+from ctxwatchd.session.activity import Doing
 from ctxwatchd.tailing.lines import Stamp, read_start, stamp_of
 
 _MAX_ENTRIES = 512  # leftovers pile up where only headless clients run, since those sweep none
@@ -33,6 +34,8 @@ class _ProcessFile(NamedTuple):
     started: str  # as `processes.start_of` gives it, if known
     local: bool | None  # whether the pid is of our machine and namespace; older clients do not say
     launched: float  # seconds since the epoch
+    doing: Doing
+    since: float
 
 
 def judge(folder: Path, transcript: Path, session_id: str, last: Process) -> Process:
@@ -41,13 +44,15 @@ def judge(folder: Path, transcript: Path, session_id: str, last: Process) -> Pro
     Once a process is over, `started` holds the transcript's size at that time, so that later work shows. "unknown"
     with a pid means that the session has outlived that process, whose leftover is then no evidence.
     """
-    if last.state == "running" and _still_serves(folder, session_id, last):
-        return last
+    if last.state == "running" and (entry := _serving(folder, session_id, last)):
+        is_same = (entry.doing, entry.since) == (last.doing, last.since) or not entry.session_id
+        return last if is_same else Process("running", last.pid, last.started, entry.doing, entry.since)
     entries = list(_process_files(folder))
     own = sorted((entry for entry in entries if entry.session_id == session_id), key=lambda entry: -entry.launched)
     for entry in own:
         if entry.local is not False and processes.is_running(entry.pid, entry.started):
-            return Process("running", entry.pid, processes.start_of(entry.pid) or entry.started)
+            started = processes.start_of(entry.pid) or entry.started
+            return Process("running", entry.pid, started, entry.doing, entry.since)
     if last.state == "running":
         return _over(_fate(folder, transcript, session_id, last, entries), last.pid, transcript)
     if last.state != "unknown" and not _went_on(transcript, last):
@@ -68,9 +73,13 @@ def _unseen(transcript: Path, last: Process) -> Process:
     return Process("exited" if _ending(transcript) == "signed off" else "unknown", 0, str(stamp.size))
 
 
-def _still_serves(folder: Path, session_id: str, last: Process) -> bool:
+def _serving(folder: Path, session_id: str, last: Process) -> _ProcessFile | None:
     entry = _process_file(folder, last.pid)
-    return entry is not None and entry.session_id in (session_id, "") and processes.is_running(last.pid, last.started)
+    return (
+        entry
+        if entry and entry.session_id in (session_id, "") and processes.is_running(last.pid, last.started)
+        else None
+    )
 
 
 def _fate(
@@ -162,7 +171,17 @@ def _read_process_file(path: str, pid: int, stamp: Stamp) -> _ProcessFile | None
         started=started if started.isdecimal() else "",
         local=_is_local(as_text(fields.get("pidDomain"))),
         launched=as_count(fields.get("startedAt")) / 1000 or stamp.modified,
+        doing=_doing(as_text(fields.get("status")), as_text(fields.get("waitingFor"))),
+        since=min(as_count(fields.get("statusUpdatedAt")) / 1000 or stamp.modified, stamp.modified + 1),
     )
+
+
+def _doing(status: str, waiting_for: str) -> Doing:
+    if status != "waiting":
+        return "busy" if status == "busy" else "idle" if status == "idle" else ""
+    if waiting_for == "dialog open":  # such as /model, which the user opened
+        return "idle"
+    return "answer" if waiting_for == "input needed" else "permission"
 
 
 def _is_local(domain: str) -> bool | None:

@@ -67,6 +67,7 @@ class Record(Struct, gc=False, rename="camel"):
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
     is_api_error_message: bool | None = None
+    error: Any = None
     api_error: Any = None
     error_details: Any = None
     origin: Any = None

@@ -31,7 +31,7 @@ class Codex(Agent):
     name = "codex"
     title = "Codex"
     decoder = CodexDecoder
-    start = Start("codex")
+    start = Start("codex", (), "resume {id}")
     depth = 3
     folder_variables = ("CODEX_HOME",)
 

@@ -19,6 +19,7 @@ from ctxwatchd.agents.common.errors import failure_events
 from ctxwatchd.agents.common.records import Shape, as_count, as_object, as_objects, as_text, text_of
 from ctxwatchd.agents.common.tools import MAX_ID_CHARS, exit_code_of, kind_of, remember
 from ctxwatchd.events import (
+    Approval,
     Compaction,
     Event,
     Injected,
@@ -51,6 +52,7 @@ _IGNORED = frozenset(
 _IDE_REQUEST = "## My request for Codex:"
 _IMPLEMENT = ("Implement the plan.", "PLEASE IMPLEMENT THIS PLAN")
 _SUMMARY_PREAMBLE = "Another language model started to solve this problem"
+_ESCALATES = re.compile(r'sandbox_permissions"?: ?"require_escalated|with_escalated_permissions"?: ?true')
 _CWD = re.compile(r"<cwd>([^<\n]{1,4096})</cwd>|Current working directory: ([^\n]{1,4096})")
 _OVERSIZED_CALL = re.compile(rb'_call_output".{0,200}?"call_id": ?"([\w-]{1,120})"')
 
@@ -210,9 +212,15 @@ class CodexDecoder(Decoder):
         self.replied = False
         remember(self.calls, call_id, name if name in tools.TOOLS or name == "exec" else "")
         events = self.meter.on_output()
-        if name == "exec":
-            return events + self.scripts.start(call_id, as_text(given))
-        return events + tools.call_events(call_id, name, given)
+        events += (
+            self.scripts.start(call_id, as_text(given)) if name == "exec" else tools.call_events(call_id, name, given)
+        )
+        # Some setups grant it unasked, and no answer is recorded.
+        return (
+            [*events, Approval("likely")]
+            if "_escalated" in as_text(given) and _ESCALATES.search(as_text(given))
+            else events
+        )
 
     def _tool_ended(self, item_id: str, item: Payload, *, shell: bool) -> Sequence[Event]:
         if item.source == "user_shell":

@@ -61,6 +61,13 @@ def ancestors() -> list[int]:
     return [os.getppid()]
 
 
+def calling_program() -> int:
+    """The nearest ancestor that is no shell; 0 if that is hidden."""
+    with suppress(psutil.Error, OSError):
+        return next((parent.pid for parent in psutil.Process().parents() if not parent.name().endswith("sh")), 0)
+    return 0
+
+
 def lock_holders(lock: Path) -> Iterator[int]:
     """Linux only: elsewhere we would have to take the lock, which could shut its owner out. psutil lists no locks."""
     if not IS_LINUX or not (stamp := stamp_of(lock)):

@@ -25,7 +25,7 @@ class Copilot(Agent):
     name = "copilot"
     title = "Copilot CLI"
     decoder = CopilotDecoder
-    start = Start("copilot", ("-i",))
+    start = Start("copilot", ("-i",), "--resume={id}")
     depth = 1
     folder_variables = ("COPILOT_HOME",)
 

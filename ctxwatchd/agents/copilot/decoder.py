@@ -12,6 +12,7 @@ from ctxwatchd.agents.common.records import Shape, as_count, as_object, as_objec
 from ctxwatchd.agents.copilot.todos import Todos
 from ctxwatchd.agents.copilot.tools import TOOLS, result_events
 from ctxwatchd.events import (
+    Approval,
     Cleared,
     Compaction,
     Event,
@@ -62,6 +63,8 @@ class CopilotDecoder(Decoder):
         if kind == "hook.end":
             said = as_text(as_object(as_object(record.data).get("output")).get("additionalContext"))
             return [Injected(said, from_hook=True)] if said else ()
+        if kind in ("permission.requested", "permission.completed"):
+            return [Approval("asked" if kind == "permission.requested" else "")]
         if kind in _IGNORED or kind.startswith(_IGNORED_FAMILIES):
             return ()
         data = as_object(record.data)

@@ -25,7 +25,7 @@ class CursorAgent(Agent):
     name = "cursor"
     title = "Cursor"
     decoder = CursorDecoder
-    start = Start("cursor-agent")
+    start = Start("cursor-agent", (), "--resume {id}")
     depth = 3
     folder_variables = ("CURSOR_DATA_DIR",)
     reports_usage = False

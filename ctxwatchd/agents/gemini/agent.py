@@ -28,7 +28,7 @@ class Gemini(Agent):
     name = "gemini"
     title = "Gemini CLI"
     decoder = GeminiDecoder
-    start = Start("gemini", ("-i",))
+    start = Start("gemini", ("-i",), "--resume {id}")
     depth = 2
     folder_variables = ("GEMINI_CLI_HOME",)
 

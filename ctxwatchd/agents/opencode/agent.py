@@ -28,7 +28,7 @@ class OpenCode(Agent):
     name = "opencode"
     title = "OpenCode"
     decoder = OpenCodeDecoder
-    start = Start("opencode", ("--prompt",))
+    start = Start("opencode", ("--prompt",), "--session {id}")
     depth = 0
     folder_variables = ("OPENCODE_DB", "XDG_DATA_HOME")
     recursive = False  # its folder also holds git snapshots and whole worktrees

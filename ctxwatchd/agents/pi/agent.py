@@ -13,7 +13,7 @@ class Pi(Agent):
     name = "pi"
     title = "Pi"
     decoder = PiDecoder
-    start = Start("pi", private_way="file")
+    start = Start("pi", (), "--session {path}", private_way="file")
     depth = 1
     folder_variables = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR")
 

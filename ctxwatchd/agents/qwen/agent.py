@@ -30,7 +30,7 @@ class Qwen(Agent):
     name = "qwen"
     title = "Qwen Code"
     decoder = QwenDecoder
-    start = Start("qwen", ("-i",))
+    start = Start("qwen", ("-i",), "--resume {id}")
     depth = 2
     folder_variables = ("QWEN_HOME", "QWEN_RUNTIME_DIR")
 

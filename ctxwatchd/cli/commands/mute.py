@@ -1,27 +1,21 @@
 """`ctxwatchd mute`."""
 
-import re
 import time
 
 import click
 
+from ctxwatchd.cli import durations
 from ctxwatchd.notify.mutes import EVERYTHING, active_mutes, save_mutes
 from ctxwatchd.reading.lookup import find_session
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.text.times import local_time
 
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-
-
-def _seconds(context: click.Context, parameter: click.Parameter, value: str) -> float:
-    if not (found := re.fullmatch(r"(\d{1,4}(?:\.\d{1,3})?)([smhd])", value)):
-        raise click.BadParameter("give a number and s, m, h or d, such as 30m")
-    return float(found[1]) * _UNITS[found[2]]
-
 
 @click.command("mute", epilog="\b\nExample:\n  ctxwatchd mute --for 2h")
 @click.argument("session", required=False)
-@click.option("--for", "seconds", metavar="TIME", default="1h", show_default=True, callback=_seconds, help="How long.")
+@click.option(
+    "--for", "seconds", metavar="TIME", default="1h", show_default=True, callback=durations.seconds, help="How long."
+)
 @click.option("--off", is_flag=True, help="End the session's mute, or without one every mute.")
 def command(session: str | None, seconds: float, off: bool) -> None:
     """Silence notifications for a while.

@@ -11,7 +11,7 @@ from ctxwatchd.settings.model import Settings
 @click.command("run", epilog="\b\nExample:\n  ctxwatchd run --poll")
 @click.option("--poll", is_flag=True, help="Do without file system events, as on network storage.")
 def command(poll: bool) -> None:
-    """Run the daemon in the foreground. SIGHUP reloads the settings; SIGTERM saves and exits."""
+    """Run the daemon in the foreground. It follows changes to the settings; SIGTERM saves and exits."""
     from ctxwatchd.daemon.loop import Daemon
 
     def load() -> Settings:

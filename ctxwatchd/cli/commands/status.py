@@ -6,8 +6,11 @@ from functools import lru_cache
 import click
 import msgspec
 
+from ctxwatchd.cli import durations
 from ctxwatchd.notify.mutes import active_mutes
-from ctxwatchd.status.file import Problem, Status, daemon_is_running, read_status
+from ctxwatchd.session.outcome import is_urgent
+from ctxwatchd.session.view import View
+from ctxwatchd.status.file import Problem, Status, daemon_is_running, sessions_now
 
 _DOWN = (
     "The daemon is not running, so no notes are written. Start it with\n"
@@ -18,27 +21,31 @@ _AUDIT_SECONDS = 60
 _REREAD_SECONDS = 10  # without the daemon, each refresh reads the transcripts
 
 
-@click.command("status", epilog="\b\nExample:\n  ctxwatchd status --watch")
+@click.command("status", epilog="\b\nExamples:\n  ctxwatchd status --watch\n  ctxwatchd status --since 12h")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON; with --watch, a line at each change.")
 @click.option("--watch", is_flag=True, help="Keep it up to date until Ctrl-C.")
-@click.option("--all", "everything", is_flag=True, help="List every session that has ended, not only the last few.")
-def command(as_json: bool, watch: bool, everything: bool) -> None:
+@click.option("--all", "everything", is_flag=True, help="List every session, with its id.")
+@click.option(
+    "--since", metavar="TIME", callback=durations.seconds, help="What each has done in this time, such as 12h."
+)
+def command(as_json: bool, watch: bool, everything: bool, since: float | None) -> None:
     """Show all recent sessions, the most urgent first."""
+    if since is not None and (watch or as_json):
+        raise click.UsageError("--since goes with neither --watch nor --json")
     if as_json:
         _print_json(watch)
         return
     from rich.console import Console, Group
     from rich.live import Live
 
-    from ctxwatchd.status.table import render_status
+    from ctxwatchd.status.table import Screen, render_status
 
     console = Console(highlight=False)
 
     def screen(status: Status) -> Group:
         now = time.time()
-        return render_status(
-            status.sessions, status.problems, active_mutes(now), now=now, width=console.width, everything=everything
-        )
+        views, recaps = (status.sessions, None) if since is None else _recapped(status, since)
+        return render_status(views, status.problems, active_mutes(now), Screen(now, console.width, everything, recaps))
 
     status = _current()
     if not (watch and console.is_terminal):
@@ -56,6 +63,25 @@ def command(as_json: bool, watch: bool, everything: bool) -> None:
             status = _next(status)
 
 
+def _recapped(status: Status, seconds: float) -> tuple[list[View], dict[str, list[tuple[str, str]]]]:
+    """The sessions that were active in that time, and those that have needed the user for longer."""
+    from ctxwatchd.notes.render.recap import recap_of
+    from ctxwatchd.reading.lookup import recent_sessions
+    from ctxwatchd.settings.load import load_settings
+
+    surveys = {survey.view.id: survey for survey in recent_sessions(load_settings(), hours=seconds / 3600)}
+    views = {own: survey.view for own, survey in surveys.items()}
+    views |= {view.id: view for view in status.sessions if view.id in views or is_urgent(view)}
+    earlier = {view.continued_by: own for own, view in views.items() if own in surveys}
+    recaps = {}
+    for own in surveys:
+        thread = [own]
+        while thread[0] in earlier and earlier[thread[0]] not in thread:
+            thread.insert(0, earlier[thread[0]])
+        recaps[own] = recap_of([surveys[one].session for one in thread])
+    return list(views.values()), recaps
+
+
 def _print_json(watch: bool) -> None:
     status = _current()
     if status.pid is None:
@@ -68,13 +94,7 @@ def _print_json(watch: bool) -> None:
 
 
 def _current() -> Status:
-    if (status := read_status()) is None:
-        from ctxwatchd.reading.lookup import recent_sessions
-        from ctxwatchd.settings.load import load_settings
-
-        settings = load_settings()
-        found = recent_sessions(settings, hours=settings.sessions.recent_hours)
-        status = Status(pid=None, sessions=[survey.view for survey in found])
+    status = sessions_now()
     problems = dict.fromkeys([*status.problems, *_stored_problems(int(time.monotonic()) // _AUDIT_SECONDS)])
     return msgspec.structs.replace(status, problems=list(problems))
 

@@ -13,9 +13,10 @@ Example, in Claude Code's settings.json:
 @click.option(
     "--tmux", "folder", type=click.Path(), metavar="FOLDER", help="Print the folder's gauge for tmux instead."
 )
-def command(folder: str | None) -> int:
+@click.option("--all", "tally", is_flag=True, help="Print what needs you in all projects, such as: 2 waiting.")
+def command(folder: str | None, tally: bool) -> int:
     """Print the gauge for Claude Code's status line.
 
     Reads Claude Code's JSON on stdin, and passes the window that it names on to the gauge.
     """
-    return statusline.main([] if folder is None else ["--tmux", folder])
+    return statusline.main(["--all"] * tally + ([] if folder is None else ["--tmux", folder]))

@@ -1,4 +1,4 @@
-# ctxwatchd: keeps $CTXWATCHD_PROMPT and $CTXWATCHD_PROMPT_COLOR current, with builtins only. Runs in bash 3.2 and up.
+# ctxwatchd: keeps $CTXWATCHD_PROMPT and its kin current, with builtins only. Runs in bash 3.2 and up.
 # In ~/.bashrc:  eval "$(ctxwatchd init bash)"
 
 _ctxwatchd_file=@PROMPT_FILE@
@@ -23,10 +23,12 @@ _ctxwatchd_inside() {
 }
 
 _ctxwatchd_read() {
-    local IFS=' ' name version pid percent level mark reach project linked='' color
+    local IFS=' ' name version pid percent level mark reach project linked='' tally='' color
     read -r name version pid || return 0
     [[ $name == ctxwatchd && $version == 1 && $pid == [123456789]* && $pid != *[!0123456789]* ]] || return 0
     builtin kill -0 "$pid" || return 0
+    [[ -f ${_ctxwatchd_file%/*}/all.txt ]] && read -r tally <"${_ctxwatchd_file%/*}/all.txt"
+    [[ $tally == *[![:alnum:]\ ]* ]] || CTXWATCHD_ALL=$tally
     _ctxwatchd_linked && linked=1
     while read -r percent level mark reach project; do
         [[ $project == /* && -n $percent && $percent != *[!0123456789]* && ${#percent} -le 3 ]] || continue
@@ -46,6 +48,11 @@ _ctxwatchd_read() {
             CTXWATCHD_PROMPT_COLOR+=$' \001\033[1;31m\002stuck'
         fi
         CTXWATCHD_PROMPT_COLOR+=$'\001\033[0m\002'
+        case $level$mark in
+            danger* | *stuck) CTXWATCHD_PROMPT_DANGER=$CTXWATCHD_PROMPT ;;
+            caution*) CTXWATCHD_PROMPT_CAUTION=$CTXWATCHD_PROMPT ;;
+            *) CTXWATCHD_PROMPT_HEALTHY=$CTXWATCHD_PROMPT ;;
+        esac
         [[ -z ${NO_COLOR-} ]] || CTXWATCHD_PROMPT_COLOR=$CTXWATCHD_PROMPT
         return 0
     done
@@ -54,7 +61,8 @@ _ctxwatchd_read() {
 
 _ctxwatchd_prompt() {
     local status=$?
-    export CTXWATCHD_PROMPT=''  # for prompts that another program draws
+    export CTXWATCHD_PROMPT='' CTXWATCHD_ALL=''  # for prompts that another program draws
+    export CTXWATCHD_PROMPT_HEALTHY='' CTXWATCHD_PROMPT_CAUTION='' CTXWATCHD_PROMPT_DANGER=''
     CTXWATCHD_PROMPT_COLOR=''
     if [[ -f $_ctxwatchd_file ]]; then
         _ctxwatchd_read 2>/dev/null <"$_ctxwatchd_file" || :

@@ -1,4 +1,4 @@
-# ctxwatchd: keeps $CTXWATCHD_PROMPT and $CTXWATCHD_PROMPT_COLOR current, with builtins only.
+# ctxwatchd: keeps $CTXWATCHD_PROMPT and its kin current, with builtins only.
 # In ~/.config/fish/config.fish:  ctxwatchd init fish | source
 
 set -g _ctxwatchd_file @PROMPT_FILE@
@@ -20,6 +20,10 @@ function _ctxwatchd_read
     read --local --delimiter ' ' name version_ pid; or return
     string match --quiet --regex -- '^ctxwatchd 1 [1-9][0-9]*$' "$name $version_ $pid"; or return
     _ctxwatchd_alive $pid; or return
+    set -l file (string replace --regex -- 'prompt.txt$' all.txt $_ctxwatchd_file | string collect)
+    if test -f $file; and test -r $file; and read --local tally <$file
+        string match --quiet --regex -- '^[a-z0-9 ]+$' "$tally"; and set -g CTXWATCHD_ALL $tally
+    end
     set -l here (builtin pwd -P 2>/dev/null | string collect); or return
     test "$here" = /; or set here "$here/"
     while read --local --delimiter ' ' percent level mark reach project
@@ -39,6 +43,14 @@ function _ctxwatchd_read
             set -g CTXWATCHD_PROMPT_COLOR "$CTXWATCHD_PROMPT_COLOR "\e"[1;31mstuck"
         end
         set -g CTXWATCHD_PROMPT_COLOR $CTXWATCHD_PROMPT_COLOR\e"[0m"
+        switch "$level$mark"
+            case 'danger*' '*stuck'
+                set -g CTXWATCHD_PROMPT_DANGER $CTXWATCHD_PROMPT
+            case 'caution*'
+                set -g CTXWATCHD_PROMPT_CAUTION $CTXWATCHD_PROMPT
+            case '*'
+                set -g CTXWATCHD_PROMPT_HEALTHY $CTXWATCHD_PROMPT
+        end
         test -n "$NO_COLOR"; and set -g CTXWATCHD_PROMPT_COLOR $CTXWATCHD_PROMPT
         return
     end
@@ -46,7 +58,9 @@ end
 
 # fish restores $status after an event handler, and defining one again replaces it.
 function _ctxwatchd_prompt --on-event fish_prompt
-    set -gx CTXWATCHD_PROMPT '' # exported for prompts that another program draws
+    for name in PROMPT ALL PROMPT_HEALTHY PROMPT_CAUTION PROMPT_DANGER
+        set -gx CTXWATCHD_$name '' # exported for prompts that another program draws
+    end
     set -g CTXWATCHD_PROMPT_COLOR ''
     if test -f $_ctxwatchd_file; and test -r $_ctxwatchd_file
         _ctxwatchd_read <$_ctxwatchd_file

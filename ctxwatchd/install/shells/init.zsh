@@ -1,13 +1,15 @@
-# ctxwatchd: keeps $CTXWATCHD_PROMPT and $CTXWATCHD_PROMPT_COLOR current, with builtins only.
+# ctxwatchd: keeps $CTXWATCHD_PROMPT and its kin current, with builtins only.
 # In ~/.zshrc:  eval "$(ctxwatchd init zsh)"
 
 typeset -g _ctxwatchd_file=@PROMPT_FILE@
 
 _ctxwatchd_read() {
-    local IFS=' ' name version pid percent level mark reach project color here=${${PWD:A}%/}/
+    local IFS=' ' name version pid percent level mark reach project color tally here=${${PWD:A}%/}/
     read -r name version pid || return 0
     [[ $name == ctxwatchd && $version == 1 && $pid == <1-> ]] || return 0
     builtin kill -0 $pid || return 0
+    [[ -f ${_ctxwatchd_file:h}/all.txt ]] && read -r tally <${_ctxwatchd_file:h}/all.txt
+    [[ $tally == *[^a-z0-9\ ]* ]] || CTXWATCHD_ALL=$tally
     while read -r percent level mark reach project; do
         [[ $project == /* && $percent == <0-999> ]] || continue
         [[ $here == "$project" || ( $reach == below && $here == "$project"* ) ]] || continue
@@ -26,6 +28,11 @@ _ctxwatchd_read() {
             [[ $mark != stuck ]] || CTXWATCHD_PROMPT_COLOR+=' %B%F{red}stuck%f%b'
         fi
         [[ $mark != stuck ]] || CTXWATCHD_PROMPT+=' stuck'
+        case $level$mark in
+            danger* | *stuck) CTXWATCHD_PROMPT_DANGER=$CTXWATCHD_PROMPT ;;
+            caution*) CTXWATCHD_PROMPT_CAUTION=$CTXWATCHD_PROMPT ;;
+            *) CTXWATCHD_PROMPT_HEALTHY=$CTXWATCHD_PROMPT ;;
+        esac
         return 0
     done
     return 0
@@ -34,7 +41,8 @@ _ctxwatchd_read() {
 # zsh gives every precmd hook the command's own $?, and skips the rest if one fails.
 _ctxwatchd_prompt() {
     emulate -L zsh
-    typeset -gx CTXWATCHD_PROMPT=''  # exported for prompts that another program draws
+    typeset -gx CTXWATCHD_PROMPT='' CTXWATCHD_ALL=''  # exported for prompts that another program draws
+    typeset -gx CTXWATCHD_PROMPT_HEALTHY='' CTXWATCHD_PROMPT_CAUTION='' CTXWATCHD_PROMPT_DANGER=''
     typeset -g CTXWATCHD_PROMPT_COLOR=''
     if [[ -f $_ctxwatchd_file ]]; then
         _ctxwatchd_read 2>/dev/null <$_ctxwatchd_file

@@ -1,10 +1,10 @@
-"""What came before the present task, and what a compaction's summary or an earlier note hands on."""
+"""What came before the present task, and what a compaction's summary hands on."""
 
 from collections.abc import Iterator
 from itertools import islice
 
 from ctxwatchd.notes.render.page import Claim, Item, Quoted, bullet
-from ctxwatchd.notes.sections import EARLIER_TODOS, Section
+from ctxwatchd.notes.sections import Section
 from ctxwatchd.session.ledger import cues, replies
 from ctxwatchd.session.ledger.binding import is_constraint
 from ctxwatchd.session.ledger.ledger import Ledger
@@ -26,13 +26,6 @@ _SAME_START = 40
 _FRESH_CALLS = 5  # until then, what a summary calls the present still is
 _DONE = 0.7  # of a pending line's terms, found in something finished
 _ORDER = 1e9  # after all that has a step
-_CARRIED = {
-    "goal": Section.TASK,
-    "findings": Section.DECISIONS,
-    "errors": Section.DETOURS,
-    "files": Section.FILES,
-    "other": Section.PROGRESS,
-}
 _LEARNED = ("goal", "rules", "findings", "errors")
 _OPEN = ("pending", "present")
 _CLAIMS = {Section.EARLIER: Claim.HISTORY, Section.UNFINISHED: Claim.OPEN_WORK}
@@ -72,39 +65,25 @@ def summary_items(ledger: Ledger, quoted: Quoted) -> Iterator[Item]:
     if not (summary := ledger.summary):
         return
     groups: dict[Section, list[str]] = {}
-    parts = [part for part in summary.parts if summary.source == "note" or part.topic in (*_LEARNED, *_OPEN)]
-    yield from _todo_items(ledger, summary, quoted)
-    for part in sorted(
-        (part for part in parts if part.topic != "todos"), key=lambda part: part.topic not in ("goal", "errors")
-    ):
+    parts = [part for part in summary.parts if part.topic in (*_LEARNED, *_OPEN)]
+    for part in sorted(parts, key=lambda part: part.topic not in ("goal", "errors")):
         section, lines = _placed(ledger, summary, part)
         groups.setdefault(section, []).extend(lines)
     for section, found in groups.items():
-        label = "Summary" if summary.source == "compaction" else "Earlier note"
+        label = "Summary"
         if section == Section.UNFINISHED:
             label += ", may be done since" if summary.calls_since else ", pending"
-        elif section == Section.EARLIER and summary.source == "compaction":
+        elif section == Section.EARLIER:
             label += " at the last compaction"
         if lines := [*islice(filter(quoted.is_new, found), _MAX_LINES)]:
             brief = bullet(f"{label}: ", lines[0])
             text = brief if len(lines) == 1 else bullet(f"{label}: ", "", lines)
-            order = 0 if section == Section.PROGRESS else _ORDER
-            yield Item(section, text, _CLAIMS.get(section, Claim.DECISIONS), order, brief)
-
-
-def _todo_items(ledger: Ledger, summary: KeptSummary, quoted: Quoted) -> Iterator[Item]:
-    """An earlier session's open list stands until its task is over, or this agent keeps a list of its own."""
-    if summary.step < ledger.task.step or ledger.plans.changed >= summary.step:
-        return
-    listed = [line for part in summary.parts if part.topic == "todos" for line in _lines(summary, part.text)]
-    if lines := [*filter(quoted.is_new, _not_done(ledger, summary, listed))]:
-        label = f"{EARLIER_TODOS}, {'may be done since' if summary.calls_since else 'still open'}: "
-        yield Item(Section.UNFINISHED, bullet(label, "", lines), Claim.OPEN_WORK, _ORDER, bullet(label, "", lines[:3]))
+            yield Item(section, text, _CLAIMS.get(section, Claim.DECISIONS), _ORDER, brief)
 
 
 def _placed(ledger: Ledger, summary: KeptSummary, part: Part) -> tuple[Section, list[str]]:
     """We have read what a compaction sums up, so its summary adds only what is pending and what was learned."""
-    is_present, lines = summary.step >= ledger.task.step, _lines(summary, part.text)
+    is_present, lines = summary.step >= ledger.task.step, replies.points(part.text, _POINT_CHARS)
     is_pending = part.topic == "pending" or (part.topic == "present" and summary.calls_since <= _FRESH_CALLS)
     if is_pending:
         lines = _not_done(ledger, summary, lines)
@@ -112,10 +91,7 @@ def _placed(ledger: Ledger, summary: KeptSummary, part: Part) -> tuple[Section, 
         if is_present and not summary.overtaken and not any(asked):
             return Section.UNFINISHED, lines
         later = [f"Pending then: {line}" for line in lines if cues.LATER(line)]
-        return Section.EARLIER, later[:_GOAL_LINES] * (summary.source == "compaction")
-    if summary.source == "note":
-        section = _CARRIED.get(part.topic, Section.EARLIER)
-        return section, lines if section == Section.DETOURS or (is_present and section != Section.EARLIER) else []
+        return Section.EARLIER, later[:_GOAL_LINES]
     if part.topic in ("goal", "rules") and not any(one.step <= summary.step for one in ledger.messages.kept):
         return Section.INSTRUCTIONS if part.topic == "rules" else Section.TASK if is_present else Section.EARLIER, lines
     if part.topic == "goal" and not ledger.earlier.kept:
@@ -124,12 +100,6 @@ def _placed(ledger: Ledger, summary: KeptSummary, part: Part) -> tuple[Section, 
     return Section.EARLIER, [
         line for line in lines if is_recent and part.topic in _LEARNED and _lasts(line, is_present)
     ]
-
-
-def _lines(summary: KeptSummary, text: str) -> list[str]:
-    if summary.source == "note":
-        return [line for raw in text.split("\n") if (line := raw.strip().removeprefix("- ").strip())]
-    return replies.points(text, _POINT_CHARS)
 
 
 def _lasts(line: str, is_present: bool) -> bool:

@@ -43,7 +43,7 @@ def _lines(then: Worktree | None, now: Worktree, history: History, branch: str |
         yield bullet("New in `git stash`: ", _listing(stashed))
     if popped := [subject for stash, subject in then.stashes.items() if stash not in now.stashes]:
         yield bullet("Gone from `git stash`: ", _listing(popped))
-    settled = [path for path in then.changed if path not in now.changed and now.is_whole]
+    settled = [path for path in then.changed if path not in (*now.changed, *now.unseen) and now.is_whole]
     if undone := [code(path) for path in settled if path not in history.files]:
         yield bullet("Had uncommitted changes, which are now reverted or stashed: ", _listing(undone))
     if committed := [code(path) for path in settled if path in history.files]:

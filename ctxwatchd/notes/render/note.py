@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ctxwatchd.notes.render import dialogue, earlier, open_work, progress, request
+from ctxwatchd.notes.render.inherited import inherited_items
 from ctxwatchd.notes.render.page import Claim, Item, Quoted, bullet, lay_out
 from ctxwatchd.notes.render.wording import pending_question
 from ctxwatchd.notes.sections import ACCOUNT_LABEL, TITLE, Section, Shown, sections_shown
@@ -83,9 +84,9 @@ def render_reminder(session: Session, view: View, *, accounts: Sequence[Account]
         *dialogue.decision_items(ledger, quoted),
         *progress.detour_items(session),
         *progress.file_items(session, dropped),
-        *(item for item in earlier.summary_items(ledger, quoted) if ledger.summary and ledger.summary.source == "note"),
+        *inherited_items(ledger, quoted, dropped),
     ]
-    text = lay_out(items, sections_shown(Shown.REMINDER), budget - len(_INTRODUCTION), {})
+    text = lay_out(items, (Section.TASK, *sections_shown(Shown.REMINDER)), budget - len(_INTRODUCTION), {})
     return text and _INTRODUCTION + text
 
 
@@ -97,9 +98,9 @@ def render_for_summariser(session: Session) -> str:
     items = [
         *request.rule_items(ledger, ()),
         *open_work.unfinished_items(session, (), quoted),
-        *earlier.summary_items(ledger, quoted),
+        *inherited_items(ledger, quoted),
     ]
-    text = lay_out(items, (Section.INSTRUCTIONS, Section.UNFINISHED), _QUICK_CHARS, {})
+    text = lay_out(items, (Section.TASK, Section.INSTRUCTIONS, Section.UNFINISHED), _QUICK_CHARS, {})
     return text and _FOR_THE_SUMMARISER + text
 
 
@@ -111,7 +112,7 @@ def _items(session: Session, view: View, budget: int, worktree: Worktree | None,
             yield Item(Section.TASK, "- No text is stored for this session. Read the transcript.\n", Claim.REQUEST)
         return
     dropped, shown = ledger.still_dropped(session.failures.open()), request.shown_messages(ledger)
-    is_answered = turn_of(session) == "complete" and not pending_question(session)
+    is_answered = turn_of(session) == "complete" and not (pending_question(session) or ledger.notes.is_untouched)
     yield from request.request_items(ledger, quoted, budget, complete=is_answered)
     yield from request.last_message_items(ledger, shown)
     yield from request.rule_items(ledger, dropped, shown)
@@ -123,7 +124,7 @@ def _items(session: Session, view: View, budget: int, worktree: Worktree | None,
     yield from progress.file_items(session, dropped, worktree)
     yield from dialogue.dialogue_items(ledger, shown, quoted)
     yield from earlier.earlier_items(ledger, quoted)
-    yield from (carried := list(earlier.summary_items(ledger, quoted)))
+    yield from (carried := [*inherited_items(ledger, quoted, dropped), *earlier.summary_items(ledger, quoted)])
     left_open = bool(unfinished) or any(item.section == Section.UNFINISHED for item in carried)
     yield from open_work.next_items(session, view, left_open=left_open, paused=paused)
 

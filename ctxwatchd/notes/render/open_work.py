@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ctxwatchd.notes.render.page import Claim, Item, Quoted, bullet
 from ctxwatchd.notes.render.wording import call_phrase, failure_phrase, in_flight, missing_items, pending_question, span
-from ctxwatchd.notes.sections import Section
+from ctxwatchd.notes.sections import ALL_DONE, Section
 from ctxwatchd.session.calls import Call
 from ctxwatchd.session.failures.records import KnownFailure
 from ctxwatchd.session.ledger import cues, replies
@@ -105,12 +105,14 @@ def next_items(session: Session, view: View, *, left_open: bool, paused: bool) -
         steps.insert(
             0, f"The turn was cut off{' by a usage limit' * (view.needs == 'limit')}. {first} on with Current Task."
         )
+    elif session.ledger.notes.is_untouched:
+        steps.append("No file has been edited since this session took the work over. Carry on with Current Task.")
     elif turn == "unknown":
         steps.append(
             "The transcript does not show whether the agent had finished. Compare its last words with the request."
         )
     elif session.ledger.messages.kept:
-        then = "What it left open is under Unfinished." if left_open else "Ask the user what is next."
+        then = "What it left open is under Unfinished." if left_open else ALL_DONE
         steps.append(f"The last turn was completed. {then}")
     for order, step in enumerate(steps):
         yield Item(Section.NEXT, bullet("", step), Claim.OPEN_WORK, order)

@@ -10,7 +10,7 @@ from ctxwatchd.session.calls import Call, short_path
 from ctxwatchd.session.ledger import replies
 from ctxwatchd.session.ledger.audit import OpenFact
 from ctxwatchd.session.state import Session
-from ctxwatchd.session.worktree import Worktree
+from ctxwatchd.session.worktree import Worktree, inside
 from ctxwatchd.shell.absence import is_barred
 from ctxwatchd.shell.commands import read_command
 from ctxwatchd.text.markdown import code
@@ -89,22 +89,21 @@ def file_items(session: Session, dropped: Sequence[OpenFact], worktree: Worktree
     groups: dict[tuple[Section, int, str], list[str]] = {}
     unexplained = dict(worktree.changed) if worktree else {}
     for path, file in reversed(work.files.items()):
-        inside = worktree.inside(path, session.cwd) if worktree else ""
-        is_clean = bool(worktree and inside and worktree.head and worktree.is_whole and inside not in worktree.changed)
+        known_as = inside(worktree.root, session.cwd, path) if worktree else ""
         if file.deleted or file.by_subagent:
             order, label = (4, "Deleted: ") if file.deleted else (3, "Edited by subagents: ")
         elif path.startswith("/") and relative(path, session) == path and session.cwd:
             order, label = 5, "Edited outside the folder: "
         elif file.step < committed:
             order, label = 2, "Edited before the last commit: "
-        elif is_clean:
+        elif worktree and known_as in worktree.clean:
             order, label = 2, "Edited, and git shows no change now: "
         elif file.step < start:
             order, label = 1, "Edited in earlier tasks, with no commit seen since: "
         else:
             order, label = 0, "Edited, with no commit seen since: "
         if file.step >= start or order == 1:
-            unexplained.pop(inside, None)
+            unexplained.pop(known_as, None)
             section = Section.DROPPED if OpenFact("file", path) in dropped else Section.FILES
             groups.setdefault((section, order, label), []).append(span(path, session, _PATH_CHARS))
     if unexplained:

@@ -122,10 +122,8 @@ def _quotation(label: str, message: Message, room: int) -> str:
             lines.append(line.strip().lstrip("-*•# "))
         elif line := line.strip().removesuffix("\\"):
             lines[-1] = join(lines[-1], line) if lines[-1] and not lines[-1].endswith(",") else f"{lines[-1]} {line}"
-    if missing := missing + message.cut_items:
-        lines.append(missing_items(missing, message.line))
-    elif text != message.text and text.endswith("…"):
-        lines.append(f"(the rest is at line {message.line} of the transcript)")
+    if (missing := missing + message.cut_items) or message.rest_at or (text != message.text and text.endswith("…")):
+        lines.append(missing_items(missing, message.line, message.rest_at))
     if message.form == "template":
         lines.append(f"Given to a command whose template opens: {message.pasted}")
     elif message.pasted:

@@ -35,8 +35,9 @@ def span(text: str, session: Session, limit: int) -> str:
     return code(clip(one_line(relative(text, session)), limit))
 
 
-def missing_items(count: int, line: int) -> str:
-    return f"({counted(count, 'more item')}, at line {line} of the transcript)"
+def missing_items(count: int, line: int, elsewhere: str = "") -> str:
+    where = elsewhere or f"line {line} of the transcript"
+    return f"({counted(count, 'more item')}, at {where})" if count else f"(the rest is at {where})"
 
 
 def call_phrase(call: Call, session: Session, limit: int) -> str:

@@ -5,7 +5,7 @@ import os
 import socket
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -20,7 +20,8 @@ _NAME = "org.freedesktop.Notifications"
 _PATH = "/org/freedesktop/Notifications"
 _URGENCIES = {"low": 0, "normal": 1, "critical": 2}
 _ICONS = {"low": "dialog-information", "normal": "dialog-warning", "critical": "dialog-error"}
-_SERVERS_OWN_EXPIRY = -1
+_SERVERS_OWN_EXPIRY, _NO_EXPIRY = -1, 0
+_PLASMA = {"Plasma", "KDE"}  # its name and its vendor
 _MAX_BUBBLES = 500  # as many as sessions are tracked by default; a forgotten one is merely not replaced
 _REMEDY = "or set notifications.desktop = false and use notifications.command"
 _NO_SERVER = f"no notification server is running; start one (such as dunst or mako), {_REMEDY}"
@@ -56,6 +57,11 @@ class _Connection(DBusConnection):  # type: ignore[misc]
         reply = self.call(_method(_NAME, "GetCapabilities"))
         return _Server(self.call(message_bus.GetId()).body[0], reply.header.fields[HeaderFields.sender]), reply.body[0]
 
+    def is_plasma(self, server: _Server) -> bool:
+        with suppress(DeliveryError):
+            return not _PLASMA.isdisjoint(self.call(_method(server.name, "GetServerInformation")).body[:2])
+        return False
+
 
 class Freedesktop:
     """Connects anew each time, so a desktop that starts after the daemon is found."""
@@ -67,6 +73,11 @@ class Freedesktop:
         with _connect() as bus:
             server, capabilities = bus.server()
             shown_by, bubble = self._bubbles.get(notification.key, (None, 0))
+            # Plasma shows no replacement for a bubble that has expired.
+            if shown_by == server and bus.is_plasma(server):
+                with suppress(DeliveryError):
+                    bus.call(_method(server.name, "CloseNotification", "u", (bubble,)))
+                bubble = 0
             body = html.escape(notification.body, quote=False) if "body-markup" in capabilities else notification.body
             arguments = (
                 "ctxwatchd",
@@ -76,7 +87,7 @@ class Freedesktop:
                 body,
                 list[str](),
                 {"urgency": ("y", _URGENCIES[notification.urgency])},
-                _SERVERS_OWN_EXPIRY,
+                _NO_EXPIRY if notification.stays else _SERVERS_OWN_EXPIRY,
             )
             # Addressed to this very server, in case another takes the name meanwhile.
             bubble = bus.call(_method(server.name, "Notify", "susssasa{sv}i", arguments)).body[0]

@@ -12,9 +12,9 @@ from ctxwatchd.notify.notification import TIMEOUT_SECONDS, DeliveryError
 _NOT_INHERITED = ("NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID")
 
 
-def run_program(arguments: Sequence[str], stdin: bytes = b"") -> None:
+def run_program(arguments: Sequence[str], stdin: bytes = b"", seconds: float = 0) -> None:
     """Its output is dropped: it could echo transcript text into the log, and a pipe could outlive it."""
-    program = arguments[0]
+    program, seconds = arguments[0], seconds or TIMEOUT_SECONDS
     try:
         process = subprocess.Popen(
             arguments,
@@ -27,13 +27,13 @@ def run_program(arguments: Sequence[str], stdin: bytes = b"") -> None:
     except OSError as error:
         raise DeliveryError(f"cannot run {program}: {error.strerror}") from error
     try:
-        process.communicate(stdin, timeout=TIMEOUT_SECONDS)
+        process.communicate(stdin, timeout=seconds)
     except subprocess.TimeoutExpired:
         with suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)
         with suppress(subprocess.TimeoutExpired):
             process.wait(timeout=0.5)
-        raise DeliveryError(f"{program} did not finish in {TIMEOUT_SECONDS:g} s and was killed") from None
+        raise DeliveryError(f"{program} did not finish in {seconds:g} s and was killed") from None
     finally:
         if process.stdin:
             with suppress(OSError):
@@ -41,4 +41,4 @@ def run_program(arguments: Sequence[str], stdin: bytes = b"") -> None:
     if process.returncode < 0:
         raise DeliveryError(f"{program} was ended by signal {-process.returncode}")
     if process.returncode:
-        raise DeliveryError(f"{program} exited with status {process.returncode}")
+        raise DeliveryError(f"{program} exited with status {process.returncode}", process.returncode)

@@ -20,7 +20,7 @@ from ctxwatchd.session.ledger.queue import Queue
 from ctxwatchd.session.ledger.replies import KeptReply, Replies
 from ctxwatchd.session.ledger.rules import Rules
 from ctxwatchd.session.ledger.summary import KeptSummary, parts_of
-from ctxwatchd.session.ledger.takeover import Notes, skill_in, take_over, weigh_offer
+from ctxwatchd.session.ledger.takeover import Notes, inherited_todos, skill_in, take_over, weigh_offer
 from ctxwatchd.session.ledger.tasks import Earlier, Task
 from ctxwatchd.session.ledger.titles import TITLE_CHARS, best_title
 from ctxwatchd.session.ledger.typed import Boilerplate
@@ -108,6 +108,7 @@ class Ledger(Observer):
         return [
             *(OpenFact("instruction", rule.text) for rule in self.rules.kept),
             *(OpenFact("task", todo.text) for todo in self.open_tasks() if self.plans.changed >= self.task.step),
+            *(OpenFact("task", text) for text in inherited_todos(self)),
             *(OpenFact("failure", failure.name) for failure in failures if failure.line >= self.task.line),
             *(OpenFact("file", path) for path in files),
         ]
@@ -134,7 +135,8 @@ class Ledger(Observer):
     def on_note(self, text: str, own_id: str, at: Moment, *, asked: bool) -> None:
         """A note of ours that a hook brought, or that the agent `asked` for."""
         if (handover := read_handover(text)) and handover.session not in filter(None, (own_id, self.notes.taken)):
-            if asked:
+            # A session with work of its own may only have wanted a look.
+            if asked and (self.errand == "ctx-resume" or not (self.task.files or self.earlier.kept)):
                 self.errand = ""
                 take_over(self, handover, at, keeping=self.said()[-1:])
             else:
@@ -155,8 +157,8 @@ class Ledger(Observer):
         if call.is_ours:
             return
         self.errand = "" if call.kind == "edit" else self.errand
-        if self.summary:
-            self.summary.calls_since += 1
+        for account in filter(None, (self.summary, self.notes.inherited)):
+            account.calls_since += 1
         if call.kind in ("plan", "ask"):
             return
         for last in self.messages.kept[-1:]:
@@ -229,7 +231,7 @@ class Ledger(Observer):
         lost = [fact for fact in facts if not fact.is_in(lowered)]
         self.dropped = lost[:_MAX_DROPPED]
         self.audits = [*self.audits[1 - _MAX_AUDITS :], Audit(at.line, len(facts), len(facts) - len(lost))]
-        self.summary = KeptSummary("compaction", parts_of(text), self.step, at.line)
+        self.summary = KeptSummary(parts_of(text), self.step, at.line)
 
     def on_rewind(self, rewind: Rewind, at: Moment) -> None:
         """Files and commits stay: they may still be on disk."""
@@ -248,6 +250,8 @@ class Ledger(Observer):
             self.earlier.kept = standing[:-1]
         else:
             self.task.turning = self.task.named_from = 0
+        if self.notes.inherited and self.notes.inherited.step >= step:
+            self.notes = Notes()
         if self.summary and self.summary.step >= step:
             self.summary, self.dropped = None, []
         self.occasion, self.stopped_by = "request", ""
@@ -260,8 +264,8 @@ class Ledger(Observer):
         occasion, self.occasion, self.stopped_by = self.occasion, "request", ""
         if before and occasion == "request":
             self._turn_finished(before)
-        self.errand = skill_in(text)
-        if self.errand:
+        self.errand, text = skill_in(text)
+        if self.errand and not (text and self.errand == "ctx-resume"):
             return
         if handover := read_handover(text):
             take_over(self, handover, at)
@@ -276,11 +280,16 @@ class Ledger(Observer):
         if before:
             message.give_context(before.text)
         self._hear(message, before.text if before else "")
-        weigh_offer(self, at)
+        if not self.errand:
+            weigh_offer(self, at)
 
     def _turn_finished(self, reply: KeptReply) -> None:
         if self.summary and self.summary.calls_since:
             self.summary.turn_finished = True
+        if self.notes.is_untouched:
+            return  # it has only said where the work stands
+        if self.notes.inherited and self.notes.inherited.calls_since:
+            self.notes.inherited.turn_finished = True
         for last in self.messages.kept[-1:]:
             if not last.answered and not last.calls:
                 self.rules.hear_reply(last, reply.text)
@@ -291,6 +300,7 @@ class Ledger(Observer):
         if not paths:
             return
         names, step, self.task.turning = list(map(short_path, paths)), self.task.turning, 0
+        self.notes.was_open = False
         held, self.task.on_hold = self.task.on_hold, []
         if held and not set(names).isdisjoint(self.earlier.kept[-1].files):
             self.rules.kept = sorted([*held, *self.rules.kept], key=lambda rule: rule.step)
@@ -356,4 +366,5 @@ class Ledger(Observer):
         self.earlier.add(tasks.past_task(task, said, told, commits=commits, rules=rules, todos=todos))
         self.decided = [*self.decided, *(one for one in self._decisions() if one.step < opener.step)][-_MAX_DECISIONS:]
         self.replies.keep(self.replies.since(opener.step - 1))
+        self.notes.was_open = False
         self.task = Task(opener.step, opener.line, on_hold=[] if commits or opener.edits else rules)

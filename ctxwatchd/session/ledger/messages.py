@@ -41,6 +41,7 @@ class Message(Struct, array_like=True):
     form: Form = "typed"
     pasted: str = ""
     cut_items: int = 0  # list items that were too many to keep
+    rest_at: str = ""  # where it stands whole, if that is in an earlier session
     context: str = ""  # what it answers, or the call that it refuses
     picks_option: bool = False  # `context` is the option that it names by number
     amends_plan: bool = False  # it is the user's answer to a plan that awaits approval

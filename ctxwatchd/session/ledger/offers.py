@@ -70,6 +70,11 @@ def closing_question(reply: str) -> str:
     return ""
 
 
+def last_question(reply: str) -> str:
+    """The same without what leads up to it."""
+    return [part.text for part in parsed(_ending(reply)) if part.asks][-1] if closing_question(reply) else ""
+
+
 def last_offer(reply: str) -> str:
     """The sentence with which a reply ends, if it asks or offers something."""
     ending = [part for part in parsed(_ending(reply)) if not part.listed][-1:]

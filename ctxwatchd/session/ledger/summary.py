@@ -1,7 +1,6 @@
 """The account that stands for an earlier part of the work: a compaction's summary, or a note handed over."""
 
 import re
-from typing import Literal
 
 from msgspec import Struct
 
@@ -37,7 +36,6 @@ class Part(Struct, array_like=True):
 
 
 class KeptSummary(Struct):
-    source: Literal["compaction", "note"]
     parts: list[Part]
     step: int
     line: int

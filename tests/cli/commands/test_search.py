@@ -81,3 +81,13 @@ def test_what_is_missing_gets_one_line(project):
     search(project, status=64)
     shutil.rmtree(project)
     assert "Go on." in ctxwatchd("search", "--session", session.id, "go").stdout
+
+
+def test_the_users_words_in_the_thread_are_not_crowded_out_by_repeats_or_hidden_by_a_note(project):
+    first = Transcript(project).turn("Rounding must be half-even.")
+    second = Transcript(project).prompt(f"{note_of(first)}\nNever commit with --no-verify.")
+    for number in range(40):
+        second.shell(f"grep rounding part_{number // 4}.py")
+
+    assert headings(search(project, "rounding").stdout)[0] == f"{first.id[:13]}, line 1, user"
+    assert headings(search(project, "--", "--no-verify").stdout) == [f"{second.id[:13]}, line 1, user"]

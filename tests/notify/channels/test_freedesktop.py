@@ -39,6 +39,18 @@ def test_each_key_has_one_bubble_which_is_replaced_in_place(screen):
     assert [entry["summary"] for entry in screen.history()] == ["90%", "other"]
 
 
+def test_on_plasma_a_bubble_is_closed_and_shown_anew(screen, monkeypatch):
+    """dunst stands in for Plasma, so only its name is made up."""
+    notifier = Notifier()
+    monkeypatch.setattr(freedesktop, "_PLASMA", {"dunst"})
+
+    send(notifier, title="60%")
+    send(notifier, title="90%")
+
+    assert [call.replaces for call in screen.calls()] == [0, 0]
+    wait_for(lambda: screen.bubbles() == 1)
+
+
 def test_withdrawing_closes_that_bubble_alone(screen):
     notifier = Notifier()
     send(notifier, "a")

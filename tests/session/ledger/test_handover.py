@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.support.claude import Transcript
@@ -157,6 +159,7 @@ def test_the_task_its_rules_and_its_list_survive_every_way_of_handing_over():
         lambda session, note: session.read("/home/dev/shop/memory/CRASH_CONTEXT.md", note),
         lambda session, note: session.shell("cat memory/CRASH_CONTEXT.md", note),
         lambda session, note: session.shell("cat notes.md; ctxwatchd resume", note),
+        lambda session, note: session.shell("ctxwatchd resume nosuch || cat notes.md", note),
         lambda session, note: session.record("attachment", attachment={"type": "file", "content": note}),
     ],
 )
@@ -198,3 +201,78 @@ def test_our_skills_are_no_part_of_the_work():
 
     assert not any(words in note for words in ("/ctx", "/handoff", "ctxwatchd save", "ctxwatchd check", "57%"))
     assert TASK in sections(note)["Current Task"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "continues"),
+    [
+        ("finish what Claude started", True),
+        ("Sigue con lo que estabas haciendo", True),
+        ("Mach da weiter, wo der letzte Agent aufgehört hat", True),
+        ("The discount codes also need an expiry date.", True),
+        ("Add a continue button to the login wizard", False),
+        ("Do not continue the previous work. Write the release announcement instead.", False),
+        ("hi", False),
+        ("What does this repo do?", False),
+    ],
+)
+def test_a_hooks_note_counts_only_if_the_first_prompt_takes_it_up(prompt, continues):
+    session = Transcript().hooked(first_note()).prompt(prompt)
+
+    assert bool(session.survey().view.continues) is continues
+    assert (TASK if continues else prompt) in sections(note_of(session))["Current Task"]
+
+
+def test_a_later_ok_or_a_look_at_another_note_does_not_replace_a_sessions_own_task():
+    session = Transcript().hooked(first_note()).prompt("Rewrite the login page.").edit("/login.js").reply()
+    session.turn("ok").prompt("Just look at it.").shell("ctxwatchd resume --keep", first_note()).reply()
+
+    view = session.prompt("ok, go on with the login page").edit("/login.js").survey().view
+
+    assert (view.continues, "login" in view.task) == (None, True)
+
+
+def open_work():
+    session = Transcript().prompt(TASK).todos(Send_an_email_when_the_export_is_done="pending")
+    return note_of(session.call("Bash", {"command": "make migrate"}))
+
+
+@pytest.mark.parametrize(
+    "then",
+    [
+        lambda session: session.compact("Some work was done."),
+        lambda session: session.todos(Inspect_the_current_state="in_progress"),
+        lambda session: session.shell("git status").reply("That is where it stands.").prompt("ok go"),
+    ],
+    ids=["a compaction", "a list of its own", "a first look"],
+)
+def test_inherited_work_stays_open_through(then):
+    session = then(by_skill(open_work()))
+
+    note = note_of(session)
+
+    assert all(fact in note for fact in ("when the export is done", "possibly half done: `make migrate`"))
+    assert TASK in sections(note)["Current Task"]
+    assert "Ask the user" not in note
+    assert session.survey().view.unfinished
+
+
+def test_a_plan_and_the_place_of_a_long_requests_rest_are_handed_on_whole():
+    first = Transcript().prompt("Build these:\n" + "".join(f"- item_{n} {'of the spec ' * 8}\n" for n in range(100)))
+    first.call("ExitPlanMode", {"plan": "# Spec\n" + "".join(f"{n}. Build part_{n}\n" for n in range(1, 13))})
+    note = note_of(first.result("User has approved your plan."))
+
+    for _ in range(2):
+        note = note_of(by_skill(note))
+
+    missing = re.search(rf"\((\d+) more items, at line 1 of session {first.id}\)", note)
+    assert int(missing[1]) + note.count("- item_") == 100
+    assert "part_12" in note
+
+
+def test_words_after_the_skill_are_kept():
+    call = SKILL.format("ctx-resume") + "\n<command-args>9f07fa03 but do not touch orders.py</command-args>"
+
+    note = note_of(Transcript().prompt(call).shell("ctxwatchd resume 9f07fa03", first_note()))
+
+    assert "do not touch orders.py" in sections(note)["Standing Instructions"]

@@ -1,0 +1,26 @@
+"""What a session has done, in a few lines, for `status --since`."""
+
+from collections.abc import Sequence
+
+from ctxwatchd.notes.render.wording import checks_phrase
+from ctxwatchd.session.ledger import replies
+from ctxwatchd.session.state import Session
+from ctxwatchd.text.sentences import shorten
+
+_MAX_COMMITS = 5
+_WORDS_CHARS = 200
+
+
+def recap_of(thread: Sequence[Session]) -> list[tuple[str, str]]:
+    """Labels and texts. The thread's newest session comes last."""
+    session = thread[-1]
+    ledger, commits = session.ledger, [commit.name for one in thread for commit in one.ledger.work.commits]
+    is_checked = any(run.edits == session.edits for run in ledger.checks.last.values())
+    unchecked = "none ran after the last edit" * bool(session.edits and not is_checked and not ledger.is_blank())
+    last = "".join(reply.text for reply in ledger.replies.kept[-1:])
+    lines = {
+        "Commits": "; ".join(reversed(commits[-_MAX_COMMITS:])) + " …" * (len(commits) > _MAX_COMMITS),
+        "Checks": "; before it, ".join(filter(None, (unchecked, checks_phrase(session, 0)))),
+        "Last words": replies.gist(last, _WORDS_CHARS) or shorten(last, _WORDS_CHARS),
+    }
+    return [(label, text) for label, text in lines.items() if text]
