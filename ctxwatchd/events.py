@@ -126,6 +126,7 @@ class ToolResult(Struct, frozen=True, gc=False):
     outcome: Outcome = "ok"
     exit_code: int | None = None
     job: str = ""  # the id by which later calls poll it
+    by_rule: bool = False  # of a refusal: a hook or a permission rule made it, and no person
     user_text: str = ""  # the user's own words in it: an answer, or the reason for a refusal
     images: int = 0
     subagent: bool = False

@@ -188,8 +188,9 @@ def due_notice(
 
     if new := [alert for alert in view.alerts if _name(alert) not in told.alerts]:
         told = replace(told, alerts=(*told.alerts, *map(_name, new))[-_REMEMBERED_ALERTS:])
-        if live and not now.history:
-            return Notice("stuck", alert=new[-1]), replace(told, showing="stuck")
+        # A user who complains is at the desk.
+        if live and not now.history and (unseen := [alert for alert in new if alert.kind != "complaints"]):
+            return Notice("stuck", alert=unseen[-1]), replace(told, showing="stuck")
 
     if live:
         ladder, reached = _climb(view, told.ladder, settings.thresholds)

@@ -118,6 +118,10 @@ def test_a_stuck_episode_is_dumped_and_told_once(run):
     assert run(alerts=()) == ({"note", "solved"}, "clear")
 
 
+def test_a_user_who_complains_gets_a_dump_and_no_bubble(run):
+    assert run(alerts=(Alert("complaints", 9, "abc", "the same trouble 3 times"),)) == ({"note", "dump"}, None)
+
+
 def test_a_poor_score_is_told_once(run):
     assert [run(score=score)[1] for score in (60, 59, 20)] == [None, "score", None]
 

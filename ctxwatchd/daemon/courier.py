@@ -16,6 +16,8 @@ from ctxwatchd.daemon.logs import log, origin_of
 from ctxwatchd.daemon.problems import Backoff, Problems
 from ctxwatchd.daemon.tracker import Tracked, Tracker
 from ctxwatchd.health.history import file_report
+from ctxwatchd.health.model import Report
+from ctxwatchd.health.score import is_news
 from ctxwatchd.notes import shelf as shelves
 from ctxwatchd.notes.index import Shelf
 from ctxwatchd.notes.publish import publish, whereabouts
@@ -157,12 +159,12 @@ class Courier:
             )
 
     def _report(self, found: Survey, key: str, scored: _Delivery | None, now: float) -> None:
-        def filed(score: float | Exception | None) -> None:
-            if not self._failed(score) and scored and not isinstance(score, Exception):
-                scored.score = score
+        def filed(report: Report | Exception) -> None:
+            if not self._failed(report) and scored and isinstance(report, Report):
+                scored.score = report.health_score if is_news(report, found.settings.health) else None
 
         moment = datetime.fromtimestamp(now, UTC)
-        self._lanes.submit("slow", key, "report", lambda: file_report(found, now=moment).health_score, filed)
+        self._lanes.submit("slow", key, "report", lambda: file_report(found, now=moment), filed)
 
     def _copy(self, key: str, copies: list[Copy] | Exception) -> None:
         if self._failed(copies) or isinstance(copies, Exception):

@@ -49,7 +49,7 @@ class Check(Struct, frozen=True, kw_only=True):
 
 def with_tokens(session: Session, view: View, settings: Settings, tokens: int) -> View:
     """The view as it would be with a context of this size."""
-    basis, rate = basis_of(view, settings), session.gauge.tokens_per_turn
+    basis = basis_of(view, settings)
     percent = round(100 * tokens / basis, 1)
     return replace(
         view,
@@ -58,7 +58,7 @@ def with_tokens(session: Session, view: View, settings: Settings, tokens: int) -
         pending_tokens=0,
         percent=percent,
         level=level_of(percent, settings.thresholds),
-        turns_left=0 if percent >= 100 else None if rate is None else (basis - tokens) // rate,
+        turns_left=0 if percent >= 100 else session.gauge.turns_in(basis - tokens),
         just_compacted=False,
         estimated_from=None,
         usage_missing=False,

@@ -114,6 +114,32 @@ class Penalty(Struct, frozen=True):
     points: Whole
 
 
+class LastCheck(Struct, frozen=True):
+    """The last run of one kind of check. passed is null if its result is unclear."""
+
+    kind: str
+    passed: bool | None
+    edits_since: Whole
+
+
+class TimeSpent(Struct, frozen=True, kw_only=True):
+    """Seconds. stuck runs from an alert to its end, waiting is for the user, and limited is at a usage limit."""
+
+    working: Whole
+    stuck: Whole
+    waiting: Whole
+    limited: Whole
+
+
+class Achieved(Struct, frozen=True, kw_only=True):
+    """tasks are stretches of work on one subject, the present one included."""
+
+    tasks: Whole
+    commits: Whole
+    edits: Whole
+    checks: tuple[LastCheck, ...]
+
+
 class Report(Struct, frozen=True, kw_only=True):
     """The health of one session. Shares are percentages. What the transcript cannot show is null.
 
@@ -144,3 +170,8 @@ class Report(Struct, frozen=True, kw_only=True):
     penalties: tuple[Penalty, ...]
     recommendations: tuple[str, ...]
     curve: tuple[tuple[Whole, Whole], ...]
+    # `version` is public too, so it stays. Every release reads a report with these or without them.
+    achieved: Achieved | None = None
+    time_spent: TimeSpent | None = None
+    overflows: Whole | None = None
+    rules_lost: Whole | None = None

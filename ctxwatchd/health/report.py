@@ -8,15 +8,18 @@ from msgspec.structs import replace
 
 from ctxwatchd.health.breakdown import basis_of, break_down
 from ctxwatchd.health.model import (
+    Achieved,
     Cache,
     CompactionEvent,
     Compactions,
     Components,
     ContextUsage,
+    LastCheck,
     Masking,
     Optimizations,
     Report,
     Stuck,
+    TimeSpent,
 )
 from ctxwatchd.health.score import deductions_of, penalties_of, status_of
 from ctxwatchd.session.ledger.audit import Audit
@@ -27,6 +30,8 @@ from ctxwatchd.session.view import View
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.settings.sections import Health
 from ctxwatchd.text.clean import one_line, printable
+
+_FEWEST_FACTS = 3  # a share of fewer says nothing
 
 
 def build_report(session: Session, view: View, settings: Settings, *, now: datetime) -> Report:
@@ -56,8 +61,12 @@ def build_report(session: Session, view: View, settings: Settings, *, now: datet
         penalties=(),
         recommendations=(),
         curve=tuple((point.step, point.tokens) for point in curve.points),
+        achieved=_achieved(session),
+        time_spent=_time_spent(session),
+        overflows=max(session.metrics.overflows, int(session.gauge.overflowed)),
+        rules_lost=sum(audit.rules_lost for audit in session.ledger.audits),
     )
-    deductions = deductions_of(measured, rules)
+    deductions = deductions_of(measured, settings)
     score = max(0, 100 - sum(deduction.points for deduction in deductions))
     return replace(
         measured,
@@ -68,10 +77,34 @@ def build_report(session: Session, view: View, settings: Settings, *, now: datet
     )
 
 
+def _achieved(session: Session) -> Achieved | None:
+    ledger = session.ledger
+    if ledger.is_blank():
+        return None
+    return Achieved(
+        tasks=len(ledger.earlier.kept) + ledger.earlier.omitted + 1,
+        commits=ledger.work.commit_count,
+        edits=session.edits,
+        checks=tuple(
+            LastCheck(kind, run.passed, session.edits - run.edits) for kind, run in ledger.checks.last.items()
+        ),
+    )
+
+
+def _time_spent(session: Session) -> TimeSpent | None:
+    clock = session.metrics.clock
+    seconds = {name: round(getattr(clock, name)) for name in TimeSpent.__struct_fields__}
+    return TimeSpent(**seconds) if clock.last else None
+
+
+def _kept(kept: int, facts: int) -> float | None:
+    return share(kept, facts) if facts >= _FEWEST_FACTS else None
+
+
 def _usage(session: Session, view: View, basis: int) -> ContextUsage:
     metrics = session.metrics
     requests, curve, spend = metrics.requests, metrics.requests.curve, metrics.requests.spend
-    peak, sizes, reported = curve.peak, metrics.at_peak, requests.reported
+    peak, sizes, reported = max(curve.peak, metrics.compacted_from), metrics.at_peak, requests.reported
     if (not reported or view.usage_missing) and view.total > peak:
         peak, sizes, reported = view.total, metrics.contents.sizes, False
     parts = break_down(session, sizes, peak)
@@ -109,7 +142,7 @@ def _compactions(session: Session) -> Compactions:
     return Compactions(
         count=session.gauge.compactions,
         savings=share(sum(before - after for before, after in sized), sum(before for before, _ in sized)),
-        quality=share(sum(event.facts_kept or 0 for event in events), sum(event.facts or 0 for event in events)),
+        quality=_kept(sum(event.facts_kept or 0 for event in events), sum(event.facts or 0 for event in events)),
         events=tuple(events),
     )
 
@@ -122,7 +155,7 @@ def _compaction(done: Compacted, audit: Audit | None) -> CompactionEvent:
         before=done.before,
         after=done.after,
         savings=share(done.before - done.after, done.before) if done.before and done.after else None,
-        quality=share(audit.kept, audit.total) if audit else None,
+        quality=_kept(audit.kept, audit.total) if audit else None,
         facts=audit.total if audit else None,
         facts_kept=audit.kept if audit else None,
     )

@@ -4,19 +4,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ctxwatchd.health.model import Penalty, Report, Status
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.settings.sections import Health
 
-# No one cause can take a session under 60, so a notification always rests on several.
+# What made a session go badly takes it under 80 by itself. No one cause takes it under 60.
+_SETBACK_POINTS = 21
+_FURTHER_POINTS = 5  # for each further one, and for an episode that was never solved
+_MAX_SETBACK_POINTS = 36
+_TOLD = ("stuck", "overflow", "utilization")  # each has a notification of its own
 _FULL_POINTS = 5
-_OVERFLOW_POINTS = 20
 _SAVINGS_POINTS = 5
 _MAX_QUALITY_POINTS = 15
 _LOST_FACT_POINTS = 3  # at most, per fact: losing the only open fact scores 0%, yet is a small loss
 _MAX_CACHE_POINTS = 10
 _SIGN_POINTS = {"low": 2, "medium": 6, "high": 12}
-_SOLVED_EPISODE_POINTS = 3
-_UNSOLVED_EPISODE_POINTS = 15
-_MAX_STUCK_POINTS = 25
 
 
 class Deduction(NamedTuple):
@@ -25,9 +26,9 @@ class Deduction(NamedTuple):
     advice: str
 
 
-def deductions_of(report: Report, rules: Health) -> list[Deduction]:
+def deductions_of(report: Report, settings: Settings) -> list[Deduction]:
     """A deduction for each of the report's measures that passed its warning threshold, worst first."""
-    found = [*_fill(report, rules), *_optimizations(report, rules), *_stuck(report)]
+    found = [*_setbacks(report, settings), *_fill(report, settings.health), *_optimizations(report, settings.health)]
     found += (
         Deduction(sign.type, _SIGN_POINTS[sign.severity], sign.recommendation) for sign in report.degradation_patterns
     )
@@ -38,6 +39,11 @@ def penalties_of(deductions: list[Deduction]) -> tuple[Penalty, ...]:
     return tuple(Penalty(deduction.cause, deduction.points) for deduction in deductions if deduction.points)
 
 
+def is_news(report: Report, rules: Health) -> bool:
+    """Whether the score would be critical without what the user has already been told of."""
+    return 100 - sum(one.points for one in report.penalties if one.cause not in _TOLD) < rules.notify_below_score
+
+
 def status_of(score: float, rules: Health) -> Status:
     return (
         "critical" if score < rules.notify_below_score else "warning" if score < rules.warn_below_score else "healthy"
@@ -46,9 +52,6 @@ def status_of(score: float, rules: Health) -> Status:
 
 def _fill(report: Report, rules: Health) -> Iterator[Deduction]:
     peak = report.usage.peak_utilization
-    if report.overflowed:
-        advice = "The context overflowed, which stopped the work. Compact or hand off before it is full."
-        yield Deduction("overflow", _OVERFLOW_POINTS, advice)
     if peak > rules.utilization_warn:
         advice = f"The context reached {peak:.0f}% of its limit. Compact between tasks, when little is open."
         yield Deduction("utilization", _FULL_POINTS, advice)
@@ -84,12 +87,24 @@ def _optimizations(report: Report, rules: Health) -> Iterator[Deduction]:
         yield Deduction("cache", _shortfall(hits, rules.cache_warn, _MAX_CACHE_POINTS), advice)
 
 
-def _stuck(report: Report) -> Iterator[Deduction]:
+def _setbacks(report: Report, settings: Settings) -> Iterator[Deduction]:
     if episodes := report.stuck_episodes:
-        points = sum(_UNSOLVED_EPISODE_POINTS if episode.unsolved else _SOLVED_EPISODE_POINTS for episode in episodes)
         times = "once" if len(episodes) == 1 else f"{len(episodes)} times"
         advice = f"The agent was stuck {times}. After the third failure, step in or start afresh from the note."
-        yield Deduction("stuck", min(points, _MAX_STUCK_POINTS), advice)
+        yield Deduction("stuck", _points(len(episodes) + sum(episode.unsolved for episode in episodes)), advice)
+    if report.overflows:
+        advice = "The context overflowed, which stopped the work. Compact or hand off before it is full."
+        yield Deduction("overflow", _points(report.overflows), advice)
+    if report.rules_lost:
+        advice = "A compaction's summary left out an instruction of yours. `ctxwatchd hooks install` keeps them in."
+        yield Deduction("rules_lost", _points(report.rules_lost), advice)
+    if (excess := report.optimizations.compaction.count - settings.stuck.worn_compactions) >= 0:
+        advice = "Each summary is made from the last, so detail fades. Start a fresh session for each task."
+        yield Deduction("compactions", _points(1 + excess), advice)
+
+
+def _points(setbacks: int) -> int:
+    return min(_SETBACK_POINTS + (setbacks - 1) * _FURTHER_POINTS, _MAX_SETBACK_POINTS)
 
 
 def _shortfall(value: float, threshold: float, most: int) -> int:

@@ -12,7 +12,7 @@ from ctxwatchd.session.needs import HANDOFFS
 from ctxwatchd.session.outcome import in_words
 from ctxwatchd.session.view import View
 from ctxwatchd.text.clean import clip
-from ctxwatchd.text.figures import counted, project_name, short_id, short_tokens
+from ctxwatchd.text.figures import project_name, short_id, short_tokens, turns
 from ctxwatchd.text.times import epoch_of, span
 
 _MAX_LISTED = 5
@@ -94,7 +94,7 @@ def _who(view: View, agent: str) -> str:
 def _figures(view: View) -> str:
     about = "About " if view.tokens_source == "estimated" else ""
     window = f"{'assumed ' if view.limit_source == 'default' else ''}window {short_tokens(view.window)}"
-    left = f", about {counted(view.turns_left, 'turn')} left" if view.turns_left else ""
+    left = f", about {turns(view.turns_left)} left" if view.turns_left else ""
     return f"{about}{short_tokens(view.total)} of {short_tokens(view.limit)} tokens ({window}){left}."
 
 

@@ -6,7 +6,7 @@ import sys
 from ctxwatchd.quick.state import as_object, is_alive, parsed, read_bytes
 from ctxwatchd.quick.windows import record_quota, record_window, told_window
 from ctxwatchd.storage.layout import PROMPT, STATUS, TALLY
-from ctxwatchd.text.figures import counted, short_tokens
+from ctxwatchd.text.figures import short_tokens, turns
 
 _USAGE_ERROR = 64
 _MAX_INPUT_BYTES = 1 << 20  # a real payload has about 1 KB
@@ -65,7 +65,7 @@ def _daemons_figures(session: dict[str, object]) -> list[str]:
     if window != limit:
         parts[0] += f" (window {short_tokens(window)})"
     if isinstance(left := session.get("turns_left"), int) and level != "healthy":
-        parts.append(f"~{counted(left, 'turn')} left")
+        parts.append(f"~{turns(left)} left")
     if session.get("alerts"):
         parts.append(_painted("stuck", "1;31"))
     return parts

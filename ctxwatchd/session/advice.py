@@ -3,8 +3,9 @@
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from ctxwatchd.session.metrics.signs import forgetting
+from ctxwatchd.session.metrics.signs import has_repeated_a_correction
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import Level, View
 from ctxwatchd.settings.model import Settings
@@ -25,7 +26,12 @@ class Advice(Struct, frozen=True):
 
 def advise(session: Session, view: View, settings: Settings) -> Advice:
     worn_out = is_worn_out(session, settings.stuck)
-    return _by_trouble(session, view, settings, worn_out) or _by_fill(view, settings, worn_out)
+    advice = _by_trouble(session, view, worn_out) or _by_fill(view, settings, worn_out)
+    if has_repeated_a_correction(session, settings.health):
+        return replace(
+            advice, text=f"{advice.text} You had to repeat a correction: put it in the agent's instructions."
+        )
+    return advice
 
 
 def is_worn_out(session: Session, rules: StuckSettings) -> bool:
@@ -37,19 +43,15 @@ def is_worn_out(session: Session, rules: StuckSettings) -> bool:
     )
 
 
-def _by_trouble(session: Session, view: View, settings: Settings, worn_out: bool) -> Advice | None:
-    """Advice for what is dangerous however much room is left: an overflow, a stuck agent, or forgetting."""
+def _by_trouble(session: Session, view: View, worn_out: bool) -> Advice | None:
+    """Advice for what is dangerous however much room is left: an overflow, or a stuck agent."""
     if session.gauge.overflowed:
         return Advice("danger", "hand-off", "The context overflowed. Start a fresh session from `ctxwatchd resume`.")
     if view.alerts:
         stuck = f"The agent is stuck: {view.alerts[-1].summary.rstrip('.') or view.alerts[-1].kind}."
-        if worn_out or view.level == "danger":
+        if worn_out or view.level == "danger" or view.alerts[-1].kind == "complaints":
             return Advice("danger", "hand-off", f"{stuck} {_HAND_OFF}")
         return Advice("danger", "step-in", f"{stuck} Stop the retries, and choose another approach.")
-    if sign := forgetting(session, settings.health, roomy=view.level == "healthy"):
-        if worn_out or view.level == "healthy":  # there is little to compact
-            return Advice("danger", "hand-off", f"{sign} {_HAND_OFF}")
-        return Advice("danger", "compact", f"{sign} Compact now, and restate your instructions.")
     return None
 
 

@@ -11,6 +11,7 @@ from ctxwatchd.session.calls import Call, Edit
 from ctxwatchd.session.failures.records import Verdict
 from ctxwatchd.session.gauge import STALE_AFTER_REQUESTS
 from ctxwatchd.session.ledger.takeover import is_note
+from ctxwatchd.session.metrics.clock import Doing
 from ctxwatchd.session.moment import Explanation, Moment
 from ctxwatchd.session.observer import Observer
 from ctxwatchd.session.quota import is_limit, reset_time
@@ -62,6 +63,10 @@ class Fold:
         at = self._at
         at.line = line
         if time != at.time:
+            session = self.session
+            session.metrics.clock.advance(
+                time, _doing(session), is_stuck=session.detectors.alerting, resets_at=session.resets_at
+            )
             at.time = self.session.updated = time
             self.session.started = self.session.started or time
         for event in events:
@@ -298,6 +303,7 @@ class Fold:
         if not (end.interrupted or end.error):
             self.session.marks_turn_ends = True
         self.session.interrupted |= end.interrupted and self.session.phase != "waiting"
+        self.session.metrics.overflows += self._gauge.overflowed and self.session.phase != "overflowed"
         self.session.phase = "overflowed" if self._gauge.overflowed else "waiting"
         # An interrupt or an error leaves its calls possibly half done, which the note must say.
         if not (end.interrupted or end.error):
@@ -379,6 +385,13 @@ class Fold:
 @lru_cache(_CACHED_TOOL_NAMES)
 def _tool_name(raw: str) -> str:
     return one_line(printable(raw))
+
+
+def _doing(session: Session) -> Doing:
+    if session.phase == "working":
+        call = next(iter(session.open_calls.values()), None)
+        return "unsure" if session.approval or (call and call.kind in ("edit", "read", "search")) else "working"
+    return "unsure" if session.phase == "replied" else "limited" if session.cut_short and session.limited else "waiting"
 
 
 def _is_git_here(call: Call, cwd: str) -> bool:

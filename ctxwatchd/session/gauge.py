@@ -5,10 +5,13 @@ from typing import Literal
 from msgspec import Struct, field
 
 from ctxwatchd.events import Compaction, Rewind, Usage
+from ctxwatchd.text.figures import MOST_TURNS
 
 STALE_AFTER_REQUESTS = 3  # without a figure; one or two gaps are normal behind a gateway
 _MAX_OVERHEAD = 45_000  # tokens; a resumed session's first reading holds its whole history
 _RATE_TURNS = 8
+_FEWEST_TURNS = 3
+_POSSIBLE_TURN = 20_000  # tokens that any turn may take, however small the earlier ones were
 _REWIND_TURNS = 64
 _KEPT_COMPACTIONS = 6
 
@@ -37,6 +40,7 @@ class Gauge(Struct):
 
     turn_start: int | None = None
     growth: list[int] = field(default_factory=list)  # of recent turns
+    largest_turn: int = 0
     prompt_sizes: list[int] = field(default_factory=list)  # the size before each prompt that was not rewound
 
     @property
@@ -57,19 +61,19 @@ class Gauge(Struct):
         """The system prompt and tools, at most."""
         return min(self.first, _MAX_OVERHEAD) if self.first else self.assumed_overhead
 
-    @property
-    def tokens_per_turn(self) -> int | None:
-        """The recent rate. The open turn counts once it has outgrown the others."""
-        samples = list(self.growth)
+    def turns_in(self, room: int) -> int | None:
+        """How many more turns fit, at most `MOST_TURNS`. Turns vary widely, so it errs low, or says nothing."""
         current = 0 if self.turn_start is None else self.total - self.turn_start
-        if samples and current > sum(samples) / len(samples):
-            samples.append(current)
-        return (sum(samples) // len(samples) or None) if samples else None
+        if len(self.growth) < _FEWEST_TURNS or max(self.largest_turn, current, _POSSIBLE_TURN) >= room:
+            return None
+        # Halfway between the usual turn and the largest of late.
+        return min(MOST_TURNS, 2 * room // (sum(self.growth) // len(self.growth) + max(*self.growth, current)))
 
     def on_prompt(self) -> None:
         total = self.total
         if self.turn_start is not None and total > self.turn_start:
             self.growth = [*self.growth[1 - _RATE_TURNS :], total - self.turn_start]
+            self.largest_turn = max(self.largest_turn, self.growth[-1])
         self.turn_start = total
         self.prompt_sizes = [*self.prompt_sizes[1 - _REWIND_TURNS :], total]
 

@@ -133,7 +133,7 @@ def turn_of(session: Session) -> Literal["open", "complete", "unknown"]:
 def view_of(session: Session, around: Circumstances, settings: Settings) -> View:
     gauge, capacity, skipped = session.gauge, around.capacity, session.skipped
     basis = capacity.window if settings.gauge.basis == "window" else capacity.limit
-    total, rate = gauge.total, gauge.tokens_per_turn
+    total = gauge.total
     percent = 100.0 if gauge.overflowed else round(100 * total / basis, 1)
     open_tasks, turn_open = len(session.ledger.open_tasks()), turn_of(session) == "open"
     view = View(
@@ -155,7 +155,7 @@ def view_of(session: Session, around: Circumstances, settings: Settings) -> View
         limit_source=capacity.source,
         percent=percent,
         level=level_of(percent, settings.thresholds),
-        turns_left=0 if percent >= 100 else None if rate is None else (basis - total) // rate,
+        turns_left=0 if percent >= 100 else gauge.turns_in(basis - total),
         updated=session.updated or around.modified,
         started=session.started,
         task=session.ledger.headline(),

@@ -11,7 +11,6 @@ _ABSENT = re.compile(
     re.MULTILINE,
 )
 _NO_FILE = re.compile(r"(?i:file|path) does not exist|[Ff]ile not found|[Nn]o such file|ENOENT")
-_SYMBOL = re.compile(r"(?:has no attribute|cannot import name) '\w{2,80}'")
 _SURROUNDINGS = re.compile(
     r"(?i)not found|not recognized|no module named|permission denied|not permitted|read-only file|externally.managed"
     r"|refused|could not resolve|already in use|not installed|not set|(?:terminal|password) is required"
@@ -23,10 +22,6 @@ _NO_MATCH = re.compile(r"to replace not found|(?:ould not|ailed to) find|[Nn]o m
 
 def missing_names(error: str) -> list[str]:
     return [found[found.lastindex or 0] for found in _ABSENT.finditer(error)]
-
-
-def missing_symbol(error: str) -> str:
-    return found[0] if "Error: " in error and (found := _SYMBOL.search(error)) else ""
 
 
 def lacks_file(error: str) -> bool:

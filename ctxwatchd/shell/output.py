@@ -132,6 +132,7 @@ _PASS_COUNT = re.compile(r"(?<!\d)(\d{1,6}) (?:passed|passing|tests,|examples,)"
 _ASIDES = ("hint:", "npm warn", "npm error")
 _LONG_WORD_CHARS = 20
 _EXPECTATION = re.compile(r"\b(?:expected|want|got|assert|should)\b|Error\b|panic")
+_LOGGED = re.compile(r"\b(?:INFO|DEBUG)\b")
 _COMPLAINT = re.compile(r"(?i)\b(?:fail|cannot|can't|error|unable|invalid|not found|denied|missing|unknown|required)")
 _PYTHON_FRAME = re.compile(r'File "([^"<\n]{1,200})", line (\d{1,7})')
 _EXCEPTION = re.compile(r"\b[A-Z][A-Za-z]{1,40}(?:Error|Exception)\b")
@@ -251,7 +252,8 @@ def lead_error(found: Findings, text: str) -> str:
     if not found.errors or "Traceback (most" in text:
         return "".join(found.errors[-1:])
     stated = (error for error in found.errors if found.tests and _EXPECTATION.search(error, 0, _MAX_LINE_CHARS))
-    return next(stated, found.errors[0])
+    unlogged = (error for error in found.errors if not (found.tests and _LOGGED.search(error, 0, _MAX_LINE_CHARS)))
+    return next(stated, next(unlogged, ""))
 
 
 def telling_line(lines: list[str]) -> str:

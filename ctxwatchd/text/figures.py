@@ -1,10 +1,15 @@
 """Counts, sizes and names as people read them. The quick commands use it, so it imports nothing."""
 
 UNKNOWN = "–"
+MOST_TURNS = 50  # that are ever said to be left
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def turns(count: int, kind: str = "") -> str:
+    return f"{MOST_TURNS}+ {kind}turns" if count >= MOST_TURNS else counted(count, f"{kind}turn")
 
 
 def percent(value: float | None) -> str:

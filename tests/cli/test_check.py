@@ -32,7 +32,6 @@ def test_the_screen_fits_adds_up_and_names_what_a_compaction_dropped():
     assert overhead + conversation + reads + others == total
     assert "[red]cart.py (600 lines)" in screen
     assert "Migrate invoices" in screen
-    assert "normal turns" in screen
     assert "\x1b" not in screen
     assert max(map(len, screen.splitlines())) <= 80
     assert len(screen.splitlines()) <= 24

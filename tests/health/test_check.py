@@ -72,19 +72,14 @@ def test_an_open_stuck_alert_is_a_danger_in_an_empty_context_until_it_is_solved(
     assert check(transcript.shell("pytest", "1 passed")).advice.level == "healthy"
 
 
-def test_a_repeated_correction_is_a_danger_while_it_is_recent():
+def test_a_repeated_correction_is_mentioned_while_it_is_recent_and_leaves_the_level():
     transcript = Transcript().turn().prompt(CORRECTION).shell("npm test").reply().turn("Add a footer.").turn(CORRECTION)
-    assert check(transcript).advice.level == "danger"
+    assert check(transcript).advice.level == "healthy"
+    assert "repeat a correction" in check(transcript).advice.text
 
     for _ in range(25):
         transcript.say("Working.")
-    assert check(transcript).advice.level == "healthy"
-
-
-def test_one_slip_is_not_forgetting():
-    transcript = Transcript().prompt("Go.").read("a.py").edit("a.py", error="File has been modified since read.")
-
-    assert check(transcript).advice.level == "healthy"
+    assert check(transcript).advice.text == "Carry on."
 
 
 def test_an_overflow_leaves_no_room():
@@ -103,16 +98,14 @@ def test_an_estimate_and_skipped_lines_are_owned_up_to():
     assert skipped == "Lines skipped: 1 malformed."
 
 
-def test_a_routine_prompt_typed_twice_is_no_danger():
+def test_a_routine_prompt_typed_twice_is_no_correction():
     routine = "Run the tests. Don't commit yet."
 
-    assert check(Transcript().turn().prompt(routine).shell("pytest").reply().turn(routine)).advice.level == "healthy"
+    assert check(Transcript().turn().prompt(routine).shell("pytest").reply().turn(routine)).advice.text == "Carry on."
 
 
-@pytest.mark.parametrize(
-    ("again", "start", "level"), [(3, 20_000, "healthy"), (3, 40_000, "danger"), (6, 10_000, "danger")]
-)
-def test_reading_again_is_a_danger_only_if_it_is_much_or_room_is_short(again, start, level):
+@pytest.mark.parametrize(("again", "start", "level"), [(3, 40_000, "caution"), (6, 10_000, "healthy")])
+def test_reading_again_never_overrides_the_level(again, start, level):
     transcript = Transcript(tokens=start).prompt("Go.")
     for number in (*range(9), *range(1, 1 + again)):
         transcript.read(f"/shop/{number}.py", source(f"file{number}", 150), tokens=transcript.tokens + 1_600)

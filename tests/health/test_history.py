@@ -46,11 +46,11 @@ def test_a_reopened_session_replaces_its_report_and_logs_only_what_is_new():
     file(transcript.turn(tokens=165_000))
     assert alerts() == ["utilization"]
 
-    transcript.todos(Migrate_invoices="pending").compact("Nothing.").edit("a.py", "x", "y").edit("a.py", "y", "x")
+    transcript.todos(Migrate_invoices="pending", Upgrade_postgres="pending", Add_coupons="pending").compact("Nothing.")
     file(transcript)
     made = file(transcript)
 
-    assert alerts() == ["utilization", "quality_drop", "clash"]
+    assert alerts() == ["utilization", "quality_drop"]
     assert [entry.compactions for entry in read_scorecards(RULES).values()] == [1]
     assert find_report(transcript.id[:6], None, RULES) == made
 

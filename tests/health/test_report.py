@@ -52,21 +52,20 @@ def test_a_report_and_its_page_hold_no_transcript_text():
         transcript.shell(word, f"bash: {word}: command not found", code=127)
     made = report(stuck(transcript).compact("Nothing.").turn(word, word))
 
-    assert {pattern.type for pattern in made.degradation_patterns} == {"clash", "poisoning"}
+    assert {pattern.type for pattern in made.degradation_patterns} == {"poisoning"}
     assert made.stuck_episodes
     assert word not in msgspec.json.encode(made).decode() + report_page(made)
     VALIDATOR.validate(as_json(made))
 
 
 def test_quality_is_the_share_of_open_facts_that_the_summary_mentions():
-    transcript = (
-        Transcript().turn().compact("Nothing yet.").todos(Migrate_invoices="pending", Upgrade_postgres="pending")
-    )
+    todos = dict.fromkeys(("Migrate_invoices", "Upgrade_postgres", "Add_coupons", "Rename_cart"), "pending")
+    transcript = Transcript().turn().compact("Nothing yet.").todos(**todos)
 
     compaction = report(transcript.compact("Still to do: Migrate invoices.").turn()).optimizations.compaction
 
-    assert [(event.facts, event.facts_kept) for event in compaction.events] == [(0, 0), (2, 1)]
-    assert (compaction.quality, compaction.events[0].quality) == (50.0, None)
+    assert [(event.facts, event.facts_kept) for event in compaction.events] == [(0, 0), (4, 1)]
+    assert (compaction.quality, compaction.events[0].quality) == (25.0, None)
 
 
 def test_the_overhead_is_split_only_where_the_transcript_shows_how():
@@ -122,3 +121,26 @@ def test_any_events_give_a_valid_report_and_parts_that_add_up(sequence):
     parts = msgspec.structs.astuple(check.parts)
     assert sum(parts) == found.view.total
     assert min(parts) >= 0
+
+
+def test_the_peak_is_no_lower_than_a_compaction_began():
+    made = report(Transcript().turn(tokens=150_210).compact(before=176_700).turn())
+
+    assert made.usage.total_tokens == 176_700
+
+
+def test_it_says_what_was_achieved_and_where_the_time_went():
+    transcript = Transcript().began(5_000).prompt("Add coupons to the cart.").began(4_700).edit("/shop/cart.py")
+    transcript.shell("pytest", "3 passed").shell("git commit -am Coupons", "[main 1a2b3c4] Coupons").reply()
+    transcript.began(2_700).prompt("Go on.").edit("/shop/tax.py").api_error().began(700).turn()
+
+    made = report(transcript)
+
+    assert as_json(made)["achieved"] == {
+        "tasks": 1,
+        "commits": 1,
+        "edits": 2,
+        "checks": [{"kind": "tests", "passed": True, "edits_since": 1}],
+    }
+    spent = made.time_spent
+    assert (spent.working, spent.waiting, spent.limited, spent.stuck) == pytest.approx((300, 2_000, 2_000, 0), abs=5)

@@ -1,3 +1,6 @@
+import pytest
+
+from ctxwatchd.health.score import is_news
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.settings.sections import Health
 from tests.support.claude import Transcript
@@ -35,24 +38,48 @@ def test_a_compaction_that_frees_little_costs_points():
     assert costs(Transcript().turn(tokens=100_000).compact().turn(tokens=70_000)) == {"compaction_savings": 5}
 
 
-def test_losing_the_only_open_fact_is_a_small_loss():
-    transcript = Transcript().turn(tokens=100_000).todos(Migrate_invoices="pending").compact("Nothing.").turn()
+def test_no_share_is_made_of_one_or_two_facts():
+    transcript = Transcript().turn(tokens=100_000).todos(Migrate_invoices="pending", Add_coupons="pending")
 
-    assert costs(transcript) == {"compaction_quality": 3}
+    made = report(transcript.compact("Nothing.").turn())
+
+    assert (made.optimizations.compaction.quality, made.penalties) == (None, ())
 
 
-def test_it_takes_several_troubles_to_be_critical():
-    transcript = stuck(Transcript().prompt("Fix it."))
-    assert report(transcript).status == "healthy"
+@pytest.mark.parametrize(
+    ("cause", "trouble"),
+    [
+        ("stuck", lambda begun: stuck(begun).shell("pytest", "1 passed")),
+        ("overflow", lambda begun: begun.overflow()),
+        ("rules_lost", lambda begun: begun.turn("Never touch the billing schema.").compact("Nothing.").turn()),
+        ("compactions", lambda begun: begun.compact().turn().compact().turn().compact().turn()),
+    ],
+)
+def test_each_setback_takes_the_score_under_80_by_itself(cause, trouble):
+    transcript = trouble(Transcript().prompt("Fix it."))
 
-    for _ in range(4):
-        transcript.edit("a.py", "x", "y").edit("a.py", "y", "x")
-    made = report(transcript.overflow())
+    assert costs(transcript)[cause] > 20
+    assert report(transcript).status == "warning"
+
+
+def test_it_takes_several_troubles_to_be_critical_and_those_already_told_are_no_news():
+    transcript = stuck(Transcript().prompt("Fix it.")).overflow()
+
+    made = report(transcript)
 
     assert made.status == "critical"
     assert made.health_score == 100 - sum(penalty.points for penalty in made.penalties) < 60
     assert len(made.recommendations) == len(made.penalties)
+    assert not is_news(made, Health())
     assert report(transcript, Settings(health=Health(notify_below_score=20))).status == "warning"
+
+
+def test_a_critical_score_for_what_was_never_told_is_news():
+    transcript = Transcript().turn("Never touch the billing schema.")
+    for _ in range(3):
+        transcript.compact("Nothing.").turn()
+
+    assert is_news(report(transcript), Health())
 
 
 def test_an_episode_that_was_given_up_costs_as_much_as_an_open_one():
@@ -63,4 +90,4 @@ def test_an_episode_that_was_given_up_costs_as_much_as_an_open_one():
 
     (episode,) = report(given_up).stuck_episodes
     assert (episode.open, episode.ending) == (False, "moved on")
-    assert [costs(one)["stuck"] for one in (solved, given_up)] == [3, 15]
+    assert [costs(one)["stuck"] for one in (solved, given_up)] == [21, 26]

@@ -57,6 +57,23 @@ def test_turns_left_follows_the_recent_rate():
 
 
 @pytest.mark.parametrize(
+    ("sizes", "left"),
+    [
+        ((21, 22, 23, 24, 25), 50),
+        ((21, 22, 23, 43, 44), 9),  # by the mean alone it would be 21
+        ((21, 22, 100, 101, 102), None),  # one more such turn would use up the room
+        ((140, 144, 146, 148, 150), None),
+    ],
+)
+def test_turns_left_is_cautious(sizes, left):
+    session = Transcript()
+    for thousands in sizes:
+        session.turn(tokens=thousands * 1_000)
+
+    assert session.survey().view.turns_left == left
+
+
+@pytest.mark.parametrize(
     ("model", "expected"),
     [
         ("claude-sonnet-4-5-20250929", (200_000, 200_000, "table")),

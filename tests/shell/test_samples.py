@@ -41,7 +41,6 @@ READERS = {
     "commits": lambda text: " ".join(map(" ".join, progress.commits_in(text))),
     "pull request": progress.pull_request_in,
     "missing": lambda text: " ".join(absence.missing_names(text)),
-    "missing symbol": absence.missing_symbol,
     "branch": progress.branch_in,
     "machine": absence.blames_the_machine,
     "barred": absence.is_barred,

@@ -57,7 +57,9 @@ FOLLOWED = frozenset(
 _REFUSAL = re.compile(
     r"The user doesn't want to|\[Request interrupted|\[Tool call interrupted|Interrupted by user"
     r"|Sibling tool call errored|Cancelled: parallel"
-    r"|.{0,300}?(?:requires? (?:explicit )?approval|haven't granted it yet|(?:has been|was) denied)"
+)
+_BARRED = re.compile(
+    r".{0,300}?(?:requires? (?:explicit )?approval|haven't granted it yet|(?:has been|was) denied)"
     r"|Permission for this|PreToolUse:\S{1,80} hook"
 )
 _REASON = re.compile(r"(?:the user said|reason for the rejection):\s*")
@@ -106,12 +108,18 @@ def _error(call_id: str, text: str, record: Record) -> ToolResult:
     if code:
         text = text[code.end() :]
     interrupted = code is not None and "[Request interrupted by user" in text[:200]
-    if record.tool_denial_kind or interrupted or (not code and _REFUSAL.match(text)):
+    by_hand = (
+        record.tool_denial_kind in ("user-rejected", "interrupted")
+        or interrupted
+        or (not code and _REFUSAL.match(text))
+    )
+    if by_hand or record.tool_denial_kind or (not code and _BARRED.match(text)):
         reason = _REASON.search(text, 0, 600)
+        by_rule = not (by_hand or reason or text.startswith("Permission for this tool use"))
         said = text[reason.end() :].partition("\n\nNote: The user's next message")[0].strip() if reason else ""
         if said.startswith("The user wants to clarify"):  # the client's words, around any answers given so far
             said = "\n".join(f"{question} → {answer}" for question, answer in _PARTIAL_ANSWER.findall(said))
-        return ToolResult(call_id, text, "refused", user_text=said, subagent=record.is_sidechain)
+        return ToolResult(call_id, text, "refused", by_rule=by_rule, user_text=said, subagent=record.is_sidechain)
     outcome: Outcome = "timeout" if _TIMEOUT.search(text, 0, 200) else "failed"
     return ToolResult(call_id, text, outcome, int(code[1]) if code else None, subagent=record.is_sidechain)
 

@@ -44,7 +44,17 @@ def result_events(call_id: str, kind: ToolKind, done: dict[str, Any], *, subagen
         error = as_object(done.get("error"))
         message = as_text(error.get("message") or done.get("error"))
         if error.get("code") in ("denied", "rejected", "aborted", "cancelled"):
-            return [ToolResult(call_id, message, "refused", user_text=_feedback(message), subagent=subagent)]
+            by_rule = any(word in message for word in ("rule", "hook", "could not request permission"))
+            return [
+                ToolResult(
+                    call_id,
+                    message,
+                    "refused",
+                    by_rule=by_rule and not _feedback(message),
+                    user_text=_feedback(message),
+                    subagent=subagent,
+                )
+            ]
         return [
             ToolResult(call_id, message, "timeout" if error.get("code") == "timeout" else "failed", subagent=subagent)
         ]

@@ -152,7 +152,11 @@ def _results(part: dict[str, Any], *, subagent: bool) -> list[Event]:
     if part.get("status") == "error":
         if text.startswith(_REFUSALS):
             said = text.partition("feedback: ")[2]
-            return [ToolResult(call_id, text, "refused", user_text=said, subagent=subagent)]
+            return [
+                ToolResult(
+                    call_id, text, "refused", by_rule="specified a rule" in text, user_text=said, subagent=subagent
+                )
+            ]
         return [ToolResult(call_id, text, "failed", subagent=subagent)]
     if part.get("status") != "completed":
         return []  # the client was killed, and the call may be half done

@@ -11,6 +11,7 @@ from ctxwatchd.health.history import file_report, find_report, report_of
 from ctxwatchd.health.model import Report
 from ctxwatchd.project.documents import reason_of
 from ctxwatchd.reading.lookup import NoSessionError, find_session, is_path, this_project
+from ctxwatchd.session.state import Session
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.records import NewerFormatError
@@ -33,7 +34,7 @@ def command(session: str | None, as_json: bool, page: Path | None) -> None:
     """
     check_formats(as_json, page)
     settings = load_settings()
-    report = _report(session, settings)
+    report, read = _report(session, settings)
     if as_json:
         click.echo(msgspec.json.encode(report))
     elif page:
@@ -42,22 +43,22 @@ def command(session: str | None, as_json: bool, page: Path | None) -> None:
         write_page(page, report_page(report))
     else:
         from ctxwatchd.health.render.report_screen import report_screen
+        from ctxwatchd.notes.render.recap import work_by_name
 
-        show(lambda width: report_screen(report, settings.for_project(report.project).thresholds, width))
+        thresholds, named = settings.for_project(report.project).thresholds, work_by_name(read) if read else []
+        show(lambda width: report_screen(report, thresholds, width, named))
 
 
-def _report(session: str | None, settings: Settings) -> Report:
+def _report(session: str | None, settings: Settings) -> tuple[Report, Session | None]:
     now = datetime.now(UTC)
-    if is_path(session):
-        return report_of(find_session(session, settings), now=now)
     try:
         found = find_session(session, settings)
     except NoSessionError:
         if stored := find_report(session, None if session else this_project(), settings.health):
-            return stored
+            return stored, None
         raise
     try:
-        return file_report(found, now=now)
+        return (report_of if is_path(session) else file_report)(found, now=now), found.session
     except (OSError, NewerFormatError) as error:
         click.echo(f"ctxwatchd: the report is not stored: {reason_of(error)}", err=True)
-        return report_of(found, now=now)
+        return report_of(found, now=now), found.session

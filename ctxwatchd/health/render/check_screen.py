@@ -9,7 +9,7 @@ from rich.text import Text
 from ctxwatchd.health.check import Check, FileRead
 from ctxwatchd.session.view import View
 from ctxwatchd.text.clean import clip, one_line, printable
-from ctxwatchd.text.figures import counted, percent, project_name, short_id, tail
+from ctxwatchd.text.figures import counted, percent, project_name, short_id, tail, turns
 from ctxwatchd.text.screen import COLOURS, bar, heading, labelled
 
 _MAX_FILES = 4
@@ -91,11 +91,9 @@ def _described(file: FileRead, project: str | None, width: int) -> str:
 def _room(view: View, check: Check) -> str:
     if not check.remaining:
         return "None."
-    counts = (view.turns_left, "normal turn"), (check.large_reads_left, "large read")
-    fits = ", or ".join(counted(count, noun) for count, noun in counts if count)
-    if not fits:
-        return "Less than a large read." if view.turns_left is None else "Less than a normal turn or a large read."
-    return f"About {fits}{', but less than a normal turn' if view.turns_left == 0 else ''}."
+    left, reads = view.turns_left or 0, check.large_reads_left
+    fits = [turns(left, "normal ")] * bool(left) + [counted(reads, "large read")] * bool(reads)
+    return f"About {', or '.join(fits)}." if fits else "Less than a large read."
 
 
 def _verdict(view: View, check: Check, width: int) -> Iterator[tuple[str, Text]]:

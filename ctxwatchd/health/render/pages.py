@@ -31,6 +31,7 @@ def report_page(report: Report) -> str:
     return _TEMPLATES.get_template("report.html").render(
         report=report,
         chart=context_chart(report),
+        achievements=list(rows.achievements(report)),
         extent=rows.extent(report),
         measures=rows.measures(report),
         parts=rows.parts_at_peak(report),

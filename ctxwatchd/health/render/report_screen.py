@@ -1,5 +1,7 @@
 """A report in the terminal."""
 
+from collections.abc import Sequence
+
 from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
@@ -15,7 +17,12 @@ _BAR_WIDTH = 24
 _FIGURES_WIDTH = 41  # of a part's name, tokens and percent
 
 
-def report_screen(report: Report, thresholds: Thresholds, width: int) -> RenderableType:
+def report_screen(
+    report: Report, thresholds: Thresholds, width: int, named: Sequence[tuple[str, str]] = ()
+) -> RenderableType:
+    """`named` are labels and texts from the transcript, which the report itself does not hold."""
+    done = [(label, Text(text)) for label, text in rows.achievements(report)]
+    done[1:1] = [(label, Text(text, no_wrap=True, overflow="ellipsis")) for label, text in named]
     score = Text(f"Health {report.health_score}/100, {report.status}", f"bold {COLOURS[report.status]}")
     top = [
         heading(project_name(report.project), report.agent, report.model, short_id(report.session_id)),
@@ -24,6 +31,7 @@ def report_screen(report: Report, thresholds: Thresholds, width: int) -> Rendera
     advice = [(f"{number}.", Text(text)) for number, text in enumerate(report.recommendations, 1)]
     sections: list[list[RenderableType]] = [
         [*top],
+        [labelled(done)] if done else [],
         [score],
         [*draw_curve(report, thresholds, width)],
         [_measures(report)],

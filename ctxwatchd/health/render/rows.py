@@ -8,6 +8,7 @@ from ctxwatchd.health.model import Report
 from ctxwatchd.health.trends import Group, Trends
 from ctxwatchd.session.metrics.signs import Pattern, Sign
 from ctxwatchd.text.figures import UNKNOWN, counted, percent, project_name, short_tokens
+from ctxwatchd.text.times import span
 
 SIGNS: dict[Sign, str] = {
     "lost_in_middle": "Lost in the middle",
@@ -21,9 +22,11 @@ _FIGURES: dict[Sign, str] = {
     "distraction": "of the context was stale output",
     "poisoning": "of something known not to exist",
     "confusion": "failed on an outdated copy",
-    "clash": "of earlier work or instructions",
+    "clash": "repeated",
 }
-_NOUNS: dict[Sign, str] = {"poisoning": "use", "confusion": "edit", "clash": "reversal"}
+_NOUNS: dict[Sign, str] = {"poisoning": "use", "confusion": "edit", "clash": "correction"}
+_RESULTS = {True: "passed", False: "failed", None: "unclear"}
+_TIMES = {"working": "working", "stuck": "stuck", "waiting": "waiting for you", "limited": "at a usage limit"}
 COLUMNS = ("Sessions", "Score", "Peak", "Compactions", "Cache", "Stuck")
 
 
@@ -43,6 +46,28 @@ class Slice(NamedTuple):
 def extent(report: Report) -> str:
     counts = (report.turns, "turn"), (report.requests, "request"), (report.tool_calls, "tool call")
     return ", ".join(counted(*count) for count in counts if count[0]) or "nothing recorded"
+
+
+def achievements(report: Report) -> Iterator[tuple[str, str]]:
+    """Labels and texts."""
+    if done := report.achieved:
+        yield "Work", f"{counted(done.tasks, 'task')}, {counted(done.edits, 'edit')}, {counted(done.commits, 'commit')}"
+        checks = [
+            f"{check.kind} {_RESULTS[check.passed]}"
+            + f" ({counted(check.edits_since, 'edit')} since)" * bool(check.edits_since)
+            for check in done.checks
+        ]
+        if checks or done.edits:
+            yield "Checks", "; ".join(checks) or "none ran"
+    spent = report.time_spent
+    parts = [(getattr(spent, name), words) for name, words in _TIMES.items()] if spent else []
+    if times := [f"{_duration(seconds)} {words}" for seconds, words in parts if seconds]:
+        yield "Time", ", ".join(times)
+
+
+def _duration(seconds: int) -> str:
+    hours, minutes = divmod(seconds // 60, 60)
+    return f"{hours}h {minutes:02}m" if hours else span(seconds)
 
 
 def caveats(report: Report) -> Iterator[str]:
@@ -79,8 +104,8 @@ def _usage(report: Report) -> Iterator[tuple[str, Row]]:
     if usage.average_utilization is not None:
         detail += f"; average {percent(usage.average_utilization)}"
     yield "utilization", Row("Peak", percent(usage.peak_utilization), detail)
-    if report.overflowed:
-        yield "overflow", Row("Overflow", "yes", "the last request was refused as too long")
+    if overflows := report.overflows or int(report.overflowed):
+        yield "overflow", Row("Overflows", str(overflows), "a request was refused as too long")
 
 
 def _optimizations(report: Report) -> Iterator[tuple[str, Row]]:
@@ -95,16 +120,16 @@ def _optimizations(report: Report) -> Iterator[tuple[str, Row]]:
         kept = "" if cache.stability_score is None else f"{percent(cache.stability_score)} of requests kept the prefix"
         yield "cache", Row("Cache hits", percent(cache.hit_rate), kept)
     if compaction.count:
-        yield (
-            "compaction_savings",
-            Row("Compaction savings", percent(compaction.savings), f"over {counted(compaction.count, 'compaction')}"),
-        )
+        yield "compactions", Row("Compactions", str(compaction.count), "")
+        yield "compaction_savings", Row("Compaction savings", percent(compaction.savings), "")
         facts = sum(event.facts or 0 for event in compaction.events)
         mentioned = sum(event.facts_kept or 0 for event in compaction.events)
         detail = (
             f"{mentioned} of {counted(facts, 'open fact')} kept" if facts else "no summary or open facts to compare"
         )
         yield "compaction_quality", Row("Compaction quality", percent(compaction.quality), detail)
+    if report.rules_lost:
+        yield "rules_lost", Row("Instructions lost", str(report.rules_lost), "by a compaction's summary")
     if masking.cleared_tokens:
         again = "" if masking.fetched_again is None else f"; {masking.fetched_again} fetched again"
         yield (

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ctxwatchd.notes.render.page import Claim, Item, Quoted, bullet
+from ctxwatchd.notes.render.state_dump import fixes_tried
 from ctxwatchd.notes.render.wording import call_phrase, failure_phrase, in_flight, missing_items, pending_question, span
 from ctxwatchd.notes.sections import ALL_DONE, Section
 from ctxwatchd.session.calls import Call
@@ -72,9 +73,11 @@ def blocker_items(session: Session, view: View, dropped: Sequence[OpenFact]) -> 
     if (error := session.ledger.stopped_by) and not session.limited:
         yield Item(Section.BLOCKERS, bullet("The turn ended on an error: ", error), Claim.OPEN_WORK, -1)
     failures, stuck = blockers_of(session), [alert.signature for alert in view.alerts]
-    for alert in view.alerts:
+    for alert in session.detectors.open_alerts():
         if alert.line >= session.ledger.task.line and all(alert.signature != one.signature for one in failures):
-            yield Item(Section.BLOCKERS, bullet("Stuck: ", alert.summary), Claim.OPEN_WORK, alert.line)
+            brief, tried = bullet("Stuck: ", alert.summary), fixes_tried(alert) if alert.kind == "complaints" else []
+            text = bullet("Stuck: ", f"{alert.summary.partition(';')[0]}. Tried in vain:", tried) if tried else brief
+            yield Item(Section.BLOCKERS, text, Claim.OPEN_WORK, alert.line, brief)
     for failure in failures:
         section = Section.DROPPED if OpenFact("failure", failure.name) in dropped else Section.BLOCKERS
         label = "Stuck: " if failure.signature in stuck else "Failure: "

@@ -1,4 +1,4 @@
-"""What a session has done, in a few lines, for `status --since`."""
+"""What a session has done, in a few lines, for `status --since` and `report`."""
 
 from collections.abc import Sequence
 
@@ -24,3 +24,15 @@ def recap_of(thread: Sequence[Session]) -> list[tuple[str, str]]:
         "Last words": replies.gist(last, _WORDS_CHARS) or shorten(last, _WORDS_CHARS),
     }
     return [(label, text) for label, text in lines.items() if text]
+
+
+def work_by_name(session: Session) -> list[tuple[str, str]]:
+    """The latest tasks and commits, for `report`. Only the first of each has a label."""
+    ledger = session.ledger
+    tasks = [past.title or past.request for past in ledger.earlier.kept if past.files or past.commits]
+    lists = {"Tasks": [*tasks, ledger.headline()], "Commits": [commit.name for commit in ledger.work.commits]}
+    return [
+        ("" if number else label, text)
+        for label, texts in lists.items()
+        for number, text in enumerate(filter(None, texts[-_MAX_COMMITS:]))
+    ]

@@ -10,7 +10,7 @@ from ctxwatchd.text.figures import short_id
 from ctxwatchd.text.markdown import code, inline
 
 _TITLE = "## Context Health: State Dump"
-_RULES = {"three-strikes": "Repeated failure", "loop": "Loop"}
+_RULES = {"three-strikes": "Repeated failure", "loop": "Loop", "complaints": "Fixes that did not help"}
 MAX_ADVICE_CHARS = 1_499
 _ADVICE = "A different approach is advised, or a fresh session; `ctxwatchd show state` prints the full record."
 
@@ -54,6 +54,8 @@ def _facts(episode: Episode, view: View, time: str, recurrence: str) -> list[str
 
 
 def _attempted(episode: Episode, view: View) -> list[str]:
+    if episode.kind == "complaints" and episode.attempts:
+        return [f"- {inline(fix)}" for fix in fixes_tried(episode)]
     lines: list[str] = []
     left_out = episode.count - len(episode.attempts) if episode.kind == "three-strikes" else 0
     noun, previous = "Step" if episode.kind == "loop" else "Try", None
@@ -73,6 +75,16 @@ def _attempted(episode: Episode, view: View) -> list[str]:
     return lines or ["The attempts are no longer kept."]
 
 
+def fixes_tried(episode: Episode) -> list[str]:
+    """Of an episode that the user reported: each fix as the agent described it, and what the user said of it."""
+    lines = []
+    for attempt in episode.attempts:
+        edited = f"Edited {', '.join(code(short_path(path)) for path in attempt.edited)}." * bool(attempt.edited)
+        parts = (edited, attempt.intent and f"Agent: {attempt.intent}", f"→ User: {attempt.result}")
+        lines.append(" ".join(filter(None, parts)).removeprefix("→ "))
+    return lines
+
+
 def _approach(attempt: Attempt, view: View, previous: Attempt | None, episode: Episode) -> str:
     if episode.kind == "loop":
         return code(attempt.call)
@@ -90,6 +102,8 @@ def _next_steps(episode: Episode, view: View) -> list[str]:
             if episode.files
             else "Decide what these calls were meant to find out, and get it another way: their results do not change."
         )
+    elif episode.kind == "complaints":
+        first = "Reproduce what the user sees before changing more: none of these fixes was seen to work."
     elif episode.hang:
         first = "Find where it blocks: run the smallest part alone with a time limit, and look for a prompt or a lock."
     elif episode.place:
@@ -133,6 +147,8 @@ def render_stuck_advice(session: Session) -> str:
             "The steps:",
             [f"- {code(attempt.call)}: {inline(attempt.result)}" for attempt in episode.attempts],
         )
+    elif episode.kind == "complaints":
+        heading, tried = "Fixes that did not help:", [f"- {inline(fix)}" for fix in fixes_tried(episode)]
     else:
         heading, tried = "Tried since the first failure, without success:", _retries(episode.attempts)
     while (

@@ -1,7 +1,5 @@
 """Short phrases about calls, files and checks, shared by the documents."""
 
-import re
-
 from ctxwatchd.session.calls import Call
 from ctxwatchd.session.failures.records import KnownFailure
 from ctxwatchd.session.ledger.offers import closing_question
@@ -15,9 +13,6 @@ from ctxwatchd.text.sentences import shorten
 _EXCERPT_CHARS = 240
 _QUESTION_CHARS = 600
 _SHOWN_FILES = 4
-_LOGGED = re.compile(
-    r"(?!.{0,200}(?i:expect|error|fail|want)).{0,200}\b(?:INFO|DEBUG)\b"
-)  # a test's log, not its error
 _OUTCOMES = {True: "passed", False: "failed", None: "result unknown"}
 
 
@@ -51,14 +46,14 @@ def call_phrase(call: Call, session: Session, limit: int) -> str:
 def failure_phrase(failure: KnownFailure, session: Session, limit: int = 160) -> str:
     target = " && ".join(failure.checks.values()) or failure.target
     text = f"{failure.tool} {span(target, session, limit) if target else ''}".strip()
-    text += f" failed {failure.times} times" if failure.times > 1 else " failed"
+    text += (" was refused" if failure.barred else " failed") + f" {failure.times} times" * (failure.times > 1)
     if failure.doubtful:
         text += " (a later run showed no failure, but may not cover it)"
     elif (failure.checks or failure.persistent) and (edits := session.edits - failure.edits):
         text += f" ({counted(edits, 'edit')} since, not run again)"
     if tests := [test for test in failure.tests if test not in failure.error]:
         text += f" in {', '.join(map(code, tests))}"
-    if not failure.error or (tests and _LOGGED.match(failure.error)):
+    if not failure.error:
         return text
     lead = "; among the errors" if len(tests) > 1 else ""
     return f"{text}{lead}: {code(shorten(relative(failure.error, session), _EXCERPT_CHARS))}"

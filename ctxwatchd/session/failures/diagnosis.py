@@ -32,6 +32,7 @@ _MASKED_WINDOW = (1_000, 3_500)
 _CLEAN_EXIT_WINDOW = (0, 1_000)
 _LAST_WORDS_CHARS = 400  # after a clean exit, an error counts only this near the end
 _TELLING_CHARS = 20
+_NO_NAMES = ("unnamed", "anonymous", "")
 _SIGNALLED = 128
 _KILLED = (124, 137, 142, 143)  # by timeout(1), SIGKILL, SIGALRM and SIGTERM
 
@@ -50,6 +51,7 @@ class Failure(Struct, frozen=True, gc=False):
     place: str = ""  # file:line, safe to keep
     instance: str = ""  # digest of the last error as printed, with its time
     hang: bool = False
+    barred: bool = False  # a hook or a permission rule kept it from running
     figures: tuple[float, ...] = ()  # numbers in its output, such as a coverage, if it names no test and no place
 
 
@@ -58,8 +60,11 @@ _Found: TypeAlias = Failure | str | None  # a string is the reason why an appare
 
 def diagnose(call: Call, result: ToolResult, at: Moment) -> Failure | None:
     outcome, kind = result.outcome, call.kind
+    if result.by_rule and kind != "ask":
+        mark = digest(f"refused {call.command.action or call.target}")
+        return Failure(mark, one_line(at.quote(result.text, _EXCERPT_CHARS)), error_marks=(mark,), barred=True)
     if outcome == "refused":
-        at.explain(call, "no failure", "it was refused or interrupted")
+        at.explain(call, "no failure", "you refused or interrupted it")
     if outcome in ("refused", "unknown") or kind == "ask":
         return None
     flagged, found = outcome in ("failed", "timeout"), None
@@ -90,6 +95,8 @@ def _of_command(call: Call, command: Command, result: ToolResult, flagged: bool,
     if result.outcome == "timeout" or code in _KILLED:
         if command.endless or _is_smoke_test(command, result.text):
             return "a server or a watcher is meant to be cut off"
+        if shows_success(result.text[-_LAST_WORDS_CHARS:]):
+            return "its output shows that it finished before it was cut off"
         timed_out = result.outcome == "timeout" or code == _KILLED[0]
         how = "timed out" if timed_out else f"was killed or timed out (exit status {code})"
         return hang_of(command.action, at.quote(f"The command {how}", _EXCERPT_CHARS))
@@ -151,12 +158,12 @@ def _unspoken(command: Command, text: str, running: bool, at: Moment) -> Failure
 
 
 def _of_findings(found: Findings, output: str, text: str, at: Moment) -> Failure:
-    names = list(dict.fromkeys(found.tests))
+    names = [name for name in dict.fromkeys(found.tests) if _test_key(name).strip("()<>[] ") not in _NO_NAMES]
     errors = dict.fromkeys(map(normalised, list(dict.fromkeys(found.errors))[:_MAX_MARKS]))
     test_marks = tuple(digest(_test_key(name)) for name in names[:_MAX_MARKS])
     error_marks = tuple(map(digest, errors))
     lead = lead_error(found, text)
-    excerpt = lead or f"{names[0]} failed"
+    excerpt = lead or f"{(names or found.tests)[0]} failed"
     place = place_of(lead, text)
     signature = min(test_marks) if names else digest(normalised(lead))
     # A rebase that stops at one commit after another is making progress, so each commit is a failure of its own.
@@ -173,6 +180,7 @@ def _of_findings(found: Findings, output: str, text: str, at: Moment) -> Failure
         # A long list is not read to its end, but its length still shows whether it shrinks.
         size=found.count or (listed if listed < _MAX_MARKS else max(listed, output.count("\n"))),
         passed=found.passed,
+        vague=not (names or lead),
         place=place and at.quote(place, _EXCERPT_CHARS),
         instance=digest(found.errors[-1] if errors else excerpt),
         figures=() if names or place else figures_in([lead]),

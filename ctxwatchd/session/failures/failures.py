@@ -5,7 +5,7 @@ from copy import copy
 from msgspec import Struct, field
 
 from ctxwatchd.events import ToolResult
-from ctxwatchd.session.calls import Call
+from ctxwatchd.session.calls import Call, short_path
 from ctxwatchd.session.failures.diagnosis import Failure, diagnose, hang_of
 from ctxwatchd.session.failures.jobs import Job, Jobs
 from ctxwatchd.session.failures.likeness import is_next_file, likeness
@@ -62,7 +62,7 @@ class Failures(Struct):
 
     def on_result(self, call: Call, result: ToolResult, job: Job | None, at: Moment) -> Verdict:
         failure = diagnose(call, result, at)
-        if call.kind == "plan" or result.outcome == "refused":
+        if call.kind == "plan" or (result.outcome == "refused" and not failure):
             return Verdict(failure)
         self.step += 1
         self.trail.calls += 1
@@ -114,7 +114,10 @@ class Failures(Struct):
         subject, solved = subject_of(call), []
         for known in self.known:
             if known.subject or subject:
-                if known.subject == subject:
+                is_scripted = (
+                    known.subject.startswith("edit ") and command.changes and short_path(known.target) in call.target
+                )
+                if known.subject == subject or is_scripted:
                     solved.append(known)
             elif is_solved_by(known, command.runs):
                 if went_well(command, output, changed=bool(self.trail.since(known.last_call, ""))):
@@ -124,6 +127,7 @@ class Failures(Struct):
                     at.explain(call, "not solved", "a pipe or a filter may hide the failure", known.error)
             elif not known.checks.keys().isdisjoint(command.checks):
                 known.doubtful = True
+                known.green = (*known.green[-1:], *map(kept, command.runs[-1:])) if passed else known.green
                 at.explain(call, "not solved", "this run may not cover the one that failed", known.error)
             # The same tool has worked with other arguments, so the agent has most likely found its way.
             is_same_tool = (
@@ -189,6 +193,7 @@ def _stands_for(new: KnownFailure, old: KnownFailure) -> bool:
 def _note_failure(known: KnownFailure, new: Sighting) -> None:
     failure = new.failure
     known.size, known.displaced, known.superseded, known.doubtful = failure.size or known.size, 0, False, False
+    known.green = ()
     if failure.test_marks and (raised := exception_in(failure.excerpt)) and raised not in known.exceptions:
         known.exceptions = (*known.exceptions, raised)[-_MAX_REMEMBERED:]
     if failure.vague and not known.vague:
@@ -219,7 +224,9 @@ def _note_call(known: KnownFailure, new: Sighting, failures: Failures, at: Momen
         clip(origin.polls or origin.target, _TARGET_CHARS),
     )
     known.looks = origin.kind in ("read", "search") or (origin.kind == "shell" and not new.runs)
-    known.checks = {kind: clip(text, _TARGET_CHARS) for kind, text in origin.command.checks.items()}
+    known.barred = new.failure.barred
+    checks = {} if known.barred else origin.command.checks
+    known.checks = {kind: clip(text, _TARGET_CHARS) for kind, text in checks.items()}
     if new.runs:
         forms = dict.fromkeys((*known.earlier, *known.runs[-1:]))
         known.earlier = tuple(run for run in forms if run != new.runs[-1] and run.action != "ssh")[-_MAX_REMEMBERED:]

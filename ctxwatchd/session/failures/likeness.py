@@ -28,7 +28,9 @@ def likeness(known: KnownFailure, new: Sighting, moves: list[Move]) -> int:
         if errors and (failure.size or not masked):
             return SAME
         same_count = not (failure.size and known.size) or failure.size == known.size
-        return SIMILAR if same_count and new.action == known.action and known.hang == failure.hang else 0
+        # With no name on either side, another selection of tests is another failure.
+        is_same_run = new.runs[-1:] == known.runs[-1:] if failure.vague and known.vague else new.action == known.action
+        return SIMILAR if same_count and is_same_run and known.hang == failure.hang else 0
     if not (known.test_marks and failure.test_marks):
         if failure.signature == known.signature and _is_elsewhere(known.place, failure.place, moves):
             return 0
@@ -50,11 +52,11 @@ def is_next_file(known: KnownFailure, new: Sighting, moves: list[Move]) -> bool:
     )
 
 
-def is_next_item(known: KnownFailure, new: Sighting) -> bool:
+def is_next_item(before: tuple[Run, ...], runs: tuple[Run, ...]) -> bool:
     """A retry keeps its operands; the same command on others is batch work."""
-    if not (known.runs and new.runs):  # as for a failure read from a log whose writer is unknown
+    if not (before and runs):  # as for a failure read from a log whose writer is unknown
         return False
-    last, run = known.runs[-1], new.runs[-1]
+    last, run = before[-1], runs[-1]
     if run.action != last.action:
         return run.program == last.program in programs.INTERPRETERS and run.program not in (run.action, last.action)
     return bool(_dropped(last, run))

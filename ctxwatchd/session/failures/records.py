@@ -41,6 +41,7 @@ class KnownFailure(Struct):
     # The call that last showed it.
     tool: str = ""  # empty for a command
     target: str = ""
+    barred: bool = False  # it was not allowed to run
     looks: bool = False  # it was a read or a search, for which finding nothing is an answer too
     checks: dict[Kind, str] = field(default_factory=dict)
     runs: tuple[Run, ...] = ()
@@ -57,6 +58,7 @@ class KnownFailure(Struct):
     displaced: int = 0  # times in a row that its command has failed on something else
     superseded: bool = False  # a later failure of the same action replaces it, or that action has since worked
     doubtful: bool = False  # a check of its kind has run without failing, but may not cover it
+    green: tuple[Run, ...] = ()  # the last of those that passed
 
     @property
     def action(self) -> str:

@@ -17,6 +17,7 @@ class Audit(Struct, frozen=True):
     line: int
     total: int
     kept: int
+    rules_lost: int
 
 
 class OpenFact(Struct, frozen=True, array_like=True):

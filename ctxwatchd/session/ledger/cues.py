@@ -53,9 +53,13 @@ SMALL_TALK = Cue(
 TELLS_NEWS = Cue(
     r"i(?:'ve|'m| \w+ed| did| just| have| am| was)|(?:it|that|this)(?:'s| is| was| works)|done", opening=True
 )
+LACK = Cue(
+    r"(?:did|do|ca|can|will|wo)(?:n'?t| ?not) (?!think|need|have|want|know|understand|like|really)\w+|no results"
+    r"|nothing (?:happen|show)\w*"
+)
 TROUBLE = Cue(
-    r"fail\w*|errors?|crash\w*|broken|breaks|bugs?|hangs?|down|not working|(?:does|is)(?:n'?t| not)|[45]\d\d|fehler"
-    r"|falla|falha|erro|erreur|ошибк\w+|падает",
+    r"fail\w*|\w*errors?|\w*exception|crash\w*|broken|breaks|bugs?|hangs?|down|not working|(?:does|is)(?:n'?t| not)"
+    r"|[45]\d\d|fehler|falla|falha|erro|erreur|ошибк\w+|падает",
     "报错|错误|失败|无法|不了|崩溃|不显示|断了|エラー|落ち|失敗|오류|에러|실패",
 )
 ORDER = Cue(
@@ -89,7 +93,8 @@ ASIDE = Cue(r"unrelated|separate(?:ly)?|different (?:topic|issue|thing)|by the w
 EXCEPTS = Cue(r"skip|except|but not|ignore|sauf|außer|excepto|кроме", "除了|以外")
 PASSES = Cue(r"you decide|up to you|next|skip|done|continue|not sure|don'?t know", opening=True)
 COMPLAINT = Cue(
-    r"(?<!'s )(?<!i )(?<!we )(?<!should )still(?! (?:need|want|have to|to do|works?\b|pass|good|fine|ok|like))"
+    r"(?<!'s )(?<!i )(?<!we )(?<!should )still(?! (?:need|want|have to|to do|works?\b|pass|good|fine|ok|like"
+    r"|should|would|could|think))"
     r"|(?:it|that)'s still|i still (?:get|see|have (?!to)|can|do)\w*"
     r"|same (?:error|issue|problem|thing|result)|(?:did|does|is)(?:n'?t| not) (?:work|working|fix|fixed|help)"
     r"|not working|undid|reverted (?:it|your|that)|you broke|no (?:change|difference|luck|effect)|persists?|nope"

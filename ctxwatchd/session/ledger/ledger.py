@@ -230,7 +230,8 @@ class Ledger(Observer):
         facts, lowered = self.open_facts(failures), text.lower()
         lost = [fact for fact in facts if not fact.is_in(lowered)]
         self.dropped = lost[:_MAX_DROPPED]
-        self.audits = [*self.audits[1 - _MAX_AUDITS :], Audit(at.line, len(facts), len(facts) - len(lost))]
+        audit = Audit(at.line, len(facts), len(facts) - len(lost), sum(fact.kind == "instruction" for fact in lost))
+        self.audits = [*self.audits[1 - _MAX_AUDITS :], audit]
         self.summary = KeptSummary(parts_of(text), self.step, at.line)
 
     def on_rewind(self, rewind: Rewind, at: Moment) -> None:

@@ -75,6 +75,7 @@ class Work(Struct):
     files: dict[str, File] = field(default_factory=dict)  # the most recently edited last
     read: dict[str, int] = field(default_factory=dict)
     commits: list[Commit] = field(default_factory=list)
+    commit_count: int = 0
     pull_requests: dict[str, int] = field(default_factory=dict)
     trail: list[RecentCall] = field(default_factory=list)
     refused: list[RecentCall] = field(default_factory=list)  # turned down without a reason
@@ -150,8 +151,9 @@ class Work(Struct):
             if not made and worked and result.outcome == "ok" and command.commit:
                 made = [("", clip(command.commit, 100))]
             for commit, subject in made[-_MAX_COMMITS:]:
-                amended = self.commits[-1:] if command.amends else []
+                amended, known = self.commits[-1:] if command.amends else [], len(self.commits)
                 self.commits = [old for old in self.commits if old not in amended and (not commit or old.id != commit)]
+                self.commit_count += 1 - (known - len(self.commits))
                 self.commits = [*self.commits[1 - _MAX_COMMITS :], Commit(commit, subject, step)]
         if command.opens_request and (url := pull_request_in(result.text)):
             _renew(self.pull_requests, at.quote(url, 240), step, _MAX_PULL_REQUESTS)

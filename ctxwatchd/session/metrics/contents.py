@@ -13,6 +13,7 @@ MAX_LINES = 10  # of evidence for one sign
 _MIN_HELD_TOKENS = 100  # smaller results are cheap to keep and to fetch again
 _MAX_HELD = 150  # results followed one by one; beyond it the oldest is dropped, unless it is in `unused`
 _MAX_UNUSED = 16
+_MAX_REREAD = 100
 _MAX_CLEARED = 100
 _MAX_TURNS = 16  # how far back a rewind is followed exactly
 _MAX_PATH_CHARS = 160
@@ -86,12 +87,17 @@ class Contents(Struct):
     # Over the whole session.
     all_output: int = 0
     reads: int = 0
-    reread: int = 0
-    reread_lines: list[int] = field(default_factory=list)
+    reread: list[tuple[int, str]] = field(default_factory=list)  # line and file
+    reason_to_read: int = 0  # the line of the last prompt or failed edit, after which a file may well be read again
     masking: Clearing = field(default_factory=Clearing)
 
     def on_prompt(self, at: Moment) -> None:
-        self.turns = [*self.turns[1 - _MAX_TURNS :], (at.line, self.sizes.copy())]
+        self.turns, self.reason_to_read = [*self.turns[1 - _MAX_TURNS :], (at.line, self.sizes.copy())], at.line
+
+    def on_edit(self, file: str, at: Moment, *, failed: bool) -> None:
+        """Tools and workflows ask for a file to be read just before it is edited."""
+        self.reread = [(line, read) for line, read in self.reread if read != file]
+        self.reason_to_read = at.line if failed else self.reason_to_read
 
     def on_mention(self, text: str) -> None:
         for name in [name for name in self.unused if name in text]:
@@ -118,9 +124,9 @@ class Contents(Struct):
         earlier = self.held.pop(call.digest, None)
         if earlier and earlier.call != held.call:  # some clients write their history out again on resuming
             self._supersede(earlier)
-            if checksum and earlier.checksum == checksum and _is_in_middle(earlier, at):
-                self.reread += 1
-                self.reread_lines = [*self.reread_lines[1 - MAX_LINES :], call.line]
+            is_needless = checksum and earlier.checksum == checksum and earlier.line > self.reason_to_read
+            if is_needless and _is_in_middle(earlier, at):
+                self.reread = [*self.reread[1 - _MAX_REREAD :], (call.line, held.file)]
         self._hold(call.digest, held)
         if path and at.size >= at.settings.health.large_read_tokens:
             self._note_large_read(call, path, held, text.count("\n", 0, -1) + 1 if checksum else 0, at)

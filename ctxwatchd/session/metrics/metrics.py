@@ -5,6 +5,7 @@ from msgspec import field
 from ctxwatchd.events import Cleared, Compaction, Rewind, ToolResult, Usage
 from ctxwatchd.session.calls import Call, file_key
 from ctxwatchd.session.failures.records import Verdict
+from ctxwatchd.session.metrics.clock import Clock
 from ctxwatchd.session.metrics.contents import Contents, Sizes, Stale
 from ctxwatchd.session.metrics.missteps import Missteps
 from ctxwatchd.session.metrics.requests import Requests
@@ -22,6 +23,9 @@ class Metrics(Observer):
     # An upper bound: the part of the first figure, or of one after a compaction, that the contents do not explain.
     overhead: int | None = None
     at_peak: Sizes = field(default_factory=Sizes)
+    compacted_from: int = 0  # the largest size at a compaction, which counts the results after the last request
+    overflows: int = 0  # that ended a turn
+    clock: Clock = field(default_factory=Clock)
     stalest: Stale = field(default_factory=Stale)  # of the contexts that a compaction has ended
     has_results: bool = False  # some agents record calls only
 
@@ -54,7 +58,7 @@ class Metrics(Observer):
                 self.overhead = min(self.overhead or unexplained, unexplained)
             elif self.overhead is None:
                 self.overhead = 0
-            if usage.tokens == self.requests.curve.peak:
+            if usage.tokens == self.requests.curve.peak >= self.compacted_from:
                 self.at_peak = sizes.copy()
 
     def on_call(self, call: Call, at: Moment) -> None:
@@ -67,6 +71,8 @@ class Metrics(Observer):
         self.contents.on_output(call, result.text, path, at)
         if path:
             self.missteps.on_read(path, at)
+        for edit in call.edits:
+            self.contents.on_edit(file_key(edit.path), at, failed=result.outcome == "failed")
         if result.outcome == "failed" or (verdict.failure and not path):
             self.missteps.on_failure(call, result.text, at)
         elif result.outcome in ("ok", "unknown"):
@@ -78,6 +84,8 @@ class Metrics(Observer):
     def on_compaction(self, compaction: Compaction, at: Moment) -> None:
         stale = self.contents.stale(at.request, at.context, at.settings.health.unused_after_requests)
         self.stalest = max(self.stalest, stale, key=lambda found: found.tokens)
+        if (compaction.before or 0) > max(self.requests.curve.peak, self.compacted_from):
+            self.compacted_from, self.at_peak = compaction.before or 0, self.contents.sizes.copy()
         self.requests.on_compaction(compaction, at)
         self.contents.on_compaction()
         self.missteps.on_context_lost()

@@ -1,18 +1,17 @@
-"""Actions that went against what the context already showed: poisoning, confusion and clash."""
+"""Actions that went against what the context already showed: poisoning and confusion."""
 
 import re
 
 from msgspec import Struct, field
 
-from ctxwatchd.session.calls import Call, Edit, file_key
+from ctxwatchd.session.calls import Call, file_key
 from ctxwatchd.session.metrics.contents import MAX_LINES
 from ctxwatchd.session.moment import Moment
 from ctxwatchd.shell import absence
-from ctxwatchd.text.clean import digest
 
 _MAX_MISSING = 16
 _MAX_FILES = 60
-_MAX_CHANGES = 40  # an undo further back than this is a change of mind
+_SLIPS = 2  # uses of a missing name; the second is often a retry from another folder
 _NUDGE_CHARS = 40  # of a prompt such as "go on"; a longer one may say that what was missing is now there
 _ERROR_CHARS = 600  # looked at, at each end of a failed call's output
 
@@ -32,22 +31,18 @@ class Sightings(Struct):
 class Missing(Struct, array_like=True, gc=False):
     line: int
     request: int
-    edits: int = 0  # made before it
+    uses: int
 
 
 class Missteps(Struct):
     poisoning: Sightings = field(default_factory=Sightings)
     confusion: Sightings = field(default_factory=Sightings)
-    clash: Sightings = field(default_factory=Sightings)
 
     missing: dict[str, Missing] = field(default_factory=dict)  # by name
     copies: dict[str, tuple[int, bool]] = field(default_factory=dict)  # file -> line of its copy, and if outdated
-    changes: list[tuple[Edit, int]] = field(default_factory=list)  # of this turn, with their lines
-    edits: int = 0
 
     def on_prompt(self, text: str) -> None:
-        # The user may have asked for a change to be taken back, or have put what was missing in place.
-        self.changes = []
+        # The user may have put what was missing in place.
         if self.missing:
             only_nudges = 0 < len(text) <= _NUDGE_CHARS and not _PUT_IN_PLACE.search(text)
             self.missing = {name: told for name, told in self.missing.items() if only_nudges and name not in text}
@@ -67,27 +62,22 @@ class Missteps(Struct):
                 if _stem(file) in call.target:
                     self.copies[file] = (line, True)
         for edit in call.edits:
-            self.edits += 1
             file = file_key(edit.path)
             if not edit.old:
                 self._note_copy(file, call.line, outdated=False)
             elif copy := self.copies.get(file):
                 self.copies[file] = (copy[0], True)
-            self._note_change(Edit(file, edit.old, edit.new, edit.deletes), call.line)
 
     def on_failure(self, call: Call, text: str, at: Moment) -> None:
         if len(text) > 2 * _ERROR_CHARS:
             text = f"{text[:_ERROR_CHARS]}\n{text[-_ERROR_CHARS:]}"
-        named = file_key(_missing_name(call, text))
-        if name := named or _missing_symbol(call, text):
+        if name := file_key(_missing_name(call, text)):
             told = self.missing.get(name)
-            # A missing symbol is used by the code, not by the call, so it counts again only after an edit failed to
-            # remove it.
-            told = told if named or (told and told.edits < self.edits) else None
             # Calls made together were all written before the first of them failed.
-            if told and (call.request > told.request or not call.request) and call.line > told.line:
+            is_again = told is not None and (call.request > told.request or not call.request) and call.line > told.line
+            self.missing[name] = Missing(at.line, call.request, (told.uses if told else 1) + is_again)
+            if told and is_again and told.uses >= _SLIPS:
                 self.poisoning.add(told.line, call.line)
-            self.missing[name] = Missing(at.line, call.request, self.edits)
             if len(self.missing) > _MAX_MISSING:
                 del self.missing[next(iter(self.missing))]
         elif call.kind == "edit":
@@ -109,21 +99,6 @@ class Missteps(Struct):
         if len(self.copies) > _MAX_FILES:
             del self.copies[next(iter(self.copies))]
 
-    def _note_change(self, edit: Edit, line: int) -> None:
-        if edit.deletes:
-            return
-        same_file = [(earlier, where) for earlier, where in self.changes if earlier.path == edit.path]
-        if edit.old:
-            undone = [entry for entry in same_file if (entry[0].old, entry[0].new) == (edit.new, edit.old)]
-        else:  # the whole file is written as it once was
-            restored = any(not earlier.old and earlier.new == edit.new for earlier, _ in same_file[:-1])
-            undone = same_file[-1:] if restored and same_file[-1][0].new != edit.new else []
-        if undone and edit.old != edit.new and undone[-1][1] != line:
-            self.clash.add(undone[-1][1], line)
-            self.changes.remove(undone[-1])
-        self.changes.append((edit, line))
-        del self.changes[:-_MAX_CHANGES]
-
 
 def _stem(name: str) -> str:
     return name.rstrip("/").rpartition("/")[2]
@@ -138,9 +113,3 @@ def _missing_name(call: Call, text: str) -> str:
             if _stem(name) and _stem(name) in call.target:
                 return name if file_key(name) in call.target else _stem(name)
     return ""
-
-
-def _missing_symbol(call: Call, text: str) -> str:
-    """A digest, since the output is not redacted. Test runs are left out: tests often precede the code they use."""
-    symbol = absence.missing_symbol(text) if call.kind == "shell" and not call.command.tests else ""
-    return symbol and digest(symbol)

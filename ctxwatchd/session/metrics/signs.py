@@ -19,17 +19,11 @@ _ADVICE: dict[Sign, str] = {
     "distraction": "Stale tool output crowds the context. Ask for narrower reads, and leave exploring to a subagent.",
     "poisoning": "The agent kept using something that does not exist. Name the right one in its instructions.",
     "confusion": "Edits failed on an outdated copy of a file. Have the agent read a file again after it has changed.",
-    "clash": "Work was undone, or a correction repeated. Settle the approach in the agent's instructions.",
-}
-_FORGETTING: dict[Sign, str] = {
-    "lost_in_middle": "it keeps reading what it already has",
-    "poisoning": "it keeps using something that does not exist",
-    "confusion": "it keeps editing from outdated copies",
+    "clash": "A correction had to be repeated. Put it in the agent's instructions.",
 }
 # The multiples of its threshold from which a sign is of medium and of high severity.
 _SHARE_STEPS = (1.5, 2.5)
 _COUNT_STEPS = (3, 6)
-_MANY_REREADS = 2  # times `lost_in_middle_min_reads`
 
 
 class Pattern(Struct, frozen=True, kw_only=True):
@@ -66,9 +60,9 @@ def patterns_of(session: Session, rules: Health) -> tuple[Pattern, ...]:
 def _shares(session: Session, rules: Health) -> Iterator[Pattern]:
     contents, stale = session.metrics.contents, stalest(session, rules)
     found: list[tuple[Sign, float | None, float, tuple[int, ...]]] = []
-    if contents.reread >= rules.lost_in_middle_min_reads:
-        lines = tuple(contents.reread_lines)
-        found.append(("lost_in_middle", share(contents.reread, contents.reads), rules.lost_in_middle_warn, lines))
+    if len(contents.reread) >= rules.lost_in_middle_min_reads:
+        lines = tuple(line for line, _ in contents.reread)
+        found.append(("lost_in_middle", share(len(lines), contents.reads), rules.lost_in_middle_warn, lines))
     if stale.tokens >= rules.distraction_min_tokens:
         found.append(("distraction", share(stale.tokens, stale.of_context), rules.distraction_warn, stale.lines))
     for sign, value, threshold, lines in found:
@@ -86,8 +80,8 @@ def _shares(session: Session, rules: Health) -> Iterator[Pattern]:
 
 def _counts(session: Session, rules: Health) -> Iterator[Pattern]:
     seen, corrections = session.metrics.missteps, list(repeated_corrections(session))
-    clashes = seen.clash.count + sum(len(correction.lines) - 1 for correction in corrections)
-    clash_lines = [*seen.clash.lines, *(line for correction in corrections for line in correction.lines)]
+    clashes = sum(len(correction.lines) - 1 for correction in corrections)
+    clash_lines = [line for correction in corrections for line in correction.lines]
     found: tuple[tuple[Sign, int, int, list[int]], ...] = (
         ("poisoning", seen.poisoning.count, rules.poisoning_warn, seen.poisoning.lines),
         ("confusion", seen.confusion.count, rules.confusion_warn, seen.confusion.lines),
@@ -116,20 +110,8 @@ def _shown(lines: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(sorted({line for line in lines if line})[-MAX_LINES:])
 
 
-def forgetting(session: Session, rules: Health, *, roomy: bool) -> str:
-    """A sentence on a clear and recent sign that the agent has lost track of its context; empty if there is none."""
+def has_repeated_a_correction(session: Session, rules: Health) -> bool:
+    """Whether the user has lately had to insist."""
     curve = session.metrics.requests.curve
     since = max((point.line for point in curve.points if point.step <= curve.steps - rules.recent_requests), default=0)
-    if any(correction.insisted and correction.lines[-1] > since for correction in repeated_corrections(session)):
-        return "The agent is forgetting: a correction had to be repeated."
-    # What a compaction has since removed can mislead no more.
-    since = max([since, *(done.line for done in session.metrics.requests.compactions[-1:])])
-    for pattern in patterns_of(session, rules):
-        clear = pattern.severity != "low"
-        if pattern.type == "lost_in_middle":
-            # A few files read again are a habit. With room to spare, they are no reason to give up a session.
-            many = session.metrics.contents.reread >= _MANY_REREADS * rules.lost_in_middle_min_reads
-            clear = many or (clear and not roomy)
-        if clear and pattern.type in _FORGETTING and pattern.lines and pattern.lines[-1] > since:
-            return f"The agent is forgetting: {_FORGETTING[pattern.type]}."
-    return ""
+    return any(correction.insisted and correction.lines[-1] > since for correction in repeated_corrections(session))

@@ -8,10 +8,18 @@ from ctxwatchd.session.failures.failures import Failures
 from ctxwatchd.session.failures.records import KnownFailure, Meeting, Verdict
 from ctxwatchd.session.moment import Moment
 from ctxwatchd.session.stuck import remarks
+from ctxwatchd.session.stuck.complaints import Complaints
 from ctxwatchd.session.stuck.episodes import ENDINGS, Ending, Episode, Fix, Repeat
 from ctxwatchd.session.stuck.loops import Cycles, Reapplied, Round
+from ctxwatchd.session.stuck.streaks import EXTRA_TRIES, Streak, Streaks
 from ctxwatchd.session.stuck.strikes import Strikes
-from ctxwatchd.session.stuck.summaries import remedy_of, update_episode, usual_call
+from ctxwatchd.session.stuck.summaries import (
+    describe_complaints,
+    describe_streak,
+    remedy_of,
+    update_episode,
+    usual_call,
+)
 from ctxwatchd.session.stuck.tries import STRIKE, Tally
 from ctxwatchd.text.clean import digest
 
@@ -35,6 +43,8 @@ class Detectors(Struct):
     alerting: bool = False  # some alert may be open
     calls: int = 0  # as the failures count them
     strikes: Strikes = field(default_factory=Strikes)
+    streaks: Streaks = field(default_factory=Streaks)
+    complaints: Complaints = field(default_factory=Complaints)
     cycles: Cycles = field(default_factory=Cycles)
     reapplied: Reapplied = field(default_factory=Reapplied)
 
@@ -50,8 +60,11 @@ class Detectors(Struct):
         self.cycles = Cycles()
         self._drop_stale(failures, at)
         self.strikes.on_prompt(text, failures.known)
+        if text:
+            self._on_report(text, failures, at)
 
     def on_reply(self, text: str, failures: Failures, at: Moment) -> None:
+        self.complaints.hear(text)
         if doubt := remarks.doubt_in(text):
             self._log_doubt(*doubt, at)
         since = self.calls - _REMARK_CALLS
@@ -62,12 +75,12 @@ class Detectors(Struct):
         self.strikes.hear(text, self.calls)
         for known in last:
             if (tally := self.strikes.tallies.get(known.number)) and (aside := remarks.sets_aside(text)) is not None:
-                tally.dismissed = aside
+                tally.aside = aside
         for alert in alerts:
             alert.hypothesis = remarks.theory_in(text) or alert.hypothesis
 
     def on_result(self, call: Call, result: ToolResult, verdict: Verdict, failures: Failures, at: Moment) -> None:
-        if call.kind == "plan" or result.outcome == "refused":
+        if call.kind == "plan" or (result.outcome == "refused" and not verdict.met):
             return
         self.calls, confirmed = failures.trail.calls, result.outcome != "unknown"
         if verdict.met:
@@ -75,6 +88,9 @@ class Detectors(Struct):
         for known in verdict.solved:
             if tally := self.strikes.tallies.get(known.number):
                 self._on_solved(known, tally, call, failures, at)
+        for streak in self.streaks.on_success(call.command) if verdict.passed and self.streaks.by_action else ():
+            if episode := self._alert_at(streak.alert):
+                self._close(episode, "solved", at)
         made = call.edits and not verdict.failure and result.outcome != "failed"
         if made and (again := self.reapplied.on_edit(call, failures.trail, at, confirmed=confirmed)):
             self._on_round(again, at)
@@ -85,19 +101,26 @@ class Detectors(Struct):
 
     def on_meeting(self, met: Meeting, failures: Failures, at: Moment) -> None:
         known, tallies = met.known, self.strikes.tallies
+        points = tallies[known.number].points if met.before and known.number in tallies else 0
         tally = self.strikes.on_meeting(met, failures.trail, at)
+        streak = self.streaks.on_meeting(met, failures.trail, at, points=tally.points - points)
         others = [(other, tallies[other.number]) for other in failures.known if other.number in tallies]
         for other, its_tally in others:
-            if other.displaced == _DISPLACED_TIMES and (episode := self._alert_of(its_tally)):
+            if other.displaced == _DISPLACED_TIMES and (episode := self._alert_at(its_tally.alert)):
                 self._close(episode, "changed", at)
-        episode = self._alert_of(tally)
+        episode = self._alert_at(tally.alert)
         if tally.points < at.settings.stuck.strikes * STRIKE:
             if episode and episode.signature == known.signature:
                 self._close(episode, "changed", at)
+            elif streak and streak.count >= at.settings.stuck.strikes + EXTRA_TRIES:
+                self._on_streak(streak, known, at)
             return
         shared = [its_tally.alert for other, its_tally in others if other.action == known.action != ""]
+        shared += [streak.alert] if streak else []
         episode = episode or self._covering(shared) or self._raise(Episode("three-strikes", at.line, "", ""), at)
         tally.alert, known.persistent = episode.line, True
+        if streak:
+            streak.alert = episode.line
         episode.signature = episode.signature or known.signature
         if episode.kind == "three-strikes":
             update_episode(episode, known, tally)
@@ -106,12 +129,31 @@ class Detectors(Struct):
     def on_rewind(self, at: Moment) -> None:
         for episode in self.open_alerts():
             self._close(episode, "rewound", at)
-        self.strikes, self.cycles, self.reapplied = Strikes(), Cycles(), Reapplied()
+        self.strikes, self.streaks, self.complaints = Strikes(), Streaks(), Complaints()
+        self.cycles, self.reapplied = Cycles(), Reapplied()
 
-    def _alert_of(self, tally: Tally) -> Episode | None:
-        return (
-            next((episode for episode in self.alerts() if episode.line == tally.alert), None) if tally.alert else None
-        )
+    def _alert_at(self, line: int) -> Episode | None:
+        return next((episode for episode in self.alerts() if episode.line == line), None) if line else None
+
+    def _on_streak(self, streak: Streak, known: KnownFailure, at: Moment) -> None:
+        episode = self._alert_at(streak.alert) or self._covering([])
+        episode = episode or self._raise(Episode("three-strikes", at.line, known.signature, ""), at)
+        streak.alert = episode.line
+        if episode.kind == "three-strikes":
+            describe_streak(episode, known, streak)
+        self._touch(episode, at)
+
+    def _on_report(self, text: str, failures: Failures, at: Moment) -> None:
+        complaints = self.complaints
+        news, episode = complaints.on_prompt(text, failures.trail, at), self._alert_at(complaints.alert)
+        if news == "again" and complaints.count >= at.settings.stuck.strikes:
+            if episode is None or complaints.count == at.settings.stuck.strikes:
+                episode = self._raise(Episode("complaints", at.line, digest(complaints.first), ""), at)
+            complaints.alert = episode.line
+            describe_complaints(episode, complaints)
+            self._touch(episode, at)
+        elif episode and episode.open and (news == "solved" or news == "moved on"):
+            self._close(episode, news, at)
 
     def _covering(self, lines: list[int] | None) -> Episode | None:
         """The open alert that already covers this trouble, so that it is not raised twice.
@@ -121,7 +163,9 @@ class Detectors(Struct):
         """
         for episode in reversed(self.open_alerts()):
             near = self.calls - episode.last_call <= _SAME_TROUBLE_CALLS
-            if episode.line in (lines or ()) or (near and (lines is None or episode.kind == "loop")):
+            if episode.line in (lines or ()) or (
+                near and episode.kind != "complaints" and (lines is None or episode.kind == "loop")
+            ):
                 return episode
         return None
 
@@ -129,7 +173,7 @@ class Detectors(Struct):
         if tally.points < 2 * STRIKE and not tally.alert:
             return
         remedy = remedy_of(known, tally, call, failures.trail) if at.settings.privacy.store_text else ""
-        if episode := self._alert_of(tally):
+        if episode := self._alert_at(tally.alert):
             episode.fix = remedy
             self._close(episode, "solved", at)
         if remedy and not known.subject:
@@ -196,7 +240,8 @@ class Detectors(Struct):
         if self.alerting:
             for episode in self.open_alerts():
                 oldest = max(call, self.calls - _LOOP_ENDS_CALLS) if episode.kind == "loop" else call
-                if episode.last_call < oldest or episode.last_turn <= turn:
+                # Only the user can tell whether a fix has helped, however many calls it takes.
+                if (episode.last_call < oldest and episode.kind != "complaints") or episode.last_turn <= turn:
                     self._close(episode, "moved on", at)
             self.alerting = bool(self.open_alerts())
 

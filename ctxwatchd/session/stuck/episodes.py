@@ -26,7 +26,7 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
 
 
 class Episode(Struct):
-    kind: Literal["three-strikes", "loop", "uncertainty"]
+    kind: Literal["three-strikes", "loop", "complaints", "uncertainty"]
     line: int  # where it fired
     signature: str
     summary: str  # one safe line

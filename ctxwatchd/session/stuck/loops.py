@@ -123,8 +123,7 @@ class Reapplied(Struct):
             self.edits.pop(key, None)
             if last is None or trail.calls - last.call > at.settings.stuck.moved_on_calls:
                 last = _Applied(path, 0, 0, at.turn, ())
-            # Going back and forth at the user's request is no loop, so the count passes 2 only within one turn.
-            count = last.count + 1 if last.turn == at.turn and not self._is_switch(edit, last) else 2
+            count = 2 if last.count and self._is_deliberate(edit, last, trail, at) else last.count + 1
             self.edits[key] = applied = _Applied(path, count, trail.calls, at.turn, (*last.lines[-4:], at.line))
             if len(self.edits) > _MAX_EDITS:
                 del self.edits[next(iter(self.edits))]
@@ -132,22 +131,24 @@ class Reapplied(Struct):
                 found = _round_of(key, applied, call.name, edit.path if at.settings.privacy.store_text else "")
         return found
 
-    def _is_switch(self, edit: Edit, last: _Applied) -> bool:
-        """The agent took it back itself, and has made new edits since: a debug flag, say."""
-        undoing = self.edits.get(digest(edit.path + edit.new + edit.old)) if last.count else None
-        return undoing is not None and any(
-            other.count == 1 and other.call > last.call and other is not undoing for other in self.edits.values()
-        )
+    def _is_deliberate(self, edit: Edit, last: _Applied, trail: Trail, at: Moment) -> bool:
+        """The agent took it back itself: at the user's word, or with new edits since, as with a debug flag."""
+        if edit.old:
+            undoing = self.edits.get(digest(edit.path + edit.new + edit.old))
+        else:
+            undoing = next((other for other in reversed(self.edits.values()) if other.path == last.path), None)
+        if not (undoing and undoing.call > last.call):
+            is_restored = any(move.number > last.call and move.action in programs.RESTORING for move in trail.moves)
+            return is_restored and last.turn != at.turn
+        others = (other for other in self.edits.values() if other is not undoing and other.call > last.call)
+        return last.turn != at.turn or (bool(edit.old) and any(other.count == 1 for other in others))
 
     def _was_undone(self, edit: Edit, last: _Applied, trail: Trail, confirmed: bool) -> bool:
-        if not edit.old:
-            if any(move.number > last.call and move.action in programs.RESTORING for move in trail.moves):
-                return True
-            return last is not next(other for other in reversed(self.edits.values()) if other.path == last.path)
+        newest = next(other for other in reversed(self.edits.values()) if other.path == last.path)
         if confirmed:  # the same hunk twice in a row is meant for two places
             return trail.calls - last.call > 1
         # With no recorded result, this may be the retry of a failed edit, so it counts only if the undo was seen.
-        undoing = self.edits.get(digest(edit.path + edit.new + edit.old))
+        undoing = self.edits.get(digest(edit.path + edit.new + edit.old)) if edit.old else newest
         return undoing is not None and undoing.call > last.call
 
 

@@ -3,10 +3,8 @@
 import re
 
 from ctxwatchd.text.clean import clip, one_line
-from ctxwatchd.text.terms import terms
 
 _READ_CHARS = 1_200  # doubt is voiced while working; long replies are reports
-_PROMPT_CHARS = 600
 _SENTENCE_CHARS = 240
 _ALTERNATIVE_CHARS = 100
 _MAX_ALTERNATIVES = 4
@@ -49,14 +47,6 @@ _SET_ASIDE = re.compile(
     r"|break .{0,40}on purpose|(?:deliberately|intentionally|temporarily) break|mutation test"
 )
 _OWNED = re.compile(r"(?:not|n't) (?:an? )?pre-?existing|(?<!not )\bmy changes? (?:caused|broke|introduced)")
-_ABOUT_A_FAILURE = re.compile(
-    r"\b(?:still|again|retry|try|same|fail|error|broke|wrong|bug|test|pass|work|instead|why|continue|keep"
-    r"|fix (?:it|th[ai])|maybe|perhaps|think|check|look|debug|issue|problem|logs?\b|stop|revert)|\?"
-)
-_NEW_WORK = re.compile(
-    r"\b(?:add|create|implement|write|rename|update|bump|remove|delete|move|change|make|refactor|document|replace"
-    r"|translate|extract|upgrade|fix the|now|next)\b"
-)
 _UNDECIDED = re.compile(r"\b(?:if|whether|might|maybe|perhaps)\b")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _LIST_ITEM = re.compile(r"\s{0,8}(?:[-*]|\d{1,2}[.)]|Option \w:)\s+(.+)")
@@ -111,15 +101,6 @@ def sets_aside(text: str) -> bool | None:
     if any(map(_OWNED.search, stated)):
         return False
     return any(map(_SET_ASIDE.search, stated)) or None
-
-
-def is_new_task(prompt: str, failure: str) -> bool | None:
-    """Whether a prompt turns away from a failure, or back to it; None if it says too little."""
-    prompt = prompt[:_PROMPT_CHARS]
-    words, failure = terms(prompt), failure.lower()
-    if _ABOUT_A_FAILURE.search(prompt.lower()) or any(word in failure for word in words):
-        return False
-    return bool(words and _NEW_WORK.search(prompt.lower())) or None
 
 
 def _mentions(text: str, hints: tuple[str, ...]) -> bool:

@@ -4,22 +4,25 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ctxwatchd.session.calls import brief
-from ctxwatchd.session.failures.likeness import SAME
 from ctxwatchd.session.failures.records import KnownFailure, Meeting
 from ctxwatchd.session.failures.trail import Move, Trail
+from ctxwatchd.session.ledger import cues
 from ctxwatchd.session.moment import Moment, Ruling
 from ctxwatchd.session.stuck.episodes import Attempt
-from ctxwatchd.session.stuck.remarks import intent_in, is_new_task, theory_in
+from ctxwatchd.session.stuck.remarks import intent_in, theory_in
 from ctxwatchd.session.stuck.tries import STRIKE, Tally, Worth, worth
 from ctxwatchd.text.clean import clip
+from ctxwatchd.text.terms import subject_of
 
 _MAX_ATTEMPTS = 5
 _MAX_DIGESTS = 4
 _MAX_PER_ATTEMPT = 3  # files, and commands
 _MAX_REMARKS = 4
+_MAX_EXCUSES = 4
 _RESULT_CHARS = 160
 _START_CHARS, _END_CHARS = 600, 200  # of a remark
 _LEAD_IN_CALLS = 3  # edits this shortly before a first failure belong to its attempt
+_ABOUT_A_FAILURE = cues.Cue(r"still|again|fail\w*|errors?|broken|tests?|red", "测试|报错|失败|テスト")
 
 
 class Remark(Struct, frozen=True, array_like=True):
@@ -39,11 +42,14 @@ class Strikes(Struct):
         self.remarks = [*self.remarks[1 - _MAX_REMARKS :], Remark(call, clip(reply, _START_CHARS), end)]
 
     def on_prompt(self, text: str, failures: list[KnownFailure]) -> None:
+        """A request for other work sets a failure aside, and one about it ends that."""
         for known in failures:
-            if (tally := self.tallies.get(known.number)) and _can_be_lived_with(tally, known):
-                turns_away = is_new_task(text, " ".join((*known.tests, known.error)))
-                if turns_away is not None:
-                    _tolerate(tally, turns_away)
+            if tally := self.tallies.get(known.number):
+                failure, opening = " ".join((*known.tests, known.error)).lower(), text[:_START_CHARS]
+                if _ABOUT_A_FAILURE(opening) or any(term in failure for term in subject_of(opening)):
+                    tally.aside = False
+                elif cues.ORDER(opening):
+                    _set_aside(tally, known)
 
     def on_meeting(self, met: Meeting, trail: Trail, at: Moment) -> Tally:
         new, tally = met.sighting, self.tallies.get(met.known.number)
@@ -65,9 +71,13 @@ class Strikes(Struct):
     def _count(self, tally: Tally, met: Meeting, old: KnownFailure, trail: Trail, at: Moment) -> Worth:
         new, failure = met.sighting, met.sighting.failure
         moves = trail.since(old.last_call, new.action)
-        if _commits_over(moves) and _can_be_lived_with(tally, old):
-            _tolerate(tally, True)
+        if _commits_over(moves):
+            _set_aside(tally, old)
         found = worth(tally, old, new, moves, waited=trail.waited > old.last_call)
+        tally.excused = (0 if moves else tally.excused) + (found.expires and not moves)
+        if found.expires and tally.excused >= _MAX_EXCUSES:
+            tally.points = max(tally.points, (at.settings.stuck.strikes - 1) * STRIKE)
+            tally.count, found = old.times, Worth(STRIKE, "it keeps coming, with nothing changed")
         # A changed figure in the output, such as a coverage, may mean progress. Its first move earns no points. A
         # further move in the same direction restarts the count, and one in the opposite direction counts as usual.
         drift = _drift(tally.figures, failure.figures) if new.action == old.action else 0
@@ -76,17 +86,16 @@ class Strikes(Struct):
             found = Worth(0, "a figure in its output has moved")
         tally.drift = drift or tally.drift
         if moves:
-            tally.digests, tally.owed = [], 0
-        if gains or (0 < failure.size < tally.smallest and (found.points or moves)):
-            tally.points, tally.owed, found = STRIKE, 0, Worth(0, "it is getting better, so the count starts again")
+            tally.digests = []
+        was_green = any(run in old.green for run in new.runs[-1:])
+        if gains or was_green or (0 < failure.size < tally.smallest and (found.points or moves)):
+            tally.points, found = STRIKE, Worth(0, "it has passed or got better since, so the count starts again")
         elif found.points:
-            tally.points += min(found.points, met.likeness)
-            tally.owed = max(found.points - met.likeness, 0) if failure.vague else 0
-            if met.likeness < found.points:
+            # A bare retry is a whole try, however the error is worded this time.
+            if met.likeness < found.points and (moves or failure.vague):
                 found = Worth(met.likeness, f"{found.why}, though not quite alike")
+            tally.points += found.points
         else:
-            if met.likeness == SAME and not failure.vague:
-                tally.points, tally.owed = tally.points + tally.owed, 0
             if not moves and not failure.vague:
                 tally.attempts[-1] = replace(tally.attempts[-1], result=clip(failure.excerpt, _RESULT_CHARS))
             return found
@@ -125,19 +134,14 @@ def _drift(old: tuple[float, ...], new: tuple[float, ...]) -> int:
     return 0 if old == new or len(old) != len(new) else 1 if new > old else -1
 
 
-def _can_be_lived_with(tally: Tally, known: KnownFailure) -> bool:
+def _set_aside(tally: Tally, known: KnownFailure) -> None:
     """A red test or a linter's complaint stops no other work, unlike a broken build or a dead connection."""
     is_optional = bool(known.runs) and known.runs[-1].kind in ("tests", "lint", "typecheck")
-    return not (tally.alert or known.hang) and (bool(known.test_marks) or is_optional)
+    if not (tally.alert or known.hang) and (known.test_marks or is_optional):
+        tally.aside, tally.points = True, STRIKE
 
 
 def _commits_over(moves: list[Move]) -> bool:
     """Whether the agent's answer to a failure was to commit, with nothing else changed."""
     first = next((move for move in moves if move.commits or move.action != "git add"), None)
     return first is not None and first.commits
-
-
-def _tolerate(tally: Tally, tolerated: bool) -> None:
-    tally.tolerated = tolerated
-    if tolerated:
-        tally.points, tally.owed = STRIKE, 0

@@ -3,7 +3,9 @@
 from ctxwatchd.session.calls import Call, brief, short_path
 from ctxwatchd.session.failures.records import KnownFailure
 from ctxwatchd.session.failures.trail import Trail
+from ctxwatchd.session.stuck.complaints import Complaints
 from ctxwatchd.session.stuck.episodes import Episode
+from ctxwatchd.session.stuck.streaks import Streak
 from ctxwatchd.session.stuck.strikes import edited_in, ran_in
 from ctxwatchd.session.stuck.tries import Tally
 from ctxwatchd.text.clean import clip
@@ -19,8 +21,9 @@ def update_episode(episode: Episode, known: KnownFailure, tally: Tally) -> None:
         summary = f"`{call}` hung {tally.count} times"
     else:
         subject = clip(known.tests[0], 2 * _NAME_CHARS) if len(known.tests) == 1 else f"`{call}`"
-        error = "" if known.error == f"{subject} failed" else known.error
-        summary = f"{subject} failed {tally.count} times" + (f": {error}" if error else "")
+        error = "" if known.error.removesuffix(" failed") in known.tests else known.error
+        what = "was refused" if known.barred else "failed"
+        summary = f"{subject} {what} {tally.count} times" + (f": {error}" if error else "")
     episode.summary = clip(summary, _SUMMARY_CHARS)
     episode.count, episode.attempts = tally.count, list(tally.attempts)
     episode.error, episode.tests, episode.place = known.error, known.tests, known.place
@@ -28,6 +31,24 @@ def update_episode(episode: Episode, known: KnownFailure, tally: Tally) -> None:
     episode.hypothesis = tally.hypothesis or episode.hypothesis
     edited = (path for attempt in tally.attempts for path in attempt.edited)
     episode.files = list(dict.fromkeys((*episode.files, *edited)))[-_MAX_FILES:]
+
+
+def describe_streak(episode: Episode, known: KnownFailure, streak: Streak) -> None:
+    call = clip(streak.attempts[-1].call, _NAME_CHARS)
+    episode.summary = clip(
+        f"`{call}` failed {streak.count} times, in changing ways; last: {known.error}", _SUMMARY_CHARS
+    )
+    episode.count, episode.attempts = streak.count, list(streak.attempts)
+    episode.error, episode.place, episode.action, episode.hang = known.error, known.place, known.action, known.hang
+    episode.files = list(dict.fromkeys(path for attempt in streak.attempts for path in attempt.edited))[-_MAX_FILES:]
+
+
+def describe_complaints(episode: Episode, complaints: Complaints) -> None:
+    said = complaints.attempts[-1].result
+    episode.summary = clip(
+        f"The user has reported the same trouble {complaints.count} times; last: {said}", _SUMMARY_CHARS
+    )
+    episode.count, episode.attempts, episode.files = complaints.count, list(complaints.attempts), list(complaints.files)
 
 
 def usual_call(tally: Tally) -> str:

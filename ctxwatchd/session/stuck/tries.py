@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from ctxwatchd.session.calls import is_test_file, short_path
+from ctxwatchd.session.calls import is_test_file
 from ctxwatchd.session.failures.likeness import LOOSE, SAME, file_of, is_next_item, same_address
 from ctxwatchd.session.failures.records import KnownFailure, Sighting
 from ctxwatchd.session.failures.trail import Move, touches
@@ -17,19 +17,17 @@ from ctxwatchd.shell.output import is_crash
 STRIKE = SAME
 _ADJUSTED = 3  # for a try with other arguments or on other files; the fifth such try alerts
 
-_MIN_STEM_CHARS = 4
 _SELECTION = re.compile(
     r"-(?:[kgmtpen]$|-$|run|count|-(?:lf|last|failed|grep|filter|test|only|seed|max|exact|run|bail)"
     r"|[vqsxl]{1,5}$|W$|-disable-warnings|-durations)"
 )
-_DEFINITIONS = re.compile(r"types?\b|typing|models?\b|schema|interface|config|\.d\.ts$|\.pyi$|pyproject")
 
 
 class Tally(Struct):
     """The tries at one known failure."""
 
     points: int = STRIKE
-    owed: int = 0  # points withheld from a vague try, and added if a closer look shows the same failure
+    excused: int = 0  # times that it was met for no points, since the last change
     count: int = 1
     smallest: int = 0  # the fewest things that have failed at once
     passed: int = 0
@@ -38,8 +36,7 @@ class Tally(Struct):
     setup: str = ""
     digests: list[str] = field(default_factory=list)  # of the calls that have shown it since the last change
     request: int = 0
-    dismissed: bool = False  # the agent set it aside, as by saying that it was there before its work
-    tolerated: bool = False  # work went on past it: a commit, or a prompt for other work
+    aside: bool = False  # the agent disowned it, or work went on past it with a commit or another request
     alert: int = 0  # the line of its episode
     hypothesis: str = ""
     attempts: list[Attempt] = field(default_factory=list)
@@ -48,6 +45,7 @@ class Tally(Struct):
 class Worth(NamedTuple):
     points: int
     why: str
+    expires: bool = False  # this excuse holds only so often in a row
 
 
 def worth(tally: Tally, old: KnownFailure, new: Sighting, moves: list[Move], *, waited: bool) -> Worth:
@@ -56,18 +54,17 @@ def worth(tally: Tally, old: KnownFailure, new: Sighting, moves: list[Move], *, 
         return Worth(0, "the same job or log entry, read again")
     if new.call.request and new.call.request == tally.request and not moves:
         return Worth(0, "made in parallel with the last try")
-    is_aside = (tally.dismissed or tally.tolerated) and not _is_worked_on(old, new, moves)
-    if is_aside and tally.dismissed:
-        return Worth(0, "the agent has set this failure aside")
+    if new.failure.barred:
+        return Worth(STRIKE, "it was refused again")
+    if tally.aside and not _is_worked_on(old, new, moves):
+        return Worth(0, "the work is about something else", expires=True)
     if old.subject:
-        found = _of_a_tool(tally, new)
-    elif new.call.command.goes_back or (moves and moves[-1].goes_back):
-        found = Worth(0, "a look at how things stood before")
-    elif moves or (new.call.command.setup not in ("", tally.setup) and not is_next_item(old, new)):
-        found = _after_a_change(tally, old, new, moves)
-    else:
-        found = _without_a_change(tally, old, new, waited)
-    return Worth(LOOSE, "met again while other work goes on") if is_aside and found.points else found
+        return _of_a_tool(tally, new)
+    if new.call.command.goes_back or (moves and moves[-1].goes_back):
+        return Worth(0, "a look at how things stood before")
+    if moves or (new.call.command.setup not in ("", tally.setup) and not is_next_item(old.runs, new.runs)):
+        return _after_a_change(tally, old, new, moves)
+    return _without_a_change(tally, old, new, waited)
 
 
 def _of_a_tool(tally: Tally, new: Sighting) -> Worth:
@@ -76,7 +73,8 @@ def _of_a_tool(tally: Tally, new: Sighting) -> Worth:
         return Worth(STRIKE, "the very same call")
     if call.kind in ("read", "search") or (call.kind == "other" and "404" in new.failure.excerpt):
         return Worth(0, "exploring")
-    return Worth(_ADJUSTED, "the same error for other arguments")
+    # An agent mostly finds its own way round an edit that does not match.
+    return Worth(LOOSE if call.kind == "edit" else _ADJUSTED, "the same error for other arguments")
 
 
 def _after_a_change(tally: Tally, old: KnownFailure, new: Sighting, moves: list[Move]) -> Worth:
@@ -101,8 +99,8 @@ def _without_a_change(tally: Tally, old: KnownFailure, new: Sighting, waited: bo
     if new.failure.hang or new.call.digest in tally.digests or command.script:
         return Worth(STRIKE, "it failed again, with nothing changed")
     if command.opaque or _rereads(old, new):
-        return Worth(0, "another look at the same run")
-    if is_next_item(old, new):
+        return Worth(0, "another look at the same run", expires=True)
+    if is_next_item(old.runs, new.runs):
         return Worth(0, "the next item of a batch")
     return Worth(STRIKE, "another form of the command failed alike")
 
@@ -111,7 +109,8 @@ def _is_worked_on(old: KnownFailure, new: Sighting, moves: list[Move]) -> bool:
     """Whether a failure set aside matters after all: it blocks git, or its test is run by name or its file edited."""
     if new.action.startswith("git ") or any(name in new.call.target for name in old.tests):
         return True
-    return any("::" in name and touches(moves, name.partition("::")[0]) for name in old.tests)
+    files = (file_of(old.place), *(name.partition("::")[0] for name in old.tests if "::" in name))
+    return any(touches([move for move in moves if not move.action], file) for file in files)
 
 
 def _rereads(old: KnownFailure, new: Sighting) -> bool:
@@ -127,10 +126,7 @@ def _rereads(old: KnownFailure, new: Sighting) -> bool:
 
 def _is_backlog(new: Sighting, moves: list[Move]) -> bool:
     """A linter's complaint about a file that was not touched is probably an old one, and not being worked on."""
-    place, error = new.failure.place, new.failure.excerpt.lower()
-    if not (place and new.runs and new.runs[-1].kind in ("lint", "typecheck")) or touches(moves, file_of(place)):
-        return False
-    # A type error is often mended where the type is defined.
-    names = [short_path(move.text).lower() for move in moves if not move.action]
-    stems = [stem for name in names if len(stem := name.partition(".")[0]) >= _MIN_STEM_CHARS]
-    return not (any(map(_DEFINITIONS.search, names)) or any(f"'{stem}" in error for stem in stems))
+    place = new.failure.place
+    return (
+        bool(place and new.runs) and new.runs[-1].kind in ("lint", "typecheck") and not touches(moves, file_of(place))
+    )

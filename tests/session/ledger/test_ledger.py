@@ -26,7 +26,7 @@ def test_an_audit_counts_and_names_what_a_summary_lost_until_it_is_settled():
         "The billing schema must never be touched. See cart.py."
     )
 
-    assert ledger_of(transcript).audits == [Audit(transcript.lines, total=4, kept=2)]
+    assert ledger_of(transcript).audits == [Audit(transcript.lines, total=4, kept=2, rules_lost=0)]
     assert dropped(transcript) == ["task: Write coupon form", "file: /shop/tax.py"]
     assert dropped(transcript.todos(Write_coupon_form="completed")) == ["file: /shop/tax.py"]
 

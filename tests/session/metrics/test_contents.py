@@ -79,7 +79,7 @@ def test_history_that_is_written_out_again_supersedes_nothing():
 
     contents = folded(*once, *once).session.metrics.contents
 
-    assert (contents.sizes.superseded, contents.reread, len(contents.large_reads)) == (0, 0, 4)
+    assert (contents.sizes.superseded, contents.reread, len(contents.large_reads)) == (0, [], 4)
 
 
 def test_distraction_is_remembered_past_a_compaction():
@@ -102,7 +102,7 @@ def test_masking_counts_what_was_cleared_and_what_had_to_be_fetched_again():
 
     assert (masking.cleared_results, masking.cleared_tokens, masking.savings) == (3, 3_000, 60.0)
     assert (masking.fetched_again, masking.retrieval_success) == (1, 66.7)
-    assert found.session.metrics.contents.reread == 0
+    assert found.session.metrics.contents.reread == []
 
 
 def test_masking_is_null_where_nothing_is_known_to_be_cleared():

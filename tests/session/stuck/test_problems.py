@@ -287,8 +287,8 @@ def test_the_least_output_alerts_on_the_third_try(command, output):
     assert with_edits(command, output) == 3
 
 
-@pytest.mark.parametrize(("edited", "alerts_at"), [("types.ts", 3), ("invoice.ts", 3), ("footer.ts", 5)])
-def test_a_type_error_is_worked_on_where_the_type_is_defined(edited, alerts_at):
+@pytest.mark.parametrize(("edited", "alerts_at"), [("src/a.ts", 3), ("types.ts", 5)])
+def test_a_type_error_in_a_file_that_was_not_touched_takes_five_tries(edited, alerts_at):
     error = "src/a.ts(1,5): error TS2322: Type 'string' is not assignable to type 'Invoice'."
 
     assert alerting_try(lambda work, _: work.edit(f"{PROJECT}/{edited}").shell("npx tsc", error, 2)) == alerts_at

@@ -62,7 +62,7 @@ class TestStuck:
 
     def test_a_bare_count_and_a_closer_look_are_one_try(self):
         work = Work().tries(1)
-        for _ in range(2):
+        for _ in range(3):
             assert work.alerts == []
             work.edit().shell("pytest | tail -1", "1 failed in 0.2s").shell("pytest | tail -30", RED)
 
@@ -249,9 +249,9 @@ class TestNotStuck:
 
         assert work.alerts == []
 
-    def test_errors_that_change(self):
+    def test_four_errors_that_change(self):
         work = Work()
-        for name in "abcdefgh":
+        for name in "abcd":
             work.edit().shell("make", f"a.c:3:1: error: '{name}' undeclared\nmake: *** [all] Error 1", 2)
 
         assert work.alerts == []
@@ -267,7 +267,7 @@ class TestNotStuck:
     )
     def test_errors_that_change_above_the_same_closing_lines(self, closing):
         work = Work()
-        for name in "abcdef":
+        for name in "abcd":
             work.edit().shell("make", f"error: no {name}\n{closing}", 2)
 
         assert work.alerts == []
@@ -304,7 +304,7 @@ class TestNotStuck:
 
     def test_reruns_that_only_read_the_output(self):
         work = Work().tries(2)
-        for command in ("pytest | tail -50", "pytest -vv", "pytest --tb=long | grep -A9 FAILED", "pytest -k total"):
+        for command in ("pytest -vv", "pytest --tb=long | grep -A9 FAILED", "pytest -k total"):
             work.shell(command, RED, 0 if "|" in command else 1)
 
         assert work.alerts == []
