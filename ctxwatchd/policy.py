@@ -63,6 +63,7 @@ class Written(Struct, frozen=True):
     standing: str = ""  # the state that the shelf knows of
     alerts: tuple[str, ...] = ()  # the open alerts for which a state dump was written
     crashed: bool = False
+    cut_off: bool = False
     quota_low: bool = False
     revision: int = 0
     remembered_steps: int = 0
@@ -75,7 +76,7 @@ class Told(Struct, frozen=True):
     crashed: bool = False
     score: bool = False
     showing: Topic | None = None  # what the session's bubble says
-    need: str = ""  # the last that was told, or passed over as history
+    need: str = ""  # the last that was told, or passed over
     calling: bool = False  # it has not been taken back
 
 
@@ -95,8 +96,7 @@ def due_writes(now: Situation, written: Written, settings: Settings) -> tuple[fr
     after = replace(
         written, ladder=ladder, alerts=alerts, crashed=crashed, revision=now.revision, compactions=view.compactions
     )
-    if (now.quota >= _LOW_QUOTA) != written.quota_low:
-        after = replace(after, quota_low=not written.quota_low)
+    after = replace(after, cut_off=view.needs in HANDOFFS, quota_low=now.quota >= _LOW_QUOTA)
     if due:
         after = replace(after, turns=view.turns, tool_calls=view.tool_calls, steps=now.steps)
         if not settings.privacy.store_text:
@@ -149,7 +149,7 @@ def _documents_due(
 def _is_a_handoff(now: Situation, written: Written) -> bool:
     """Whether work has just been left to another agent, soon may be, or was taken over from one."""
     view = now.view
-    if view.needs in HANDOFFS and "cut off" not in written.standing:
+    if view.needs in HANDOFFS and not written.cut_off:
         return written.has_note or has_work_to_hand_over(view)
     if now.quota >= _LOW_QUOTA and not written.quota_low and view.state in LIVE_STATES:
         return True
@@ -212,7 +212,7 @@ def due_call(now: Situation, told: Told, rules: Notifications, time: float) -> t
     if call == "limit" and 0 < needs.resets_at <= time:
         call = "reset"
     # An agent that jobs keep waking finishes one turn, or runs into one limit, many times.
-    occasion = view.tool_calls if view.needs in HANDOFFS else 0 if call == "review" else round(needs.since)
+    occasion = view.tool_calls if view.needs in HANDOFFS else needs.inferred if call == "review" else round(needs.since)
     name = f"{call} {view.turns} {occasion}"
     if told.calling and name != told.need:
         return "met", replace(told, calling=False)
@@ -220,10 +220,10 @@ def due_call(now: Situation, told: Told, rules: Notifications, time: float) -> t
         return None, told
     if now.history or (call == "reset" and time - needs.resets_at > _RESET_NEWS_SECONDS):
         return None, replace(told, need=name)
-    is_wanted = call in rules.needs and (needs.pressing or call == "reset")
-    if not is_wanted or time - needs.since < rules.needs_after_seconds:
+    if time - needs.since < rules.needs_after_seconds:
         return None, told
-    return call, replace(told, need=name, calling=True)
+    is_wanted = call in rules.needs and (needs.pressing or call == "reset")
+    return call if is_wanted else None, replace(told, need=name, calling=is_wanted)
 
 
 def _is_outdated(showing: Topic | None, view: View, thresholds: Thresholds) -> bool:

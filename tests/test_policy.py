@@ -1,10 +1,13 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from ctxwatchd.policy import Situation, Told, Written, due_notice, due_writes
+from ctxwatchd.policy import Situation, Told, Written, due_call, due_notice, due_writes
+from ctxwatchd.session.needs import Needs
 from ctxwatchd.session.view import Alert
 from ctxwatchd.settings.model import Settings
-from ctxwatchd.settings.sections import Thresholds
+from ctxwatchd.settings.sections import Notifications, Thresholds
 from tests.support.claude import Transcript
 
 
@@ -135,3 +138,41 @@ def test_thresholds_are_settings():
     run = Run(Settings(thresholds=Thresholds(advise=30)))
 
     assert run(percent=31)[1] == "advise"
+
+
+_CHANGES = st.fixed_dictionaries(
+    {
+        "state": st.sampled_from(["working", "waiting", "stalled", "crashed", "ended"]),
+        "needs": st.sampled_from([None, "limit", "error", "review"]),
+        "percent": st.sampled_from([10, 72, 95]),
+        "turns": st.sampled_from([1, 10]),
+        "tool_calls": st.sampled_from([0, 5, 80]),
+        "compactions": st.sampled_from([0, 1]),
+        "unfinished": st.booleans(),
+        "continues": st.sampled_from([None, "other"]),
+    }
+)
+
+
+def test_the_same_situation_never_asks_for_a_write_twice(run):
+    @given(
+        st.lists(st.tuples(_CHANGES, st.booleans(), st.sampled_from([0, 9_000]), st.sampled_from([0, 95])), max_size=3)
+    )
+    def check(steps):
+        written = Written()
+        for number, (changes, history, silent, quota) in enumerate(steps, 1):
+            now = Situation(replace(run.view, **changes), number, 0, silent, history, quota=quota)
+            written = due_writes(now, written, run.settings)[1]
+            assert due_writes(now, written, run.settings) == (set(), written)
+
+    check()
+
+
+def test_a_probable_finish_does_not_use_up_the_real_one(run):
+    told, calls, view = Told(), [], replace(run.view, needs="review")
+    for since, inferred in ((0, True), (700, True), (900, False), (900, False), (950, False)):
+        now = Situation(view, 0, 0, 0, needs=Needs("review", since, inferred=inferred))
+        call, told = due_call(now, told, Notifications(), 2_000)
+        calls.append(call)
+
+    assert calls == ["review", None, "met", "review", None]

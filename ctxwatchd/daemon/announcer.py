@@ -131,7 +131,14 @@ class Announcer:
             self._send(Notification("storage", title, message, "normal", event), self.rules)
 
     def _take_back(self, keys: list[str]) -> None:
-        if [self._calls.pop(key) for key in keys if key in self._calls] and not self._calls:
+        if not [self._calls.pop(key) for key in keys if key in self._calls]:
+            return
+        if shown := [
+            call.notification for key, call in self._calls.items() if call.rules.desktop and key not in self._new
+        ]:
+            work = partial(self._notifier.revise, together(_CALLS_KEY, shown[::-1]))
+            self._lanes.submit("desktop", "", f"{_CALLS_KEY} revise", work, lambda _: None)
+        else:
             self._withdraw(_CALLS_KEY)
 
     def _withdraw(self, key: str) -> None:

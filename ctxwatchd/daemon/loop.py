@@ -28,7 +28,7 @@ from ctxwatchd.project.documents import reason_of
 from ctxwatchd.session.view import View
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.status.dismissals import dismissals, with_dismissal
-from ctxwatchd.status.file import StatusWriter
+from ctxwatchd.status.file import StatusWriter, last_status
 from ctxwatchd.storage.database import Store, StoreError
 from ctxwatchd.storage.layout import DISMISSED, WINDOWS
 from ctxwatchd.storage.paths import config_file, state_folder
@@ -73,6 +73,8 @@ class Daemon:
         self._dismissals = dismissals()
 
     def run(self) -> None:
+        with suppress(StoreError):
+            self._schedule.take_up(last.sessions if (last := last_status()) else ())
         self._pass()
         sd_notify.notify("READY=1")
         log.info("started", version=__version__, pid=os.getpid(), state=str(state_folder()))

@@ -1,15 +1,17 @@
 """Which transcripts are followed, and whose round is next."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
 from ctxwatchd.agents.base import Agent, Process
+from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.daemon.finder import Finder
 from ctxwatchd.daemon.problems import Problems
 from ctxwatchd.daemon.tracker import Claim, Tracked, Tracker
 from ctxwatchd.reading.discovery import Found
+from ctxwatchd.session.view import View
 from ctxwatchd.tailing.lines import Stamp
 
 _MISSES_TO_CLOSE = 2  # one miss can be a file being replaced
@@ -35,6 +37,13 @@ class Schedule:
 
     def is_behind(self, tracked: Tracked) -> bool:
         return tracked in self._backlog or tracked in self._urgent
+
+    def take_up(self, views: Iterable[View]) -> None:
+        """Follows what was waiting when the last daemon stopped, however old. A scan drops what no longer waits."""
+        for view in views:
+            agent = AGENTS.get(view.agent)
+            if view.needs and (view.pid or view.resets_at) and agent and (stamp := agent.stamp(Path(view.transcript))):
+                self._backlog[self._tracker.track(agent, view.transcript, stamp, predates_daemon=True)] = None
 
     def take_hints(self) -> None:
         for agent, path in self._finder.hinted():

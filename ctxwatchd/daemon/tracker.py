@@ -52,6 +52,7 @@ class Claim(IntEnum):
     RUNNING = auto()
     UNFINISHED = auto()
     LIVE = auto()
+    FAILED_RUN = auto()  # a batch can have hundreds
     NONE = auto()
 
 
@@ -94,7 +95,7 @@ class Tracked:
         if view.pid:
             return Claim.RUNNING
         if (view.unfinished or view.needs or view.state == "crashed") and not view.continued_by:
-            return Claim.UNFINISHED
+            return Claim.FAILED_RUN if view.headless else Claim.UNFINISHED
         return Claim.LIVE if self.is_live and not view.headless else Claim.NONE
 
 
@@ -239,7 +240,9 @@ class Tracker:
             tracked.key, tracked.process = key, decode_record(self.store.recorded(key, PROCESS), Process)
         self._ask_after_process(tracked, session.id, now)
         found = survey(reader, self.settings, place=place, process=tracked.process, modified=tracked.modified, now=now)
-        tracked.history |= tracked.view is None and self._is_copy(found.view)
+        if tracked.view is None:
+            has_long_stopped = not tracked.born and found.needs.what and now - found.needs.since > _NEWS_SECONDS
+            tracked.history |= bool(has_long_stopped) or self._is_copy(found.view)
         tracked.view, tracked.settings = found.view, found.settings
         tracked.signs, tracked.needs, tracked.thread = found.signs, found.needs, replace(session.thread)
         tracked.steps, tracked.revision = session.steps, session.detectors.revision

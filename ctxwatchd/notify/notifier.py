@@ -46,6 +46,11 @@ class Notifier:
             outcomes["push"] = _attempt(lambda: push.send(settings.push, shown.title, body))
         return outcomes
 
+    def revise(self, notification: Notification) -> None:
+        """Rewrites a bubble that stays. Elsewhere than on Linux that would ring again, so there it is left."""
+        if notification.stays and sys.platform == "linux" and not is_wsl():
+            _attempt(lambda: self._desktop.show(_displayable(notification)))
+
     def withdraw(self, key: str) -> None:
         """Closes the key's bubble, where the desktop can."""
         _attempt(lambda: self._desktop.close(key))

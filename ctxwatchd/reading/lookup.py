@@ -20,7 +20,9 @@ from ctxwatchd.storage.database import PROCESS, decode_record, stored_states
 from ctxwatchd.storage.paths import session_key
 from ctxwatchd.storage.projects import filed_under, project_of
 
-_MAX_TRANSCRIPTS_OPENED = 500  # the newest; of each only the start is read unless it is wanted
+# The newest are opened. Of each only the start is read, unless it is wanted.
+_MAX_OPENED = 500
+_MAX_RECENT_OPENED = 5_000  # a batch of scripted runs must not hide a session
 _MAX_PROJECT_SESSIONS = 12
 _CALL_SECONDS = 120  # from a call on disk to its command running, a permission prompt included
 
@@ -105,9 +107,10 @@ def _surveys(
     files = [found for found in transcripts(existing_roots(settings)) if named in found.path]
     files.sort(key=lambda found: found.stamp.modified_ns, reverse=True)
     seen: set[tuple[str, str]] = set()
+    recent = time.time() - settings.sessions.recent_hours * 3600
     with stored_states(settings.privacy.store_text) as store:
-        for found in files[:_MAX_TRANSCRIPTS_OPENED]:
-            if found.stamp.modified < since():
+        for number, found in enumerate(files[:_MAX_RECENT_OPENED]):
+            if found.stamp.modified < (since() or (recent if number >= _MAX_OPENED else 0)):
                 return
             row, reader = store.load(found.path), Reader(found.agent, Path(found.path), settings)
             with suppress(OSError):

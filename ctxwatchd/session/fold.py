@@ -133,8 +133,6 @@ class Fold:
             session.pull_requests = [*session.pull_requests[1 - _MAX_PULL_REQUESTS :], url]
 
     def _prompt(self, prompt: ev.Prompt) -> None:
-        if self.session.phase == "replied":
-            self.session.marks_turn_ends = False
         self.session.interrupted, self.session.attended, self.session.approval = False, self._at.time, ""
         self._at.turn = self.session.turns = self.session.turns + 1
         self.session.phase, self.session.cut_short = "working", False
@@ -300,8 +298,6 @@ class Fold:
             observer.on_plan(plan, self._at)
 
     def _turn_end(self, end: ev.TurnEnd) -> None:
-        if not (end.interrupted or end.error):
-            self.session.marks_turn_ends = True
         self.session.interrupted |= end.interrupted and self.session.phase != "waiting"
         self.session.metrics.overflows += self._gauge.overflowed and self.session.phase != "overflowed"
         self.session.phase = "overflowed" if self._gauge.overflowed else "waiting"

@@ -7,17 +7,22 @@ from msgspec import Struct
 from ctxwatchd.session.activity import Doing, State
 from ctxwatchd.session.ledger.offers import last_question
 from ctxwatchd.session.state import Session
+from ctxwatchd.session.turn import turn_of
 from ctxwatchd.settings.sections import Sessions
 from ctxwatchd.text.sentences import shorten
 from ctxwatchd.text.times import epoch_of
 
 Need: TypeAlias = Literal["permission", "answer", "limit", "error", "look", "review"]
+Stop: TypeAlias = Literal[
+    "", "limit", "error", "question", "approval", "likely approval", "request", "turn", "narration", "job", "finish"
+]
 HANDOFFS = ("limit", "error")  # another agent can carry on, though this one cannot
 
 _TELLING_SECONDS = 60  # of silence, where the next step takes a moment unless something is in its way
 _LONG_TURN_SECONDS = 300  # nobody watches a turn this long
 _DETAIL_CHARS = 160
 _INSTANT = ("edit", "read", "search")
+_REPLIED = ("narration", "job", "finish")
 
 
 class Client(Protocol):
@@ -32,7 +37,7 @@ class Client(Protocol):
 class Signs(Struct, kw_only=True):
     """What the transcript shows. It is small, so the daemon can judge again as time passes."""
 
-    stop: Literal["", "limit", "error", "question", "approval", "likely approval", "request", "turn", "finish"] = ""
+    stop: Stop = ""
     at: float = 0.0
     detail: str = ""  # the error, the question or the call
     was_long: bool = False  # the finished turn
@@ -50,9 +55,11 @@ class Needs(NamedTuple):
     inferred: bool = False
     pressing: bool = True  # the user cannot be assumed to have seen it
     resets_at: float = 0.0
+    goes_on: bool = False
 
 
 NO_NEEDS = Needs()
+_GOES_ON = Needs(goes_on=True)
 
 
 def signs_of(session: Session) -> Signs:
@@ -76,8 +83,9 @@ def signs_of(session: Session) -> Signs:
         signs.stop = "request" if not calls else "likely approval" if is_likely else "turn"
         signs.stop = "approval" if session.approval == "asked" else signs.stop
         signs.detail = calls[0].label if calls else ""
-    elif session.phase in ("waiting", "replied") and not (session.interrupted or _will_wake(session)):
-        signs.stop, began = "finish", epoch_of(session.attended)
+    elif session.phase in ("waiting", "replied") and not session.interrupted:
+        signs.stop = "job" if _awaits_a_job(session) else "narration" if turn_of(session) == "open" else "finish"
+        began = epoch_of(session.attended)
         signs.was_long = bool(began) and signs.at - began >= _LONG_TURN_SECONDS
         signs.detail = last_question(last.text) if (last := session.ledger.last_word()) else ""
     signs.detail = signs.detail and shorten(signs.detail, _DETAIL_CHARS)
@@ -92,25 +100,31 @@ def needs_of(signs: Signs, state: State, client: Client, modified: float, now: f
         # Whoever quit the client has seen the error. Nobody sees that of a scripted run.
         is_unseen, resets_at = signs.is_headless or not has_left, signs.resets_at * (signs.stop == "limit")
         needs = Needs(signs.stop, since, signs.detail, pressing=is_unseen, resets_at=resets_at)
-        return needs if signs.has_worked or not has_left else NO_NEEDS
+        return needs if signs.has_worked or not has_left or (signs.is_headless and signs.stop == "limit") else NO_NEEDS
     if has_left:
         return NO_NEEDS
     if signs.stop == "question":
         return Needs("answer", since, signs.detail)
     if client.doing == "permission" or client.doing == "answer":
-        return Needs(client.doing, client.since, signs.detail * (signs.stop != "finish"))
+        return Needs(client.doing, client.since, signs.detail * (signs.stop not in _REPLIED))
     if signs.stop == "approval":
         return Needs("permission", since, signs.detail)
-    if signs.stop == "finish":
-        return _after_a_turn(signs, state, since) if client.doing != "busy" and state != "working" else NO_NEEDS
-    return _from_silence(signs, client, since, now - modified, rules) if signs.stop else NO_NEEDS
+    if signs.stop not in _REPLIED:
+        return _from_silence(signs, client, since, now - modified, rules) if signs.stop else NO_NEEDS
+    is_stalled = now - modified >= rules.stalled_minutes * 60
+    if signs.stop == "narration" and client.doing != "idle":  # some clients record a call only once it has run
+        return Needs("look", since) if is_stalled else _GOES_ON
+    if signs.stop == "job" and not (is_stalled or signs.detail):  # it may be a server, which never ends
+        return _GOES_ON
+    return _after_a_turn(signs, state, since) if client.doing != "busy" and state != "working" else NO_NEEDS
 
 
 def _after_a_turn(signs: Signs, state: State, since: float) -> Needs:
     """One turn in five ends in a question. After a short one the user is most likely there to read it."""
     if signs.is_headless or not (signs.was_long or (signs.detail and state != "ended")):
         return NO_NEEDS
-    return Needs("answer" if signs.detail else "review", since, signs.detail, pressing=signs.was_long)
+    need: Need = "answer" if signs.detail else "review"
+    return Needs(need, since, signs.detail, inferred=signs.stop == "job" and need == "review", pressing=signs.was_long)
 
 
 def _from_silence(signs: Signs, client: Client, since: float, silence: float, rules: Sessions) -> Needs:
@@ -123,7 +137,7 @@ def _from_silence(signs: Signs, client: Client, since: float, silence: float, ru
     return Needs("look", since, signs.detail) if is_unexplained else NO_NEEDS
 
 
-def _will_wake(session: Session) -> bool:
-    """An agent that ends its turn to wait for a subagent has not finished."""
-    jobs = session.failures.jobs.running()
-    return any(job.call.kind == "delegate" and job.call.line >= session.ledger.task.line for job in jobs)
+def _awaits_a_job(session: Session) -> bool:
+    """An agent that ends its turn to wait for a subagent or a command has not finished."""
+    calls = (job.call for job in session.failures.jobs.running() if job.call.line >= session.ledger.task.line)
+    return any(call.kind == "delegate" or not call.command.endless for call in calls)

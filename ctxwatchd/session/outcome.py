@@ -30,8 +30,8 @@ def outcome_of(view: View) -> Outcome:
     if view.needs:
         return view.needs
     if view.state == "ended":
-        return "cut off" if view.turn_open and view.tool_calls else "stopped" if view.unfinished else "done"
-    return "working" if view.state != "waiting" else "stopped" if view.unfinished else "done"
+        return "cut off" if view.turn_open else "stopped" if view.unfinished else "done"
+    return "working" if view.state != "waiting" or view.goes_on else "stopped" if view.unfinished else "done"
 
 
 def is_urgent(view: View) -> bool:
@@ -60,4 +60,5 @@ def in_words(view: View, now: float) -> str:
 
 def mark_of(view: View) -> str:
     """Differs once the session has changed, which ends a dismissal."""
-    return f"{view.turns} {view.tool_calls} {view.needs} {view.state == 'crashed'} {len(view.alerts)}"
+    need = f"{view.needs} {view.needs_since}"
+    return f"{view.turns} {view.tool_calls} {need} {view.state == 'crashed'} {len(view.alerts)}"

@@ -12,11 +12,19 @@ _LIMIT = re.compile(
 _EPOCH = re.compile(r"limit reached\|(\d{10})\b")
 _CLOCK = re.compile(
     r"(?i)(?:resets?|try again)(?: at| on)? (?:([a-z]{3})[a-z]{0,6} (\d{1,2})(?:st|nd|rd|th)?(?:, (\d{4}))?"
-    r"(?:,| at)? )?(\d{1,2})(?::(\d\d))? ?([ap]m)?(?: ?\(([^()]{1,60})\))?"
+    r"(?:,| at)? )?(\d{1,2})(?::(\d\d))? ?([ap]m)?"
+    r"(?: ?\(([^()]{1,60})\)| ?((?-i:[A-Z]{1,5}\b(?:[+-]\d+)?)|[+-]\d+))?"
 )
-_DURATION = re.compile(r"(?i)(?:resets?|try again|retry) (?:in|after) (\d[\w., ]{0,60})")
-_PART = re.compile(r"(?i)(\d{1,6}(?:\.\d{1,12})?) ?(ms|[dhms])")
-_SECONDS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1, "ms": 0.001}
+_UNITS = {
+    "w|weeks?": 604_800,
+    "d|days?": 86_400,
+    "h|hours?|hrs?": 3_600,
+    "m|minutes?|mins?": 60,
+    "s|seconds?|secs?": 1,
+    "ms|milliseconds?": 0.001,
+}
+_PART = rf"(\d{{1,6}}(?:\.\d{{1,12}})?) ?({'|'.join(_UNITS)})(?![a-z])"
+_DURATION = re.compile(rf"(?i)(?:resets?|try again|retry) (?:in|after) ((?:{_PART},? ?(?:and )?){{1,5}})")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
@@ -29,8 +37,13 @@ def reset_time(error: str, said_at: float) -> float:
     if found := _EPOCH.search(error):
         return float(found[1])
     if said_at and (found := _DURATION.search(error)):
-        seconds = sum(float(count) * _SECONDS[unit.lower()] for count, unit in _PART.findall(found[1]))
-        return seconds and said_at + seconds
+        parts = re.findall(_PART, found[1].lower())
+        return said_at + sum(
+            float(count) * seconds
+            for count, unit in parts
+            for names, seconds in _UNITS.items()
+            if re.fullmatch(names, unit)
+        )
     if said_at and (found := _CLOCK.search(error)):
         with suppress(ValueError, LookupError, OSError):
             return _next_such_time(found, said_at)
@@ -38,7 +51,10 @@ def reset_time(error: str, said_at: float) -> float:
 
 
 def _next_such_time(found: re.Match[str], said_at: float) -> float:
-    month, day, year, hour, minute, half, zone = found.groups()
+    month, day, year, hour, minute, half, zone, short_zone = found.groups()
+    zone = zone or ("UTC" if short_zone in ("UTC", "GMT", "Z") else None)
+    if short_zone and not zone:  # such as CST, which is three zones
+        return 0.0
     if not (half or minute) or (half and not 1 <= int(hour) <= 12):
         return 0.0
     # Without a zone it is this machine's, whose clock the client read.

@@ -54,7 +54,6 @@ class Session(Struct):
     quota: float = 0.0  # the percentage used of the account's allowance, where the agent records it
     resets_at: float = 0.0  # when a limit that was reached ends, in seconds since the epoch
     interrupted: bool = False  # the user stopped the last turn
-    marks_turn_ends: bool | None = None  # whether this client records them; None until a turn has ended
     delegated: bool = False
     open_calls: dict[str, Call] = field(default_factory=dict)  # made, and not yet answered
     skipped: Skipped = field(default_factory=Skipped)

@@ -8,10 +8,9 @@ from msgspec.structs import replace
 from ctxwatchd.session.activity import Phase, State
 from ctxwatchd.session.capacity import Capacity, LimitSource
 from ctxwatchd.session.gauge import STALE_AFTER_REQUESTS
-from ctxwatchd.session.ledger.cues import NARRATION
-from ctxwatchd.session.ledger.replies import intention
 from ctxwatchd.session.needs import NO_NEEDS, Need, Needs
 from ctxwatchd.session.state import Session
+from ctxwatchd.session.turn import turn_of
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.settings.sections import Thresholds
 from ctxwatchd.text.times import iso_time
@@ -69,7 +68,8 @@ class View(Struct, frozen=True, kw_only=True):
     needs_inferred: bool = False
     resets_at: str | None = None
     dismissed: bool = False
-    turn_open: bool = False
+    turn_open: bool = False  # and neither the user nor an error has stopped it
+    goes_on: bool = False  # although it has replied: it waits for a job, or has announced a call
     continues: str | None = None  # sessions' ids
     continued_by: str | None = None
     pid: int | None = None  # of the agent, while it is known to run
@@ -104,30 +104,13 @@ def with_needs(view: View, needs: Needs) -> View:
         needs_since=iso_time(needs.since) if needs.since else None,
         needs_detail=needs.detail,
         needs_inferred=needs.inferred,
+        goes_on=needs.goes_on,
         resets_at=iso_time(needs.resets_at) if needs.resets_at else None,
     )
 
 
 def level_of(percent: float, thresholds: Thresholds) -> Level:
     return "danger" if percent >= thresholds.danger else "caution" if percent >= thresholds.caution else "healthy"
-
-
-def turn_of(session: Session) -> Literal["open", "complete", "unknown"]:
-    """The last turn is complete only if the transcript says so."""
-    if session.phase in ("working", "asking", "overflowed") or session.cut_short:
-        return "open"
-    last = next(reversed(session.ledger.messages.kept), None)
-    if session.interrupted:
-        return "open" if last is None or last.calls else "unknown"
-    if session.phase == "closed" and last and not last.answered and not session.ledger.last_word():
-        return "open"
-    if session.phase != "replied":
-        return "complete"
-    reply = session.ledger.last_word()
-    announces = reply is not None and (
-        reply.text.endswith((":", "：")) or NARRATION(intention(reply.text, len(reply.text)))
-    )
-    return "open" if session.marks_turn_ends or announces else "unknown"
 
 
 def view_of(session: Session, around: Circumstances, settings: Settings) -> View:
@@ -167,7 +150,7 @@ def view_of(session: Session, around: Circumstances, settings: Settings) -> View
         phase=session.phase,
         pid=around.pid,
         continues=session.thread.continues or None,
-        turn_open=turn_open,
+        turn_open=turn_open and not (session.interrupted or session.cut_short),
         headless=session.headless,
         just_compacted=gauge.just_compacted and not gauge.is_reported,
         estimated_from=None if gauge.is_reported else gauge.method,
@@ -176,4 +159,4 @@ def view_of(session: Session, around: Circumstances, settings: Settings) -> View
         skipped={name: getattr(skipped, name) for name in skipped.__struct_fields__},
         alerts=tuple(Alert(e.kind, e.line, e.signature, e.summary) for e in session.detectors.open_alerts()),
     )
-    return with_needs(view, around.needs) if around.needs.what else view
+    return with_needs(view, around.needs) if around.needs != NO_NEEDS else view

@@ -117,10 +117,15 @@ def read_status() -> Status | None:
     if not daemon_is_running():
         return None
     pid, _, trouble = (state_folder() / LOCK).read_text("utf-8", "replace").strip().partition("\n")
-    status = Status(pid=int(pid) if pid.isdecimal() else None, sessions=())
-    with suppress(OSError, ValueError):
-        status = msgspec.json.decode((state_folder() / STATUS).read_bytes(), type=Status)
+    status = last_status() or Status(pid=int(pid) if pid.isdecimal() else None, sessions=())
     return replace(status, problems=[*status.problems, Problem("storage", trouble)]) if trouble else status
+
+
+def last_status() -> Status | None:
+    """Whether or not the daemon that wrote it still runs."""
+    with suppress(OSError, ValueError):
+        return msgspec.json.decode((state_folder() / STATUS).read_bytes(), type=Status)
+    return None
 
 
 def daemon_predates_install() -> bool:

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from tests.support.claude import Transcript
-from tests.support.daemon import AgentProcess, configure
+from tests.support.daemon import AgentProcess, backdate, configure
 from tests.support.desktop import desktop
 from tests.support.programs import ctxwatchd, wait_for
 
@@ -88,6 +88,8 @@ def test_several_needs_make_one_bubble_which_goes_when_all_are_met_or_dismissed(
         assert ctxwatchd("statusline", "--all").stdout == "2 waiting\n"
 
         one.says("busy")
+        wait_for(lambda: second.id[:13] in screen.calls()[-1].body)
+        assert screen.bubbles() == 1
         ctxwatchd("dismiss", second.id)
 
         wait_for(lambda: screen.bubbles() == 0)
@@ -107,3 +109,55 @@ def test_a_change_of_the_settings_takes_effect_by_itself(daemon, project):
 
     daemon.session(session, level="caution")
     assert json.loads(ctxwatchd("status", "--json").stdout)["problems"] == []
+
+
+def test_old_history_that_ended_on_an_error_is_written_once_and_never_told(daemon, project):
+    old = Transcript(project).began(7_200).prompt(TASK).edit("/a.py").api_error()
+    backdate(old.path, 7_200)
+
+    daemon.start(**AT_ONCE, CTXWATCHD_LOG__LEVEL="debug").session(old, needs="limit")
+    daemon.settle()
+    daemon.stop(signal.SIGKILL)
+    daemon.start(**AT_ONCE, CTXWATCHD_LOG__LEVEL="debug").settle()
+
+    writes = [line for line in daemon.logged() if line["event"] == "writing" and old.id in line["session"]]
+    assert (len(writes), daemon.topics(old)) == (1, [])
+
+
+def test_switching_a_kind_on_tells_nothing_that_is_past(daemon, project):
+    configure('[notifications]\nneeds = ["limit"]\n')
+    daemon.start(**AT_ONCE)
+    session = Transcript(project).began(600).prompt(TASK).began(0).reply(tokens=60_000)
+    daemon.session(session, needs="review")
+
+    configure("[thresholds]\ncaution = 30\n")
+
+    daemon.session(session, level="caution")
+    daemon.settle()
+    assert daemon.topics(session) == []
+
+
+def test_a_dismissal_does_not_cover_the_next_prompt_of_a_subagent(daemon, at_work):
+    daemon.start(**AT_ONCE)
+    session, agent = at_work()
+    agent.asks_permission()
+    daemon.session(session, needs="permission")
+    ctxwatchd("dismiss", session.id)
+    daemon.session(session, dismissed=True)
+
+    agent.says("waiting", waitingFor="permission prompt", statusUpdatedAt=int(time.time() + 5) * 1000)
+
+    daemon.session(session, needs="permission", dismissed=False)
+
+
+def test_a_prompt_that_has_waited_for_days_is_still_shown_after_a_restart(daemon, at_work):
+    daemon.start()
+    session, agent = at_work()
+    agent.asks_permission()
+    daemon.session(session, needs="permission")
+    daemon.stop()
+    backdate(session.path, 3 * 86_400)
+
+    daemon.start().settle()
+
+    daemon.session(session, needs="permission")

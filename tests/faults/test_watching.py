@@ -211,6 +211,16 @@ def test_a_line_far_past_the_limit_is_skipped_under_a_memory_cap():
     assert (view["turns"], view["skipped"]["oversized"], view["skipped"]["malformed"]) == (2, 1, 1)
 
 
+def test_a_batch_of_failed_runs_hides_no_unfinished_session(daemon, project):
+    session = Transcript(project).prompt("Migrate.").edit("/a.py").call("Bash", {"command": "make"})
+    backdate(session.path, 100)
+    for _ in range(510):
+        Transcript(project).prompt("Label this.", entrypoint="sdk-cli").api_error("Request timed out")
+    assert session.id in ctxwatchd("status", "--json").stdout
+
+    daemon.start(CTXWATCHD_SESSIONS__MAX_TRACKED="5").session(session)
+
+
 @pytest.mark.parametrize("batch_came_first", [True, False])
 def test_a_batch_of_short_runs_hides_no_session_at_work(daemon, project, batch_came_first):
     def run_batch():

@@ -17,6 +17,18 @@ def turn(minutes=0):
     return Transcript().began(60 * minutes).prompt("Add VAT.").edit("/a.py").began(0)
 
 
+def with_a_job(tool, given):
+    return (
+        turn(6)
+        .call(tool, {**given, "run_in_background": True})
+        .result(
+            "Command running in background with ID: b1",
+            toolUseResult={"backgroundTaskId": "b1", "status": "async_launched", "agentId": "b1"},
+        )
+        .reply("It is running.")
+    )
+
+
 def after(session, minutes):
     backdate(session.path, 60 * minutes)
     return session.survey().view
@@ -36,6 +48,14 @@ def after(session, minutes):
         (lambda: turn().reply(), 2, None, "done"),
         (lambda: turn(6).reply(), 600, "review", "done, unread"),
         (lambda: turn(6).prompt("[Request interrupted by user]"), 2, None, "stopped"),
+        (lambda: turn().prompt("[Request interrupted by user]"), 600, None, "stopped"),
+        (lambda: turn().reply().prompt("Go on.").say("The totals now include VAT."), 600, None, "done"),
+        (lambda: turn().say("I will run the tests."), 2, None, "working"),
+        (lambda: turn().say("I will run the tests."), 11, "look", "silent"),
+        (lambda: with_a_job("Agent", {"prompt": "Look."}), 2, None, "working"),
+        (lambda: with_a_job("Bash", {"command": "make"}), 2, None, "working"),
+        (lambda: with_a_job("Bash", {"command": "make"}), 11, "review", "probably done, unread"),
+        (lambda: with_a_job("Bash", {"command": "npm run dev"}), 2, "review", "done, unread"),
         (lambda: turn().api_error("Request timed out"), 0, "error", "API error"),
         (lambda: turn().api_error("You've hit your limit"), 0, "limit", "limited"),
         (lambda: turn().overflow(), 0, None, "crashed"),
@@ -61,8 +81,9 @@ def test_what_a_running_client_says_comes_first_and_silence_does_not_end_it(stat
     assert (view.needs, view.needs_inferred, view.state) == (needs, False, "stalled")
 
 
-def test_a_terminal_that_is_closed_in_mid_turn_is_cut_off(daemon):
-    session = turn().call("Bash", {"command": "make"})
+@pytest.mark.parametrize("has_begun", [True, False])
+def test_a_terminal_that_is_closed_in_mid_turn_is_cut_off(daemon, has_begun):
+    session = turn().call("Bash", {"command": "make"}) if has_begun else Transcript().prompt("Add VAT.")
     agent = AgentProcess(session).asks_permission()
     daemon.start().session(session, needs="permission")
 
@@ -70,6 +91,17 @@ def test_a_terminal_that_is_closed_in_mid_turn_is_cut_off(daemon):
 
     daemon.session(session, state="ended", needs=None, turn_open=True)
     assert "cut off" in ctxwatchd("status").stdout
+
+
+def test_a_scripted_run_that_meets_a_limit_at_once_is_limited(daemon):
+    session = Transcript().prompt("Label this.", entrypoint="sdk-cli")
+    agent = AgentProcess(session)
+    daemon.start().session(session, pid=agent.process.pid)
+
+    session.api_error()
+    agent.leave()
+
+    daemon.session(session, state="ended", needs="limit")
 
 
 def check(path, minutes=2):

@@ -12,7 +12,8 @@ from ctxwatchd.notes.render.page import Claim, Item, Quoted, bullet, lay_out
 from ctxwatchd.notes.render.wording import pending_question
 from ctxwatchd.notes.sections import ACCOUNT_LABEL, TITLE, Section, Shown, sections_shown
 from ctxwatchd.session.state import Session
-from ctxwatchd.session.view import View, turn_of
+from ctxwatchd.session.turn import turn_of
+from ctxwatchd.session.view import View
 from ctxwatchd.session.worktree import Worktree
 from ctxwatchd.text.clean import label
 from ctxwatchd.text.figures import counted

@@ -13,7 +13,8 @@ from ctxwatchd.session.ledger.audit import OpenFact
 from ctxwatchd.session.ledger.replies import KeptReply
 from ctxwatchd.session.ledger.work import RecentCall
 from ctxwatchd.session.state import Session
-from ctxwatchd.session.view import View, turn_of
+from ctxwatchd.session.turn import turn_of
+from ctxwatchd.session.view import View
 from ctxwatchd.session.worktree import Worktree
 from ctxwatchd.shell.progress import is_throwaway
 from ctxwatchd.text.figures import counted
