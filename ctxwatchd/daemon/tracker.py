@@ -28,7 +28,9 @@ from ctxwatchd.session.needs import NO_NEEDS, Needs, Signs, needs_of
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.threads import Link, Thread, links
 from ctxwatchd.session.view import View, with_needs
+from ctxwatchd.settings.exclusion import is_excluded
 from ctxwatchd.settings.model import Settings
+from ctxwatchd.settings.patterns import covers
 from ctxwatchd.storage.database import PROCESS, SavedState, Store, StoreError, decode_record
 from ctxwatchd.storage.moves import settle
 from ctxwatchd.storage.paths import session_key
@@ -71,6 +73,7 @@ class Tracked:
     process: Process = field(default_factory=Process)
     place: Place | None = None
     cwd: str = ""
+    excluded: bool = False  # known once `place` is
     view: View | None = None  # None while it is no session that the user would recognise
     settings: Settings | None = None  # with its project's overrides
     key: str = ""
@@ -134,7 +137,7 @@ class Tracker:
         path, stamp = str(tracked.path), tracked.agent.stamp(tracked.path)
         if stamp is None:
             return False
-        if tracked.place and self.settings.excludes(tracked.place.project):
+        if tracked.place and tracked.excluded:
             tracked.stamp, tracked.modified = stamp, stamp.modified
             return False
         reader, row = self._warm.pop(tracked) if tracked in self._warm else self._restored(tracked)
@@ -147,7 +150,7 @@ class Tracker:
             return False
         self._problems.report("transcript", "", path)
         place = self._locate(tracked, reader.session)
-        if self.settings.excludes(place.project):
+        if tracked.excluded:
             self.store.forget(path)
             tracked.view = None
             return False
@@ -226,8 +229,8 @@ class Tracker:
         if place is None or tracked.cwd != cwd or (place.project and current_path(place.project) != place.project):
             period = int(time.monotonic()) // _PLACE_KEPT_SECONDS
             place = tracked.place = _place(cwd, session.started if has_moved(cwd) else "", bool(session.model), period)
-            tracked.cwd = cwd
-            if place.project and not self.settings.excludes(place.project):
+            tracked.cwd, tracked.excluded = cwd, _is_excluded(self.settings.watch.exclude, cwd, place.project, period)
+            if place.project and not tracked.excluded:
                 _settle(place.project, period)
         return place
 
@@ -300,6 +303,13 @@ def _place(cwd: str, started: str, names_model: bool, _period: int) -> Place:
     return within(_PLACE_PATIENCE_SECONDS, lambda: place_of(cwd, started, names_model)) or Place(
         cwd if os.path.isabs(cwd) else None
     )
+
+
+@lru_cache(maxsize=64)
+def _is_excluded(patterns: tuple[str, ...], cwd: str, project: str | None, _period: int) -> bool:
+    if not (patterns and cwd) or any(covers(pattern, cwd) for pattern in patterns):
+        return bool(patterns and cwd)
+    return bool(within(2 * _PLACE_PATIENCE_SECONDS, lambda: is_excluded(patterns, cwd, project)))
 
 
 @lru_cache(maxsize=64)

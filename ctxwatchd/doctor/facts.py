@@ -26,8 +26,10 @@ from ctxwatchd.project.hazards import placed
 from ctxwatchd.quick.init import SHELLS
 from ctxwatchd.reading.discovery import existing_roots
 from ctxwatchd.session.activity import LIVE_STATES
-from ctxwatchd.settings.load import load_settings, setting_variables
+from ctxwatchd.settings.exclusion import is_excluded
+from ctxwatchd.settings.load import doubtful_patterns, load_settings, setting_variables
 from ctxwatchd.settings.model import DEFAULTS, Settings
+from ctxwatchd.settings.patterns import fault_of
 from ctxwatchd.settings.sections import Notifications
 from ctxwatchd.status.file import Problem, daemon_is_running, daemon_predates_install, read_status
 from ctxwatchd.storage.layout import PROMPT
@@ -57,6 +59,7 @@ class SettingsFacts(NamedTuple):
     exists: bool
     error: str
     variables: Sequence[str]  # names only
+    dead_patterns: int = 0  # of folders, that can never match
 
 
 class StateFacts(NamedTuple):
@@ -123,7 +126,9 @@ def _settings() -> SettingsFacts:
     path = config_file()
     variables = sorted(setting_variables().values())
     try:
-        return SettingsFacts(load_settings(), str(path), os.path.exists(path), "", variables)
+        values = load_settings()
+        dead = sum(bool(fault_of(pattern)) for _, pattern, _ in doubtful_patterns(values))
+        return SettingsFacts(values, str(path), os.path.exists(path), "", variables, dead)
     except UserError as error:
         return SettingsFacts(DEFAULTS, str(path), os.path.exists(path), str(error), variables)
 
@@ -179,7 +184,7 @@ def _projects(of_sessions: Iterable[str | None], settings: Settings) -> Iterator
         shelves = {shelf.project: shelf for shelf in all_shelves() if shelf.entries}
     for project in sorted(filter(None, {*of_sessions, *shelves})):
         note = PurePosixPath(settings.for_project(project).files.note)
-        if not (note.parts and os.path.isdir(project)) or settings.excludes(project):
+        if not (note.parts and os.path.isdir(project)) or is_excluded(settings.watch.exclude, project):
             continue
         target = placed(project, note)
         try:

@@ -116,6 +116,9 @@ def _settings(facts: Facts, masks: Masks) -> Iterator[Finding]:
         yield Finding("settings", "broken", source + error, remedy)
         return
     yield Finding("settings", "ok", f"{path} is valid." if settings.exists else f"The defaults; there is no {path}.")
+    if settings.dead_patterns:
+        message = f"{counted(settings.dead_patterns, 'pattern')} of folders can never match."
+        yield Finding("settings", "warning", message, "`ctxwatchd config check` says which, and why.")
     if settings.variables:
         message = f"Set in this shell, and not for a service: {masks.message(', '.join(settings.variables))}."
         yield Finding("settings", "note", message)

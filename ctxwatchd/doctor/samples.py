@@ -11,6 +11,7 @@ from ctxwatchd.reading.discovery import Found, Root, transcripts
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import survey_to_end
 from ctxwatchd.session.state import Skipped
+from ctxwatchd.settings.exclusion import is_excluded
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.database import StoredStates, stored_states
 
@@ -70,7 +71,7 @@ def _sample(agent: Agent, found: Found, settings: Settings, store: StoredStates)
     if row := store.load(found.path):
         reader.restore(row.state)
     session, view, _, modified, *_ = survey_to_end(reader, settings)
-    if session.is_subagent or settings.excludes(view.project):
+    if session.is_subagent or is_excluded(settings.watch.exclude, session.cwd, view.project):
         return []
     is_session = bool(session.turns or session.gauge.requests)
     has_no_counts = view.usage_missing or not agent.reports_usage

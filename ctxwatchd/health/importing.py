@@ -20,10 +20,10 @@ from ctxwatchd.health.model import Report
 from ctxwatchd.health.sources import Source
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import survey_to_end
+from ctxwatchd.settings.exclusion import is_excluded
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.layout import IMPORTED
 from ctxwatchd.storage.paths import state_folder
-from ctxwatchd.storage.projects import project_of
 from ctxwatchd.storage.records import Format
 from ctxwatchd.text.clean import digest
 
@@ -119,7 +119,7 @@ def _read(source: Source, settings: Settings) -> Result:
         reader = Reader(AGENTS[source.agent] if source.agent else recognise(path), path, settings)
         while not reader.session.cwd and reader.advance(final=True):
             pass
-        if settings.excludes(project_of(reader.session.cwd)):
+        if is_excluded(settings.watch.exclude, reader.session.cwd):
             return Result(source, "excluded")
         found = survey_to_end(reader, settings)
         session = found.session

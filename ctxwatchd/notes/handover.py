@@ -12,6 +12,7 @@ from ctxwatchd.notes.save import take_snapshot
 from ctxwatchd.policy import has_work_to_hand_over
 from ctxwatchd.reading.lookup import find_session, project_sessions
 from ctxwatchd.reading.survey import Survey, survey_file
+from ctxwatchd.settings.exclusion import is_excluded
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.storage.moves import settle
 from ctxwatchd.text.times import span
@@ -27,7 +28,7 @@ _STOPPED = {"limit": "hit a usage limit", "error": "was stopped by an API error"
 def waiting_note(project: str | None, own_id: str, *, after_clear: bool) -> tuple[str, str]:
     """The note of a session that was cut off in this project, if no other start has had it; and a line for the user."""
     settings, now = load_settings().for_project(project), time.time()
-    if settings.excludes(project) or not settings.privacy.store_text:
+    if is_excluded(settings.watch.exclude, project) or not settings.privacy.store_text:
         return "", ""
     settle(project)
     hours = max(settings.notes.inject_minutes / 60, settings.sessions.recent_hours)
@@ -36,7 +37,7 @@ def waiting_note(project: str | None, own_id: str, *, after_clear: bool) -> tupl
     outlived = [
         Candidate(project, key, entry, None)
         for key, entry in shelf.entries.items()
-        if all(key != other.key for other in surveyed)
+        if all(key != other.key for other in surveyed) and not shelves.holds_excluded(shelf, key, settings)
     ]
     for candidate in surveyed + outlived:
         entry, alone = candidate.entry, Shelf(entries={candidate.key: candidate.entry})
@@ -70,7 +71,7 @@ def _own(session_id: str, transcript: str) -> Survey | None:
     settings = load_settings()
     exists = bool(transcript) and Path(transcript).is_file()
     survey = survey_file(Path(transcript), settings) if exists else find_session(session_id, settings)
-    return None if settings.excludes(survey.view.project) else survey
+    return None if is_excluded(settings.watch.exclude, survey.session.cwd, survey.view.project) else survey
 
 
 def _is_wanted(candidate: Candidate, after_clear: bool) -> bool:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from ctxwatchd.notes.index import Shelf, shown, with_others
-from ctxwatchd.notes.shelf import changing, note_path, read_shelf, session_folder
+from ctxwatchd.notes.shelf import changing, holds_excluded, note_path, read_shelf, session_folder
 from ctxwatchd.project import writer
 from ctxwatchd.project.documents import read_text, reason_of
 from ctxwatchd.project.folders import RefusedError
@@ -35,6 +35,12 @@ def publish(project: str | None, settings: Settings, fresh: str | None = None, *
                         key == fresh and (asked or entry.state == "crashed" or entry.active >= deleted)
                     )
                 shelf.published = ""
+        if excluded := [
+            key for key, one in shelf.entries.items() if one.is_listed and holds_excluded(shelf, key, settings)
+        ]:
+            with changing(project) as shelf:
+                for key in shelf.entries.keys() & excluded:
+                    shelf.entries[key].retired = True
         published, problem = shelf.published, ""
         try:
             published = _write(project, shelf, settings.files.note)

@@ -78,7 +78,8 @@ def by_id(prefix: str, settings: Settings) -> Candidate:
     try:
         return of_survey(find_session(prefix, settings))
     except NoSessionError:
-        kept = [Candidate(shelf.project, key, shelf.entries[key], None) for shelf, key in shelves.with_id(prefix)]
+        stored = shelves.with_id(prefix, settings)
+        kept = [Candidate(shelf.project, key, shelf.entries[key], None) for shelf, key in stored]
         if len(kept) > 1:
             raise UserError(f"{prefix} could mean {', '.join(found.entry.id for found in kept[:5])}") from None
         if not kept:
@@ -92,7 +93,7 @@ def of_project(project: str | None, settings: Settings) -> list[Candidate]:
     found = {candidate.key: candidate for candidate in map(of_survey, project_sessions(project, settings, hours=hours))}
     shelf = _shelf_of(project)
     for key, entry in shelf.entries.items():
-        if key not in found and (not entry.retired or not found):
+        if key not in found and (not entry.retired or not found) and not shelves.holds_excluded(shelf, key, settings):
             if entry.state != "crashed":
                 entry.state = "ended"
             found[key] = Candidate(shelf.project, key, entry, None)

@@ -17,6 +17,7 @@ from ctxwatchd.notes.readback import accounts_in, folder_in, task_in
 from ctxwatchd.notes.render.note import Account
 from ctxwatchd.project.documents import read_text
 from ctxwatchd.session.worktree import Worktree
+from ctxwatchd.settings.exclusion import is_excluded
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.files import locked
 from ctxwatchd.storage.layout import CARD, NOTE, PROJECTS, SESSIONS, SHELF, WORKTREE
@@ -76,11 +77,21 @@ def all_shelves() -> Iterator[Shelf]:
                 break
 
 
-def with_id(prefix: str) -> list[tuple[Shelf, str]]:
-    """The shelf and key of each note whose session's id starts so, in any project."""
+def with_id(prefix: str, settings: Settings) -> list[tuple[Shelf, str]]:
+    """The shelf and key of each note whose session's id starts so, in any project that is not excluded."""
     return [
-        (shelf, key) for shelf in all_shelves() for key, entry in shelf.entries.items() if entry.id.startswith(prefix)
+        (shelf, key)
+        for shelf in all_shelves()
+        for key, entry in shelf.entries.items()
+        if entry.id.startswith(prefix) and not holds_excluded(shelf, key, settings)
     ]
+
+
+def holds_excluded(shelf: Shelf, key: str, settings: Settings) -> bool:
+    """Whether this note was saved before its session's folder was excluded."""
+    if not (patterns := settings.watch.exclude):
+        return False
+    return is_excluded(patterns, shelf.project, folder_in(read_text(note_path(shelf.project, key)) or ""))
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import os
 import time
 
 from ctxwatchd.agents.hooks import NOTE_VARIABLE, HookCall, HookFormat
+from ctxwatchd.quick.exclusion import is_excluded
 from ctxwatchd.quick.state import is_alive, parsed, read_bytes, take_from_inbox
 from ctxwatchd.storage.layout import GREETING, PROJECTS, SHELF, STATUS, TOLD, session_file
 from ctxwatchd.storage.projects import filed_under, folder_name, project_of, repository_of
@@ -28,7 +29,7 @@ def greet(form: HookFormat, call: HookCall) -> tuple[str, str]:
     now, shelf = time.time(), _shelf(project)
     # `resume --with` names the file that it left for the agent that it started.
     note, shown = take_from_inbox(os.environ.get(NOTE_VARIABLE, "")), "ctxwatchd passed on the note."
-    if not note and _may_have_stopped(call, project, shelf, now):
+    if not note and _may_have_stopped(call, project, shelf, now) and not is_excluded(call.cwd):
         from ctxwatchd.notes.handover import waiting_note
 
         note, shown = waiting_note(project, call.session_id, after_clear=call.source == "clear")
@@ -38,7 +39,8 @@ def greet(form: HookFormat, call: HookCall) -> tuple[str, str]:
             _keep(call.session_id, note)
         return note, shown
     unclaimed = any(session != call.session_id for session in shelf.get("unclaimed", ()))
-    return _one_line(unclaimed, _load(repository_of(project), GREETING), now), ""
+    line = _one_line(unclaimed, _load(repository_of(project), GREETING), now)
+    return "" if line and is_excluded(call.cwd) else line, ""
 
 
 def _keep(session_id: str, note: str) -> None:

@@ -2,6 +2,7 @@
 
 import os
 
+from ctxwatchd.quick.exclusion import is_excluded
 from ctxwatchd.storage.layout import QUOTA_SUFFIX, WINDOWS, session_file
 
 # Outside these, a figure is a fault and not a window.
@@ -24,7 +25,7 @@ def record_window(payload: object) -> None:
         model = ""
     content, stored = f"{size} {model}".encode(), _stored(path)
     # Hooks are not told the model. They keep the status line's entry, or the two would keep overwriting each other.
-    if stored != content and (model or not stored.startswith(content)):
+    if stored != content and (model or not stored.startswith(content)) and not is_excluded(payload.get("cwd")):
         _replace(path, content)
 
 
@@ -41,7 +42,7 @@ def record_quota(payload: dict[str, object]) -> None:
     percent, resets_at = max(used, default=(0, 0))
     # In tens, since each change makes the daemon look at its sessions again.
     content = f"{min(percent, 100) // 10 * 10} {resets_at}".encode() if percent >= _NEARLY_USED else b""
-    if _stored(path) != content:
+    if _stored(path) != content and not is_excluded(payload.get("cwd")):
         _replace(path, content)
 
 

@@ -25,6 +25,7 @@ class Head(NamedTuple):
     path: Path
     id: str
     project: str | None
+    cwd: str
 
 
 def recent_heads(settings: Settings) -> Iterator[Head]:
@@ -46,7 +47,7 @@ def head_of(agent: Agent, path: Path) -> Head | None:
         return None
     session_id = next((info.id for info in known if info.id), path.stem)
     cwd = next((info.cwd for info in known if info.cwd), "")
-    return Head(agent, path, label(session_id, 120), project_of(cwd, epoch_of(decoder.time)))
+    return Head(agent, path, label(session_id, 120), project_of(cwd, epoch_of(decoder.time)), cwd)
 
 
 def is_calling(head: Head, command: str) -> bool:

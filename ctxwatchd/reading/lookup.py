@@ -15,6 +15,7 @@ from ctxwatchd.reading.place import project_of_session
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import Survey, linked, survey_file, survey_to_end
 from ctxwatchd.session.state import Session
+from ctxwatchd.settings.exclusion import is_excluded, refuse_excluded
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.database import PROCESS, decode_record, stored_states
 from ctxwatchd.storage.paths import session_key
@@ -42,10 +43,23 @@ def this_project() -> str | None:
         raise UserError("the working directory no longer exists") from None
 
 
+def watched_project(settings: Settings) -> str | None:
+    """This project, for a command that would show or store something of it."""
+    project = this_project()
+    refuse_excluded(settings.watch.exclude, project, os.getcwd())
+    return project
+
+
 def find_session(session: str | None, settings: Settings) -> Survey:
     """By path, by id prefix, or with None this project's: the one that runs this command, else the newest."""
+    found = _find_session(session, settings)
+    refuse_excluded(settings.watch.exclude, found.view.project, found.session.cwd)
+    return found
+
+
+def _find_session(session: str | None, settings: Settings) -> Survey:
     if session is None:
-        project = this_project()
+        project = watched_project(settings)
         if found := project_sessions(project, settings, hours=settings.sessions.recent_hours):
             return next(filter(is_caller, found), found[0])
         raise NoSessionError(f"no session found for {project}; give an id or a transcript's path")
@@ -70,7 +84,7 @@ def project_sessions(project: str | None, settings: Settings, *, hours: float) -
     paths = (project, project and filed_under(project))
     wanted = _surveys(
         settings,
-        lambda read: project_of_session(read) in paths,
+        lambda read: project_of_session(read) in paths and _is_watched(read, settings),
         since=lambda: found[0].modified - hours * 3600 if found else 0.0,
     )
     for survey in islice(wanted, _MAX_PROJECT_SESSIONS):
@@ -80,7 +94,7 @@ def project_sessions(project: str | None, settings: Settings, *, hours: float) -
 
 def recent_sessions(settings: Settings, *, hours: float) -> list[Survey]:
     oldest = time.time() - hours * 3600
-    found = _surveys(settings, lambda read: not settings.excludes(project_of_session(read)), since=lambda: oldest)
+    found = _surveys(settings, lambda read: _is_watched(read, settings), since=lambda: oldest)
     return linked(list(found))
 
 
@@ -98,6 +112,11 @@ def is_caller(survey: Survey) -> bool:
     just_called = survey.view.state == "working" and time.time() - survey.modified < _CALL_SECONDS
     calls = survey.session.open_calls.values()
     return just_called and any(call.kind == "shell" and "ctxwatchd" in call.target for call in calls)
+
+
+def _is_watched(session: Session, settings: Settings) -> bool:
+    patterns = settings.watch.exclude
+    return not (patterns and is_excluded(patterns, session.cwd, project_of_session(session)))
 
 
 def _surveys(

@@ -1,17 +1,18 @@
 """Reads the settings: `CTXWATCHD_*` variables, then `config.toml`, then the defaults. A fault is told in one line."""
 
-import codecs
 import json
 import os
-import tomllib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_settings import SettingsError
 
 from ctxwatchd.errors import UserError
+from ctxwatchd.settings.exclusion import matches_nothing, resolved
+from ctxwatchd.settings.file import read_config
 from ctxwatchd.settings.model import DEFAULTS, PREFIX, Overrides, Settings, is_setting
+from ctxwatchd.settings.patterns import fault_of
 from ctxwatchd.settings.sections import ModelSize
 from ctxwatchd.storage.paths import config_file
 
@@ -20,12 +21,11 @@ _ALIASES = {
     "CTX_SKIP_THRESHOLD": ("thresholds", "caution"),
     "CTX_QUICK_THRESHOLD": ("thresholds", "full_save"),
 }
-_MAX_CONFIG_BYTES = 1 << 20
 
 
 def load_settings() -> Settings:
     path = config_file()
-    written = _read(path)
+    written = read_config(str(path))
     # Checked here, because pydantic-settings would take a key such as `_env_file` for one of its own options.
     for name in written.keys() - Settings.model_fields.keys():
         raise UserError(f"{path}: {name}: no such section; allowed: {', '.join(Settings.model_fields)}")
@@ -33,12 +33,23 @@ def load_settings() -> Settings:
         if os.environ.get(alias) and isinstance(written.setdefault(section, {}), dict):
             written[section][key] = os.environ[alias]
     try:
-        return Settings(**written)
+        settings = Settings(**written)
     except ValidationError as error:
         raise UserError(_worded(error, path)) from None
     except SettingsError as error:
         name = _holding(getattr(error.__cause__, "doc", None))
         raise UserError(f"{name}: should be JSON, as any list or table in a variable") from None
+    tables = {resolved(pattern): table for pattern, table in settings.projects.items()}
+    # Two tables that name one folder, by a link and directly, cannot share a key.
+    return settings.model_copy(update={"projects": tables}) if len(tables) == len(settings.projects) else settings
+
+
+def doubtful_patterns(settings: Settings) -> Iterator[tuple[str, str, str]]:
+    """Each pattern of folders that can never match, or matches none at present: its setting, itself, and why."""
+    for name, patterns in (("watch.exclude", settings.watch.exclude), ("projects", settings.projects)):
+        for pattern in filter(matches_nothing, patterns):
+            fault = fault_of(pattern)
+            yield name, pattern, f"can never match: {fault}" if fault else "matches nothing now: no such folder"
 
 
 def setting_variables() -> dict[tuple[str, ...], str]:
@@ -90,22 +101,3 @@ def _source(place: tuple[str, ...]) -> str:
         return name
     whole = variables.get(place[:1], "")
     return whole if whole and (not place[1:] or json.dumps(place[1]) in os.environ[whole]) else ""
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        if path.stat().st_size > _MAX_CONFIG_BYTES or not path.is_file():
-            raise UserError(f"{path}: expected a TOML file of at most 1 MiB")
-        content = path.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}") from error
-    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = content.decode("utf-16" if utf16 else "utf-8-sig")
-        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path}: byte {error.start} is not UTF-8; save the file as UTF-8") from error
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{path}: not valid TOML: {error}") from error

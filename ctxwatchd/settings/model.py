@@ -1,11 +1,11 @@
 """The settings as a whole: the one model that the file, the variables and each project's tables must fit."""
 
-from fnmatch import fnmatchcase
 from typing import Self
 
 from pydantic import Field, model_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
+from ctxwatchd.settings.patterns import covers
 from ctxwatchd.settings.sections import (
     Files,
     Folder,
@@ -73,9 +73,6 @@ class Settings(BaseSettings):
                 settings = settings._overridden(table)
         return settings
 
-    def excludes(self, project: str | None) -> bool:
-        return project is not None and any(covers(pattern, project) for pattern in self.watch.exclude)
-
     def _overridden(self, table: Overrides) -> Self:
         return self.but(**{name: getattr(self, name).but(**keys) for name, keys in table.named().items()})
 
@@ -111,9 +108,3 @@ DEFAULTS = Settings.model_construct()
 
 def is_setting(variable: str, value: str) -> bool:
     return "__" in variable or value.lstrip().startswith("{")
-
-
-def covers(pattern: str, project: str) -> bool:
-    """A pattern covers the folders that it matches, and all below them."""
-    pattern = pattern.rstrip("/")
-    return fnmatchcase(project, pattern) or fnmatchcase(project, f"{pattern}/*")

@@ -1,10 +1,11 @@
 """Every setting and its default. The string in a field's `Annotated` is its line in `config.example.toml`."""
 
-from os.path import expanduser
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self, TypeAlias, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from ctxwatchd.settings.patterns import expanded
 
 
 def _no_boolean(value: object) -> object:
@@ -30,7 +31,7 @@ Duration: TypeAlias = Annotated[float, Field(gt=0, le=1_000_000), _NUMBER]
 Delay: TypeAlias = Annotated[float, Field(ge=0, le=1_000_000), _NUMBER]
 Need: TypeAlias = Literal["permission", "answer", "limit", "error", "look", "review", "reset"]
 Tokens: TypeAlias = Annotated[int, Field(ge=0, le=1_000_000_000), _NUMBER]
-Folder: TypeAlias = Annotated[str, AfterValidator(expanduser)]
+Folder: TypeAlias = Annotated[str, AfterValidator(expanded)]
 Document: TypeAlias = Annotated[str, AfterValidator(_inside_the_project)]
 
 
@@ -170,7 +171,7 @@ class Notifications(Section):
 class Watch(Section):
     """What is read."""
 
-    exclude: Annotated[tuple[Folder, ...], 'Projects to ignore, as glob patterns, such as ["~/scratch/*"].'] = ()
+    exclude: Annotated[tuple[Folder, ...], 'Folders to ignore, as glob patterns, such as ["~/scratch/*"].'] = ()
     generic_folders: Annotated[tuple[Folder, ...], "Folders of chat JSONL in OpenAI or Anthropic message shape."] = ()
     poll: Annotated[bool, "Do without file system events, as on network storage."] = False
     poll_seconds: Annotated[Duration, "How often live transcripts are checked, whatever the events say."] = 1

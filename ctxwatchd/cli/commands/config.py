@@ -5,10 +5,11 @@ import re
 import click
 
 from ctxwatchd.settings.example import as_toml
-from ctxwatchd.settings.load import load_settings
+from ctxwatchd.settings.load import doubtful_patterns, load_settings
 from ctxwatchd.settings.model import DEFAULTS
 from ctxwatchd.storage.files import write_private
 from ctxwatchd.storage.paths import config_file
+from ctxwatchd.text.clean import printable
 
 
 @click.command("config", epilog="\b\nExample:\n  ctxwatchd config edit")
@@ -27,7 +28,9 @@ def command(what: str) -> None:
     if what == "path":
         click.echo(config_file())
     elif what in ("check", "edit"):
-        load_settings()
-        click.echo("The settings are valid.", err=True)
+        doubts = list(doubtful_patterns(load_settings()))
+        click.echo("The settings are valid, but:" if doubts else "The settings are valid.", err=True)
+        for name, pattern, why in doubts:
+            click.echo(printable(f'  {name}: "{pattern}" {why}.'), err=True)
     else:
         click.echo(as_toml(DEFAULTS if what == "example" else load_settings()), nl=False)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
-from pathlib import Path
 
 import click
 
@@ -12,9 +11,9 @@ from ctxwatchd.memory.records import CATEGORIES, Category, Lesson, Memory
 from ctxwatchd.memory.render import render_patterns
 from ctxwatchd.memory.stored import change, peek, shared_folder
 from ctxwatchd.project.documents import store_document
+from ctxwatchd.reading.lookup import watched_project
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.storage.moves import settle
-from ctxwatchd.storage.projects import project_of
 from ctxwatchd.text.clean import one_line, safe
 
 _EXAMPLES = """\b
@@ -44,7 +43,7 @@ def command(
         raise click.UsageError("Give exactly one of TEXT, --list, --approve and --remove.")
     if (category or place) and not text:
         raise click.UsageError("--category and --at go with TEXT.")
-    project, now = project_of(str(Path.cwd())), datetime.now(UTC)
+    project, now = watched_project(load_settings()), datetime.now(UTC)
     if listing:
         click.echo(render_patterns(peek(project).lessons), nl=False)
     elif approve is not None:

@@ -12,6 +12,7 @@ from ctxwatchd.health.model import Report
 from ctxwatchd.project.documents import reason_of
 from ctxwatchd.reading.lookup import NoSessionError, find_session, is_path, this_project
 from ctxwatchd.session.state import Session
+from ctxwatchd.settings.exclusion import refuse_excluded
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.records import NewerFormatError
@@ -55,6 +56,7 @@ def _report(session: str | None, settings: Settings) -> tuple[Report, Session | 
         found = find_session(session, settings)
     except NoSessionError:
         if stored := find_report(session, None if session else this_project(), settings.health):
+            refuse_excluded(settings.watch.exclude, stored.project)
             return stored, None
         raise
     try:

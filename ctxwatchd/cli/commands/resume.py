@@ -9,7 +9,7 @@ from ctxwatchd.cli.launch import NAMES, launch, plan_launch
 from ctxwatchd.errors import UserError
 from ctxwatchd.notes import resume as choice
 from ctxwatchd.notes.index import listing
-from ctxwatchd.reading.lookup import is_path, this_project
+from ctxwatchd.reading.lookup import is_path, watched_project
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.settings.sections import Privacy
 from ctxwatchd.storage.moves import settle
@@ -34,11 +34,11 @@ def command(session: str | None, keep: bool, agent: str | None) -> None:
     reading = settings.but(privacy=Privacy(store_text=True))  # printing stores nothing
     if not (keep or is_path(session)):
         with suppress(UserError):
-            if (here := this_project()) and filed_under(here) != here:
+            if (here := watched_project(settings)) and filed_under(here) != here:
                 settle(here)
     others: list[choice.Candidate] = []
     if session is None or session == "crash":
-        project = this_project()
+        project = watched_project(settings)
         if not (candidates := choice.of_project(project, reading)):
             raise UserError(f"no session or note found for {project}; give an id or a transcript's path")
         chosen, *others = candidates

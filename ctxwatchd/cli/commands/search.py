@@ -9,7 +9,8 @@ from ctxwatchd.agents.registry import recognise
 from ctxwatchd.errors import UserError
 from ctxwatchd.notes.search import Query, message_at, search
 from ctxwatchd.reading.heads import Head, head_of, is_calling, recent_heads
-from ctxwatchd.reading.lookup import is_path, this_project
+from ctxwatchd.reading.lookup import is_path, watched_project
+from ctxwatchd.settings.exclusion import is_excluded, refuse_excluded
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.storage.projects import filed_under
 from ctxwatchd.text.figures import counted
@@ -42,10 +43,14 @@ def command(words: tuple[str, ...], session: str | None, line: int | None) -> No
 
 
 def _to_search(session: str | None) -> list[Head]:
-    heads = list(recent_heads(load_settings()))
+    settings = load_settings()
+    heads = list(recent_heads(settings))
     first = _named(session, heads) if session is not None else None
-    project = first.project if first else this_project()
+    if first:
+        refuse_excluded(settings.watch.exclude, first.project, first.cwd)
+    project = first.project if first else watched_project(settings)
     heads = [head for head in heads if project and head.project in (project, filed_under(project))]
+    heads = [head for head in heads if not is_excluded(settings.watch.exclude, head.cwd)]
     if first is None:
         if not heads:
             raise UserError(f"no transcript found for {project}")

@@ -8,7 +8,9 @@ from ctxwatchd.errors import UserError
 from ctxwatchd.memory import stored as memory
 from ctxwatchd.notes import shelf as shelves
 from ctxwatchd.project.documents import document_name, read_text
-from ctxwatchd.reading.lookup import this_project
+from ctxwatchd.reading.lookup import watched_project
+from ctxwatchd.settings.load import load_settings
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.settings.sections import Files
 from ctxwatchd.storage.paths import project_folder
 from ctxwatchd.storage.projects import filed_under
@@ -33,8 +35,9 @@ def command(document: str, session: str | None, as_path: bool) -> None:
     """Print one of this project's documents."""
     if session and document not in _PER_SESSION:
         raise click.UsageError(f"{document} belongs to the project; --session goes with {', '.join(_PER_SESSION)}")
-    project = this_project()
-    path = _of_session(document, session) if session else _newest(document, project)
+    settings = load_settings()
+    project = None if session else watched_project(settings)
+    path = _of_session(document, session, settings) if session else _newest(document, project)
     if path is None or (text := read_text(path)) is None:
         when = _WRITTEN_WHEN.get(document, "with the note")
         raise UserError(f"no {document} document for {session or project} yet; it is written {when}")
@@ -53,8 +56,8 @@ def _newest(document: str, project: str | None) -> Path | None:
     )
 
 
-def _of_session(document: str, prefix: str) -> Path | None:
-    found = shelves.with_id(prefix)
+def _of_session(document: str, prefix: str, settings: Settings) -> Path | None:
+    found = shelves.with_id(prefix, settings)
     if len(found) != 1:
         raise UserError(f"{len(found) or 'no'} sessions with a note have an id that starts with {prefix}")
     shelf, key = found[0]

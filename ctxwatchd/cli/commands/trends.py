@@ -9,6 +9,7 @@ import msgspec
 from ctxwatchd.cli.health_output import check_formats, html_option, show, write_page
 from ctxwatchd.health.history import read_scorecards
 from ctxwatchd.health.trends import Scorecard, trends_of
+from ctxwatchd.settings.exclusion import is_excluded
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.storage.projects import project_of, repository_of
 from ctxwatchd.text.figures import project_name
@@ -35,7 +36,9 @@ def command(weeks: int, project: str | None, as_json: bool, page: Path | None) -
     check_formats(as_json, page)
     settings = load_settings()
     history = read_scorecards(settings.health).values()
-    entries = [entry for entry in history if not settings.excludes(entry.project)]
+    places = {(entry.project, entry.repository) for entry in history}
+    excluded = {place for place in places if is_excluded(settings.watch.exclude, *place)}
+    entries = [entry for entry in history if (entry.project, entry.repository) not in excluded]
     if project:
         entries = _of_project(entries, project)
     trends = trends_of(entries, settings.health, weeks=weeks, now=datetime.now().astimezone())
