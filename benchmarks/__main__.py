@@ -21,7 +21,9 @@ from benchmarks.measures import (
     reading,
     restart,
     search,
+    subagents,
     turn,
+    writes,
 )
 from benchmarks.options import Options
 from benchmarks.rig import running_daemon
@@ -35,6 +37,8 @@ _MEASURES: dict[str, Callable[[Options], Iterator[Row]]] = {
     "reading": reading.measure,
     "import": importing.measure,
     "restart": restart.measure,
+    "writes": writes.measure,
+    "subagents": subagents.measure,
     "commands": commands.measure,
     "search": search.measure,
     "calls": calls.measure,

@@ -54,6 +54,13 @@ class Daemon:
         self.wait("the sessions to appear in status.json", lambda: all(map(self.shows, transcripts)))
         self.settle()
 
+    def cpu_for(self, transcript: Transcript, piece: bytes) -> float:
+        before, read = self.cpu(), self.io("rchar")
+        transcript.append(piece)
+        self.wait("a message to be read", lambda: self.io("rchar") >= read + len(piece))
+        self.settle()
+        return self.cpu() - before
+
     def settle(self) -> None:
         """Waits for work that follows the status file, such as notes."""
 

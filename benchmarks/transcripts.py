@@ -71,6 +71,11 @@ class Transcript:
         self._tokens = _TOKENS_AFTER_COMPACTION
         return boundary + self._record("user", isCompactSummary=True, message={"role": "user", "content": text})
 
+    def delegation(self) -> bytes:
+        call = {"type": "tool_use", "id": "toolu_agent", "name": "Agent", "input": {"prompt": "Look."}}
+        result = {"type": "tool_result", "tool_use_id": "toolu_agent", "content": "Nothing."}
+        return self._reply([call], "tool_use") + self._record("user", message={"role": "user", "content": [result]})
+
     def _turn(self) -> Iterator[bytes]:
         self.turns += 1
         backups = {"messageId": self._uuid(), "trackedFileBackups": {filler.source_path(self.random): {"version": 1}}}

@@ -72,15 +72,7 @@ def _whole_turn(daemon: Daemon, transcript: Transcript) -> float:
 
 
 def _turn_in_pieces(daemon: Daemon, transcript: Transcript) -> list[float]:
-    return [_piece(daemon, transcript, piece) for piece in transcript.live_turn()]
-
-
-def _piece(daemon: Daemon, transcript: Transcript, piece: bytes) -> float:
-    before, shown = daemon.cpu(), daemon.sessions()[transcript.id]
-    transcript.append(piece)
-    daemon.wait("a message to reach status.json", lambda: daemon.sessions()[transcript.id] != shown)
-    daemon.settle()
-    return daemon.cpu() - before
+    return [daemon.cpu_for(transcript, piece) for piece in transcript.live_turn()]
 
 
 def _beside_peer(name: str, cpu: float, refresh: float | None, size: str) -> Row:

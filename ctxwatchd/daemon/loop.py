@@ -20,12 +20,13 @@ from ctxwatchd.daemon.lanes import Lanes
 from ctxwatchd.daemon.logs import log, origin_of
 from ctxwatchd.daemon.own_files import Watched
 from ctxwatchd.daemon.problems import Backoff, Problems
+from ctxwatchd.daemon.publisher import Publisher
 from ctxwatchd.daemon.schedule import Schedule
+from ctxwatchd.daemon.states import States
 from ctxwatchd.daemon.tracker import Tracked, Tracker
 from ctxwatchd.errors import UserError
 from ctxwatchd.notes.publish import publish
 from ctxwatchd.project.documents import reason_of
-from ctxwatchd.session.view import View
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.status.dismissals import dismissals, with_dismissal
 from ctxwatchd.status.file import StatusWriter, last_status
@@ -64,7 +65,7 @@ class Daemon:
         self._courier = Courier(self._tracker, self._lanes, self._announcer, self._problems)
         self._backoff = Backoff()
         self._sessions: dict[str, Tracked] = {}
-        self._published: list[View] | None = None
+        self._publisher = Publisher(self._status)
         self._changed = True
         self._watchdog = sd_notify.watchdog_seconds()
         self._next_poll = self._next_housekeeping = self._next_ping = self._woke = 0.0
@@ -95,6 +96,7 @@ class Daemon:
         ):
             deadline += self._settings.watch.poll_seconds * _IDLE_POLLS_SKIPPED
         deadline = min(deadline, self._next_ping) if self._watchdog else deadline
+        deadline = min(deadline, self._publisher.due or deadline)
         if now < self._backoff.until:
             deadline = min(self._backoff.until, now + 1)
         elif self._schedule.has_work:
@@ -133,7 +135,8 @@ class Daemon:
         self._schedule.take_hints()
         if self._finder.scan_is_due():
             self._schedule.rescan(now)
-            self._problems.keep_projects({view.project for view in self._published or () if view.project})
+            views = (tracked.view for tracked in self._sessions.values())
+            self._problems.keep_projects({view.project for view in views if view and view.project})
             self._changed = True
         due |= {tracked.key for tracked in self._schedule.read(now)}
         if due or self._changed:
@@ -141,8 +144,9 @@ class Daemon:
             self._elect()
         awake = time.monotonic() - self._woke if self._woke else float("inf")
         for key, tracked in self._sessions.items():
-            if (polling or key in due) and not self._schedule.is_behind(tracked):
-                self._changed |= polling and self._tracker.age(tracked, now, awake)
+            is_polled = polling and self._schedule.is_polled(tracked, now)
+            if (is_polled or key in due) and not self._schedule.is_behind(tracked):
+                self._changed |= is_polled and self._tracker.age(tracked, now, awake)
                 if self._dismissals and tracked.view:
                     tracked.view = with_dismissal(tracked.view, self._dismissals)
                 self._courier.attend(tracked, now)
@@ -172,6 +176,7 @@ class Daemon:
                 message = "a write is blocked; notes stay in the state directory"
                 self._problems.report("project", message, lane.removeprefix(PROJECT_LANE))
         self._look_at_own_files()
+        self._tracker.states.commit_due(time.monotonic())
         if time.monotonic() >= self._next_housekeeping:
             self._next_housekeeping = time.monotonic() + _HOUSEKEEPING_SECONDS
             self._lanes.submit("state", "", "sweep", partial(sweep, self._settings, now), self._republish)
@@ -185,6 +190,7 @@ class Daemon:
             self._wake()
         if self._dismissed.has_changed():
             self._dismissals, self._changed = dismissals(), True
+            self._schedule.poll_all()
         if self._windows.has_changed():
             for tracked in self._sessions.values():
                 if tracked.is_live:
@@ -204,15 +210,16 @@ class Daemon:
         self._courier.keep_only(self._sessions.keys())
 
     def _publish(self) -> None:
-        if not (self._changed or self._problems.changed):
+        if not (self._changed or self._problems.changed or 0 < self._publisher.due <= time.monotonic()):
             return
         views = [
             self._courier.shown(tracked, tracked.view) for tracked in reversed(self._sessions.values()) if tracked.view
         ]
         try:
-            if views != self._published or self._problems.changed:
-                self._status.write(views, self._problems.all())
-            self._published, self._changed, self._problems.changed = views, False, False
+            self._publisher.offer(
+                views, self._problems.all(), self._settings.watch.poll_seconds, at_once=self._stopping
+            )
+            self._changed = self._problems.changed = False
         except OSError as error:
             self._announcer.storage_failed(reason_of(error))
 
@@ -225,7 +232,7 @@ class Daemon:
             return
         if settings.privacy.store_text != self._settings.privacy.store_text:
             self._tracker.store.close()
-            self._tracker.store = Store(settings.privacy.store_text)
+            self._tracker.states = States(Store(settings.privacy.store_text))
         self._settings = self._tracker.settings = settings
         self._announcer.rules = settings.notifications
         self._finder.configure(settings)
@@ -235,7 +242,8 @@ class Daemon:
         log.info("reloaded")
 
     def _review_all(self) -> None:
-        self._tracker.reconsider()
+        with suppress(StoreError):
+            self._tracker.reconsider()
         for tracked in self._tracker.tracked.values():
             self._schedule.review(tracked)
 
@@ -256,6 +264,7 @@ class Daemon:
                 if not self._lanes.owes():
                     break
                 self._sleep(deadline - time.monotonic())
+            self._tracker.states.release()
         self._changed = True
         self._publish()
         self._announcer.fall_silent()

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 
 from ctxwatchd.agents.base import Agent, Process
@@ -17,11 +16,13 @@ from ctxwatchd.tailing.lines import Stamp
 _MISSES_TO_CLOSE = 2  # one miss can be a file being replaced
 _RESET_SECONDS = 3600  # after a limit has reset, so that this can be told
 _MAX_ON_TRIAL = 50
-_SLOW_POLLS = 5  # ended sessions and subagents' files are checked at every fifth poll
+_SLOW_POLLS = 5  # what is at rest, and subagents' files, are checked at every fifth poll
+_BRISK_SECONDS = 90  # of silence; by then a prompt has been told
+_BACKLOG_SECONDS = 0.02  # in a pass, each of which costs something for every session
 
 
 class Schedule:
-    """Each pass reads a round of every `urgent` transcript (one that just changed), and of one in the `backlog`."""
+    """Each pass reads a round of every `urgent` transcript (one that just changed), and a few of the `backlog`."""
 
     def __init__(self, tracker: Tracker, finder: Finder, problems: Problems) -> None:
         self._tracker, self._finder, self._problems = tracker, finder, problems
@@ -37,6 +38,14 @@ class Schedule:
 
     def is_behind(self, tracked: Tracked) -> bool:
         return tracked in self._backlog or tracked in self._urgent
+
+    def is_polled(self, tracked: Tracked, now: float) -> bool:
+        """Whether this poll asks after its process, and looks at what time has made due."""
+        is_brisk = tracked.history or now - max(tracked.modified, tracked.needs.since) < _BRISK_SECONDS
+        return is_brisk or self._polls % _SLOW_POLLS == 0
+
+    def poll_all(self) -> None:
+        self._polls = 0
 
     def take_up(self, views: Iterable[View]) -> None:
         """Follows what was waiting when the last daemon stopped, however old. A scan drops what no longer waits."""
@@ -103,11 +112,16 @@ class Schedule:
         """One pass. Yields the transcripts that are now up to date. After a StoreError, a later poll finds the rest."""
         # A backlog's round would delay the status of the live ones, so it waits for the next pass, but only once.
         self._backlog_waited = bool(self._urgent) and not self._backlog_waited
-        for tracked in dict.fromkeys([*self._urgent, *islice(self._backlog, 0 if self._backlog_waited else 1)]):
-            self._urgent.pop(tracked, None)
-            self._backlog.pop(tracked, None)
-            if self._tracker.tracked.get(str(tracked.path)) is not tracked:
-                continue
+        for tracked in list(self._urgent):
+            yield from self._round(tracked, now)
+        deadline = time.monotonic() + _BACKLOG_SECONDS
+        while self._backlog and not self._backlog_waited and time.monotonic() < deadline:
+            yield from self._round(next(iter(self._backlog)), now)
+
+    def _round(self, tracked: Tracked, now: float) -> Iterator[Tracked]:
+        self._urgent.pop(tracked, None)
+        self._backlog.pop(tracked, None)
+        if self._tracker.tracked.get(str(tracked.path)) is tracked:
             if self._tracker.read_round(tracked, now):
                 self._backlog[tracked] = None
             else:

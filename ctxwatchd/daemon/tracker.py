@@ -1,7 +1,4 @@
-"""Follows transcripts in rounds. A session's state lives in the store, and only the latest few stay in memory.
-
-So memory does not grow with the sessions, and a round that fails to commit has simply not happened.
-"""
+"""Follows transcripts in rounds. Only a view of each session stays in memory, so memory does not grow with them."""
 
 import os
 import time
@@ -18,6 +15,7 @@ from msgspec.structs import replace
 from ctxwatchd.agents.base import Agent, Process
 from ctxwatchd.daemon.logs import log
 from ctxwatchd.daemon.problems import Problems
+from ctxwatchd.daemon.states import State, States
 from ctxwatchd.reading.limits import remember
 from ctxwatchd.reading.place import Place, place_of
 from ctxwatchd.reading.reader import Reader
@@ -42,7 +40,6 @@ from ctxwatchd.text.times import epoch_of
 
 _PLACE_PATIENCE_SECONDS = 1  # a project can lie on a dead mount, or behind a macOS permission dialog
 _PLACE_KEPT_SECONDS = 2
-_WARM_SESSIONS = 6  # about what one person runs at once; decoding a state costs more than reading a message
 _WAKING_SECONDS = 60
 _NEWS_SECONDS = 120  # what was written longer ago than this, while the daemon was down, raises no alarm
 _PEAK_STEP = 20_000  # tokens
@@ -104,10 +101,13 @@ class Tracked:
 
 class Tracker:
     def __init__(self, store: Store, settings: Settings, problems: Problems) -> None:
-        self.store, self.settings = store, settings
+        self.states, self.settings = States(store), settings
         self._problems = problems
         self.tracked: dict[str, Tracked] = {}
-        self._warm: dict[Tracked, tuple[Reader, SavedState]] = {}  # exactly as last committed
+
+    @property
+    def store(self) -> Store:
+        return self.states.store
 
     def track(self, agent: Agent, path: str, stamp: Stamp, *, predates_daemon: bool, dormant: bool = False) -> Tracked:
         row = self.store.load(path)
@@ -121,28 +121,32 @@ class Tracker:
     def forget(self, tracked: Tracked, *, deleted: bool) -> None:
         path = str(tracked.path)
         self.tracked.pop(path, None)
-        self._warm.pop(tracked, None)
         self._problems.report("transcript", "", path)
         if deleted:
+            self.states.drop(tracked.path)
             self.store.forget(path)
+        else:
+            self.states.release(tracked.path)
 
     def reconsider(self) -> None:
         """Drops what was derived from settings, or from a store, that no longer hold."""
-        self._warm.clear()
         for tracked in self.tracked.values():
             tracked.place = None
+        self.states.release()
 
     def read_round(self, tracked: Tracked, now: float) -> bool:
-        """Reads and commits one round, and tells whether there is more. Raises StoreError."""
+        """Reads one round, and tells whether there is more. Raises StoreError."""
         path, stamp = str(tracked.path), tracked.agent.stamp(tracked.path)
         if stamp is None:
             return False
         if tracked.place and tracked.excluded:
             tracked.stamp, tracked.modified = stamp, stamp.modified
             return False
-        reader, row = self._warm.pop(tracked) if tracked in self._warm else self._restored(tracked)
+        state = self.states.take(tracked.agent, tracked.path, self.settings)
+        reader = state.reader
+        tracked.history |= state.stamp is None and tracked.view is not None
         more, malformed, steps = False, reader.session.skipped.malformed, reader.session.steps
-        stale = not (row and row.caught_up and row.stamp == stamp) or tracked.has_subagents_at_work
+        stale = not (state.caught_up and state.stamp == stamp) or tracked.has_subagents_at_work
         try:
             more = stale and reader.advance()
         except OSError as error:
@@ -154,18 +158,15 @@ class Tracker:
             self.store.forget(path)
             tracked.view = None
             return False
-        active = self._last_activity(tracked, reader, stamp, row if steps == reader.session.steps else None)
-        if stale and (new := SavedState(stamp, not more, active, reader.save())) != row:
-            self.store.save(path, tracked.agent.name, new)
-            row = new
+        active = self._last_activity(tracked, reader, stamp, state if steps == reader.session.steps else None)
+        has_read = stale and (more, stamp, active) != (not state.caught_up, state.stamp, state.active)
+        self.states.put_back(state, stamp, active, caught_up=not more, has_read=more or has_read)
         if reader.session.skipped.malformed and not malformed:
             log.warning("malformed_lines_skipped", transcript=path, by_line=reader.cursor.line)
         for line, fault in reader.faults:
             log.error("line_failed", transcript=path, line=line, fault=fault)
         tracked.history |= reader.rewritten
         reader.faults, reader.rewritten = [], False
-        if row:
-            self._warm = {**dict(list(self._warm.items())[1 - _WARM_SESSIONS :]), tracked: (reader, row)}
         if not more:
             tracked.stamp, tracked.modified, tracked.dormant = stamp, active, False
             self._review(tracked, reader, place, now)
@@ -203,19 +204,12 @@ class Tracker:
 
     def survey(self, tracked: Tracked) -> Survey:
         """The survey holds its own copy of the session, so the caller may hand it to another thread."""
-        reader, row = self._restored(tracked)
-        if row is None or tracked.view is None or tracked.settings is None:
+        reader = self.states.copy(tracked.agent, tracked.path, self.settings)
+        if reader is None or tracked.view is None or tracked.settings is None:
             raise StoreError("the session's state is being rebuilt")
         return Survey(reader.session, tracked.view, tracked.settings, tracked.modified)
 
-    def _restored(self, tracked: Tracked) -> tuple[Reader, SavedState | None]:
-        reader, row = Reader(tracked.agent, tracked.path, self.settings), self.store.load(str(tracked.path))
-        if row and not reader.restore(row.state):
-            row = None
-        tracked.history |= row is None and tracked.view is not None
-        return reader, row
-
-    def _last_activity(self, tracked: Tracked, reader: Reader, stamp: Stamp, unchanged: SavedState | None) -> float:
+    def _last_activity(self, tracked: Tracked, reader: Reader, stamp: Stamp, unchanged: State | None) -> float:
         """The file's time, except that bookkeeping such as a new title does not wake a session that has ended."""
         modified = max(stamp.modified, reader.subagents_modified())
         if tracked.dormant:
@@ -281,6 +275,7 @@ class Tracker:
     def _adopt(self, agent: Agent, path: str, stamp: Stamp) -> bool:
         """A renamed transcript keeps its cursor. An inode alone proves nothing: they are reused."""
         for old in self.store.paths_with_inode(agent.name, stamp.inode) if stamp.inode else ():
+            self.states.release(Path(old))
             row = self.store.load(old)
             if row and agent.stamp(Path(old)) is None and self._continues(agent, Path(path), row):
                 self.store.save(path, agent.name, row)

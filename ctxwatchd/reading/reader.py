@@ -1,9 +1,11 @@
 """Reads one transcript, with its companion files, into a session."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from time import monotonic
 
 import msgspec
 from msgspec import Raw, Struct, field
@@ -22,6 +24,7 @@ from ctxwatchd.tokens.estimate import Profile
 from ctxwatchd.tokens.vocabulary import Vocabulary
 
 _MAX_SUBAGENT_FILES = 64  # the newest are followed
+_RELIST_SECONDS = 30
 _STAGE_LINES = 512  # decoded before any is folded: each stage runs faster while the processor's caches hold only it
 
 Listener = Callable[[Sequence[Event], int, str], None]
@@ -59,6 +62,7 @@ class Reader:
         self.explanations: list[Explanation] | None = [] if explain else None
         self.rewritten = False  # whether the transcript had to be read again
         self._companions: dict[str, _Companion]
+        self._listing: tuple[object, ...] = ()
         self._start_over()
 
     def save(self) -> bytes:
@@ -141,8 +145,8 @@ class Reader:
         return True
 
     def _read_subagents(self) -> bool:
-        found = self.agent.subagent_transcripts(self.path, self.session.id)
-        stamps = sorted((stamp, str(path)) for path in found if (stamp := stamp_of(path)))[-_MAX_SUBAGENT_FILES:]
+        stamps = sorted((stamp, path) for path in self._subagent_files() if (stamp := stamp_of(path)))
+        stamps = stamps[-_MAX_SUBAGENT_FILES:]
         fresh = Raw(msgspec.msgpack.encode(self.agent.decoder()))
         self._companions = {path: self._companions.get(path) or _Companion(Cursor(), fresh) for _, path in stamps}
         for stamp, path in stamps:
@@ -159,6 +163,14 @@ class Reader:
             known.stamp = None if batch.more else stamp
             return True
         return False
+
+    def _subagent_files(self) -> Iterable[str]:
+        """There can be hundreds, so they are listed only now and then, or when a folder of theirs has changed."""
+        listing = int(monotonic()) // _RELIST_SECONDS, *map(_time_of, {*map(os.path.dirname, self._companions)})
+        if self._companions and listing == self._listing:
+            return self._companions
+        self._listing = listing
+        return map(str, self.agent.subagent_transcripts(self.path, self.session.id))
 
     def _apply_edits(self, events: Sequence[Event], line: int, time: str) -> None:
         self._fold.apply(_as_subagent(events), self.cursor.line, self._decoder.time)
@@ -207,3 +219,10 @@ class Reader:
 
 def _as_subagent(events: Sequence[Event]) -> Iterator[Event]:
     return (replace(event, subagent=True) for event in events if isinstance(event, ToolCall | ToolResult))
+
+
+def _time_of(folder: str) -> int:
+    try:
+        return os.stat(folder).st_mtime_ns
+    except OSError:
+        return 0

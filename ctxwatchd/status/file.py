@@ -50,20 +50,20 @@ class StatusWriter:
         self._live = False
         self._beat = 0.0
 
-    def write(self, views: Sequence[View], problems: Sequence[Problem]) -> None:
-        prompt, tally = render_prompt_file(os.getpid(), views), render_tally(views)
+    def write(self, views: Sequence[View], problems: Sequence[Problem]) -> int:
+        """Returns its size."""
         status = msgspec.json.encode(Status(pid=os.getpid(), sessions=views, problems=problems))
-        try:
-            if tally != self._tally:
-                write_private(self._folder / TALLY, tally)
-            if prompt != self._prompt:
-                write_private(self._folder / PROMPT, prompt)
-            write_private(self._folder / STATUS, status)
-        except OSError as error:
-            self._inscribe(f"cannot write to the state directory ({error.strerror}), so these figures are out of date")
-            raise
+        self._replace(STATUS, status)
         if self._failing:
             self._inscribe("")
+        return len(status)
+
+    def write_for_prompts(self, views: Sequence[View]) -> None:
+        prompt, tally = render_prompt_file(os.getpid(), views), render_tally(views)
+        if tally != self._tally:
+            self._replace(TALLY, tally)
+        if prompt != self._prompt:
+            self._replace(PROMPT, prompt)
         self._prompt, self._tally = prompt, tally
         self._live = bool(tally.strip()) or any(view.state in LIVE_STATES for view in views)
 
@@ -86,6 +86,13 @@ class StatusWriter:
         with suppress(OSError):
             (self._folder / PROMPT).unlink()
             (self._folder / TALLY).unlink()
+
+    def _replace(self, name: str, content: str | bytes) -> None:
+        try:
+            write_private(self._folder / name, content)
+        except OSError as error:
+            self._inscribe(f"cannot write to the state directory ({error.strerror}), so these figures are out of date")
+            raise
 
     def _inscribe(self, trouble: str) -> None:
         """Overwriting the lock file takes no new space, so this gets through on a full disk."""

@@ -140,12 +140,12 @@ def test_switching_a_kind_on_tells_nothing_that_is_past(daemon, project):
 def test_a_dismissal_does_not_cover_the_next_prompt_of_a_subagent(daemon, at_work):
     daemon.start(**AT_ONCE)
     session, agent = at_work()
-    agent.asks_permission()
+    agent.says("waiting", statusUpdatedAt=int(time.time() - 5) * 1000)
     daemon.session(session, needs="permission")
     ctxwatchd("dismiss", session.id)
     daemon.session(session, dismissed=True)
 
-    agent.says("waiting", waitingFor="permission prompt", statusUpdatedAt=int(time.time() + 5) * 1000)
+    agent.asks_permission()
 
     daemon.session(session, needs="permission", dismissed=False)
 

@@ -110,11 +110,10 @@ class Files(RuleBasedStateMachine):
         while self.schedule.has_work:
             self.look_once()
         if self.path.exists():
-            clean, followed = (Reader(AGENTS["claude-code"], self.path, SETTINGS) for _ in range(2))
+            clean = Reader(AGENTS["claude-code"], self.path, SETTINGS)
             while clean.advance():
                 pass
-            assert followed.restore(self.store.load(str(self.path)).state)
-            assert followed.session == clean.session
+            assert self.tracker.states.copy(clean.agent, self.path, SETTINGS).session == clean.session
 
     def teardown(self):
         self.catch_up_and_compare()
