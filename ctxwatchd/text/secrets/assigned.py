@@ -46,7 +46,7 @@ _DEFAULT_OPERATOR = re.compile(r":?[-=]|:(?![?+])")
 _LINE_ENDS = re.compile(r'(?:[|>][-+]?|[\\(]|""")?[ \t]{0,40}+\n')
 _WRAPPER = re.compile(rf"(?:new |\[\])?(?:\w{{1,20}}+(?:\.|::))?(?i:secret\w*+|some|byte|from|sensitive)\({_STRING}")
 _DEFAULTED = re.compile(
-    rf"""[\w.]{{1,40}}+\((?:["'][A-Z_]{{1,40}}+["'], ?(?:default=)?|default=){_STRING}|&[a-z]++ (?=\S)"""
+    rf"""[\w.]{{1,40}}+\((?:["'][A-Z_]{{1,40}}+["'], ?(?:default=)?|default=){_STRING}|(?<=: )[&!][a-z]++ (?=\S)"""
 )
 
 _SPACE = re.compile(r"[ \t]{1,40}+")
