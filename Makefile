@@ -1,14 +1,27 @@
 PYTHON ?= python3
 BIN := .venv/bin
+RUNNABLE := .venv/.runnable
 READY := .venv/.ready
 
-.PHONY: run test test-live lint
+.PHONY: run test test-as-macos test-floors test-systemd test-live lint
 
-run: $(READY)
+run: $(RUNNABLE)
 	$(BIN)/ctxwatchd run
 
 test: $(READY)
 	$(BIN)/pytest -n auto
+
+test-as-macos: $(READY)
+	PYTHONPATH=$(CURDIR)/tests/support/as_macos $(BIN)/pytest -n auto
+
+test-floors: $(READY)
+	$(PYTHON) -m venv --clear .cache/floors
+	$(BIN)/python tools/floors.py >.cache/floors/pins.txt
+	.cache/floors/bin/pip install --quiet --constraint .cache/floors/pins.txt --editable '.[dev]'
+	.cache/floors/bin/pytest -n auto
+
+test-systemd: $(READY)
+	$(BIN)/pytest -m systemd
 
 test-live: $(READY)
 	$(BIN)/pytest -m live
@@ -19,7 +32,11 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-$(READY): pyproject.toml
+$(RUNNABLE): pyproject.toml
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(READY): $(RUNNABLE)
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -52,6 +53,13 @@ def pytest_configure(config):
         del os.environ[name]
     os.environ["HOME"] = folder = tempfile.mkdtemp(prefix="ctxwatchd-tests-")
     os.environ["TZ"] = "UTC"
+    # On a Mac these would show real notifications and load real services.
+    (stand_ins := Path(folder, "bin")).mkdir()
+    for name in ("osascript", "terminal-notifier", "launchctl") if sys.platform == "darwin" else ():
+        if name != "terminal-notifier" or shutil.which(name):
+            (stand_ins / name).write_text("#!/bin/sh\necho 'not in a test' >&2\nexit 1\n")
+            (stand_ins / name).chmod(0o755)
+    os.environ["PATH"] = f"{stand_ins}{os.pathsep}{os.environ['PATH']}"
     config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
 
 

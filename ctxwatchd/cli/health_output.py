@@ -1,7 +1,6 @@
 """Where `check`, `report` and `trends` send their screens and pages."""
 
 import os
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -33,9 +32,7 @@ def show(screen: Callable[[int], "RenderableType"]) -> None:
     console.width = min(console.width, _MAX_WIDTH) if console.is_terminal or "COLUMNS" in os.environ else _PIPED_WIDTH
     with console.capture() as captured:
         console.print(screen(console.width))
-    text = "\n".join(line.rstrip() for line in captured.get().splitlines())
-    encoding = sys.stdout.encoding or "utf-8"
-    click.echo(text.encode(encoding, "replace").decode(encoding), color=True)
+    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()), color=True)
 
 
 def check_formats(as_json: bool, page: Path | None) -> None:

@@ -1,5 +1,6 @@
 """The command group. Each module in `cli/commands` is a command, and exports it as `command`."""
 
+import codecs
 import io
 import os
 import sys
@@ -11,7 +12,7 @@ import click
 
 from ctxwatchd import __version__
 from ctxwatchd.cli import commands
-from ctxwatchd.errors import UserError
+from ctxwatchd.errors import UserError, in_words
 from ctxwatchd.text.clean import printable
 
 FAILURE = 1
@@ -20,10 +21,12 @@ _INTERRUPTED = 130
 
 # Only for the layout of --help. A command that is not named here appears under the last heading.
 _HEADINGS = {
-    "Every day": ("status", "go", "check", "resume", "search", "save", "dismiss", "mute"),
+    "Start here": ("demo", "setup", "status", "resume", "doctor"),
+    "While agents work": ("go", "check", "search", "save", "dismiss", "mute"),
     "Project memory and history": ("show", "remember", "report", "trends", "import"),
-    "Setting up": ("setup", "doctor", "demo", "run", "config", "service", "hooks", "tokenizer", "completion"),
+    "Settings, and the parts of setup": ("config", "run", "service", "hooks", "tokenizer", "completion"),
 }
+_PLAINER = dict(zip("—–→▲█░─│└┤▁▂▃▄▅▆▇…“”‘’✓✗·", "-->^#.-|++___oo##.\"\"''+x-", strict=True))
 _OTHERS = "Called by shells and agents"
 
 
@@ -59,11 +62,18 @@ class _OnDemand(click.Group):
 )
 @click.version_option(__version__, prog_name="ctxwatchd", message="%(prog)s %(version)s")
 def group() -> None:
-    """Watches coding agents' context, and keeps the note that lets the next agent carry on."""
+    """Watches your coding agents: how full each is, when one needs you, and a note for the next to carry on from.
+
+    Run `setup` once. After that, `status` and `resume` are all that most days need.
+    """
 
 
 def run(arguments: Sequence[str]) -> int:
     sys.stdout = sys.stdout or io.StringIO()  # None if the caller closed it
+    codecs.register_error("plainer", _plainer)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.encoding.lower().startswith("utf"):
+            stream.reconfigure(errors="plainer")
     try:
         status = group.main(arguments, prog_name="ctxwatchd", standalone_mode=False)
         sys.stdout.flush()
@@ -79,6 +89,13 @@ def run(arguments: Sequence[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
         return FAILURE
     except (UserError, OSError) as error:
-        click.echo(f"ctxwatchd: {printable(str(error))}", err=True)
+        click.echo(f"ctxwatchd: {printable(in_words(error))}", err=True)
         return FAILURE
     return status if isinstance(status, int) else 0
+
+
+def _plainer(error: UnicodeError) -> tuple[str, int]:
+    """For a terminal that lacks a character, such as one set to Latin-1."""
+    if not isinstance(error, UnicodeEncodeError):
+        raise error
+    return "".join(_PLAINER.get(char, "?") for char in error.object[error.start : error.end]), error.end

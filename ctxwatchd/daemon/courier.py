@@ -128,11 +128,13 @@ class Courier:
         def snapshot_taken(result: Snapshot | Exception) -> None:
             delivery.snapshotting = False
             if self._failed(result):
-                if isinstance(result, OSError):  # a fault of our own would only fail again
+                # A module is missing during a reinstall. A fault of our own would only fail again.
+                if isinstance(result, OSError | ImportError):
                     delivery.written = before
                     delivery.backoff.failed(time.monotonic())
             elif isinstance(result, Snapshot):
                 delivery.backoff.succeeded()
+                self._problems.report("internal", "")
                 self._follow_up(found, key, delivery, writes, result)
                 if "report" in writes:
                     self._report(found, key, scored, now)

@@ -50,7 +50,7 @@ class Daemon:
         self._config = Watched(config_file())  # before it is read, or a change in between would be missed
         self._load, self._settings = load, load()
         log.level = self._settings.log.level
-        self._stopping = self._reloading = False
+        self._stopping = self._reloading = self._pass_failed = False
         self._alarm, self._bell = os.pipe()
         os.set_blocking(self._bell, False)
         signal.set_wakeup_fd(self._bell, warn_on_full_buffer=False)
@@ -122,6 +122,7 @@ class Daemon:
                 self._review_all()
         except Exception as error:  # a fault of ours must not end in a restart loop
             self._backoff.failed(time.monotonic())
+            self._pass_failed = True
             self._problems.report("internal", f"a pass failed: {origin_of(error)}")
         self._problems.report("database", self._tracker.store.trouble)
         self._publish()
@@ -151,6 +152,10 @@ class Daemon:
                     tracked.view = with_dismissal(tracked.view, self._dismissals)
                 self._courier.attend(tracked, now)
         self._announcer.call_out(now, self._sessions)
+        if polling and self._pass_failed:
+            self._pass_failed = False
+            self._backoff.succeeded()
+            self._problems.report("internal", "")
         if self._tracker.store.take_written():
             self._backoff.succeeded()
             if not self._courier.is_retrying():

@@ -46,7 +46,7 @@ def replace_in(
             file.write(data)
             if durable:
                 file.flush()
-                os.fsync(file.fileno())
+                _sync(file.fileno())
         if still and not still():
             os.unlink(temporary, dir_fd=folder)
             return False
@@ -56,6 +56,14 @@ def replace_in(
             os.unlink(temporary, dir_fd=folder)
         raise
     return True
+
+
+def _sync(descriptor: int) -> None:
+    """On macOS `fsync` stops at the drive's cache. Some file systems there refuse the full kind."""
+    try:
+        fcntl.fcntl(descriptor, getattr(fcntl, "F_FULLFSYNC"))  # noqa: B009
+    except (OSError, AttributeError):
+        os.fsync(descriptor)
 
 
 def create_in(folder: int, name: str, data: bytes) -> None:

@@ -81,6 +81,8 @@ class Hints(events.FileSystemEventHandler):
                 del self._watches[folder]
                 with suppress(KeyError, OSError):
                     observer.unschedule(watch)
+                if watch not in alive and folders.get(folder, (0,))[0] == inode:
+                    problem = "the system's watcher stopped"
         for folder, (inode, recursive) in folders.items():
             if folder not in self._watches:
                 try:
@@ -88,8 +90,8 @@ class Hints(events.FileSystemEventHandler):
                         observer.schedule(self, folder, recursive=recursive, event_filter=_WANTED),
                         inode,
                     )
-                except OSError as error:
-                    problem = error.strerror or str(error)
+                except (OSError, SystemError, RuntimeError) as error:  # FSEvents fails with the last two
+                    problem = getattr(error, "strerror", None) or str(error) or type(error).__name__
         return problem or self._warnings.last
 
     def stop(self) -> None:

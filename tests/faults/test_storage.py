@@ -119,3 +119,24 @@ def test_a_restart_with_nothing_new_reads_no_transcript(daemon, project):
 
     with open(f"/proc/{daemon.process.pid}/io") as counters:
         assert int(counters.readline().split()[1]) < session.path.stat().st_size
+
+
+def test_a_module_that_is_missing_during_a_reinstall_costs_no_note_and_leaves_no_problem(daemon, project, tmp_path):
+    (hook := tmp_path / "hook").mkdir()
+    (gone := hook / "gone").touch()
+    (hook / "sitecustomize.py").write_text(
+        "import os, ctxwatchd.notes.save as save\n"
+        "def render(*given, real=save.note_text):\n"
+        f"    return __import__('being_reinstalled') if os.path.exists({str(gone)!r}) else real(*given)\n"
+        "save.note_text = render\n"
+    )
+    daemon.start(PYTHONPATH=str(hook))
+    session = Transcript(project).turn(tokens=100_000)
+    assert "ModuleNotFoundError" in daemon.problem("internal")
+
+    gone.unlink()
+
+    daemon.session(session, note=f"{project}/memory/CRASH_CONTEXT.md")
+    assert "internal" not in [problem["topic"] for problem in daemon.status()["problems"]]
+    daemon.stop()
+    daemon.log_file.write_text("")  # the fault was meant

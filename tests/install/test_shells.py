@@ -57,6 +57,18 @@ def test_the_innermost_project_around_the_real_folder_counts(name, home):
 
 
 @every_shell
+def test_a_folder_counts_in_another_letter_case_only_if_it_is_the_same(name, home):
+    (home / "probe").touch()
+    if not (home / "PROBE").exists():  # stands in for a file system that ignores case
+        (home / "Shop").symlink_to(made(home / "shop"))
+        publish(view(made(home / "Blog"), 20))
+        assert prompt_in(name, made(home / "blog")) == ""
+    publish(view(home / "Shop", 62))
+
+    assert prompt_in(name, made(home / "shop/src")) == "ctx 62%"
+
+
+@every_shell
 def test_odd_project_names_are_only_text(name, home):
     names = [
         "*",

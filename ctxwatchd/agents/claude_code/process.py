@@ -16,7 +16,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ctxwatchd.agents.base import Process
 from ctxwatchd.agents.common import processes
-from ctxwatchd.agents.common.records import OBJECTS, as_count, as_object, as_text
+from ctxwatchd.agents.common.records import OBJECTS, as_milliseconds, as_object, as_text
 from ctxwatchd.agents.common.writers import last_lines, size_of
 from ctxwatchd.session.activity import Doing
 from ctxwatchd.tailing.lines import Stamp, read_start, stamp_of
@@ -50,7 +50,8 @@ def judge(folder: Path, transcript: Path, session_id: str, last: Process) -> Pro
     entries = list(_process_files(folder))
     own = sorted((entry for entry in entries if entry.session_id == session_id), key=lambda entry: -entry.launched)
     for entry in own:
-        if entry.local is not False and processes.is_running(entry.pid, entry.started):
+        is_there = entry.local is not False and processes.is_running(entry.pid, entry.started)
+        if is_there and not processes.began_after(entry.pid, entry.launched):
             started = processes.start_of(entry.pid) or entry.started
             return Process("running", entry.pid, started, entry.doing, entry.since)
     if last.state == "running":
@@ -170,9 +171,9 @@ def _read_process_file(path: str, pid: int, stamp: Stamp) -> _ProcessFile | None
         session_id=as_text(fields.get("sessionId")),
         started=started if started.isdecimal() else "",
         local=_is_local(as_text(fields.get("pidDomain"))),
-        launched=as_count(fields.get("startedAt")) / 1000 or stamp.modified,
+        launched=as_milliseconds(fields.get("startedAt")) / 1000 or stamp.modified,
         doing=_doing(as_text(fields.get("status")), as_text(fields.get("waitingFor"))),
-        since=min(as_count(fields.get("statusUpdatedAt")) / 1000 or stamp.modified, stamp.modified + 1),
+        since=min(as_milliseconds(fields.get("statusUpdatedAt")) / 1000 or stamp.modified, stamp.modified + 1),
     )
 
 

@@ -14,6 +14,7 @@ from ctxwatchd.tailing.lines import stamp_of
 
 IS_LINUX = sys.platform == "linux"
 _MAX_PID = (1 << 31) - 1
+_CLOCK_SLACK_SECONDS = 5
 _MAX_WATCHED = 256  # more than there are live sessions
 
 # Cached, as it is asked every second: a known process is cheaper to check, and its start time stays the same if the
@@ -46,6 +47,13 @@ def is_running(pid: int, started: str = "") -> bool:
     """`started` is an earlier answer of `start_of`; it tells a reused pid from the original."""
     now = start_of(pid)
     return now is not None and (now == started or not now or not started)
+
+
+def began_after(pid: int, moment: float) -> bool:
+    """Such a process has only inherited the pid. On Linux a start time moves with the clock, so it proves nothing."""
+    with suppress(psutil.Error, OSError):
+        return not IS_LINUX and psutil.Process(pid).create_time() > moment + _CLOCK_SLACK_SECONDS
+    return False
 
 
 def runs_program(pid: int, name: str) -> bool:

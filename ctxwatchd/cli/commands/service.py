@@ -31,6 +31,7 @@ def command(action: str, only_print: bool, name: str | None) -> int:
     elif only_print:
         _show_plan(operations)
     elif action == "install":
+        manager.check_no_rival()
         apply_plan(operations)
         click.echo(f"Installed and started {manager.path}.\nIts log: {manager.log_command}", err=True)
     else:

@@ -40,7 +40,7 @@ Examples:
 @click.option("--no-hooks", is_flag=True, help="Leave out the agents' hooks and skills.")
 @click.option("--no-tokenizer", is_flag=True, help="Leave out the tokenizer.")
 @click.option("--shell", type=click.Choice(SHELLS), help="Instead of the one that $SHELL names.")
-@click.option("--statusline", is_flag=True, help="Also fill Claude Code's status line, if it is free.")
+@click.option("--statusline", is_flag=True, help="Add Claude Code's status line together with its hooks.")
 @click.option("--tokenizer-from", "source", metavar="URL|FILE", help="Instead of OpenAI's server.")
 def command(
     yes: bool,
@@ -55,7 +55,7 @@ def command(
     """Install the service, the prompt, the hooks and the tokenizer.
 
     Each change is shown before it is made, and running it again changes only what is out of date. The default answer
-    is yes, except for a tokenizer that none of your agents needs. If a step cannot be done, the others go on, and the
+    is yes. If a step cannot be done, the others go on, and the
     exit status is 1.
     """
     if purge and not undo:
@@ -90,6 +90,8 @@ def _offers(no: dict[str, bool], shell: str, statusline: bool, source: str | Non
         agents = found_agents()
         for agent in agents:
             yield Topic(f"Hooks for {agent.title}", partial(install.offer_hooks, agent, status_line=statusline))
+            if agent.status_line_key and not statusline:
+                yield Topic(f"Status line for {agent.title}", partial(install.offer_status_line, agent))
         if not agents:
             yield Topic("Hooks", partial(Offer, _NO_AGENT))
     if not no["no_tokenizer"]:

@@ -28,11 +28,28 @@ _PER_SESSION = ("note", "state", "current", "tasks", "checkpoint", "export")
 
 
 @click.command("show", epilog="\b\nExample:\n  ctxwatchd show state")
-@click.argument("document", type=click.Choice(list(Files.model_fields)))
+@click.argument("document", metavar="DOCUMENT", type=click.Choice(list(Files.model_fields)))
 @click.option("--session", metavar="ID", help="This session's, and not the project's newest.")
 @click.option("--path", "as_path", is_flag=True, help="Print where it is stored.")
 def command(document: str, session: str | None, as_path: bool) -> None:
-    """Print one of this project's documents."""
+    """Print one of this project's documents.
+
+    \b
+    Most often wanted:
+      note        The recovery note. To carry on from it, use `resume`
+      state       What a stuck agent has tried
+      patterns    The project's lessons
+
+    \b
+    The rest:
+      events      Past alerts and handoffs
+      decisions   What was decided or left uncertain
+      current     The current task in brief
+      tasks       The agent's task list
+      journal     The day's saves and crashes
+      checkpoint  The session's state, as JSON
+      export      The dialogue before a crash
+    """
     if session and document not in _PER_SESSION:
         raise click.UsageError(f"{document} belongs to the project; --session goes with {', '.join(_PER_SESSION)}")
     settings = load_settings()

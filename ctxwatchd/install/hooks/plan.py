@@ -62,13 +62,26 @@ def plan_install(
 ) -> HookPlan:
     """Raises `UserError` for settings that cannot be edited safely."""
     program, folder = program or own_program(), folder_of(agent)
+    plan = _plan_settings(agent, program, hooks=True, status_line=status_line)
+    if skills:
+        _plan_skills(plan, folder, program)
+    return plan
+
+
+def plan_status_line(agent: HookFormat) -> HookPlan:
+    return _plan_settings(agent, own_program(), hooks=False, status_line=True)
+
+
+def _plan_settings(agent: HookFormat, program: Sequence[str], *, hooks: bool, status_line: bool) -> HookPlan:
+    folder = folder_of(agent)
     path = folder / agent.file_name
     before = read_text(path)
     entries = Entries(agent, before, path)
     had_ours = bool(entries.hooks() or entries.status_line())
     plan = HookPlan(agent, [], [])
 
-    entries.add_hooks(program)
+    if hooks:
+        entries.add_hooks(program)
     if agent.status_line_key and (status_line or entries.status_line()) and not entries.add_status_line(program):
         plan.notices.append("The status line is taken, and stays as it is.")
     if entries.json.text != before:
@@ -80,8 +93,6 @@ def plan_install(
         plan.changes.append(_settings_change(path, before, entries.json.text, folder))
         if agent.approval:
             plan.notices.append(agent.approval)
-    if skills:
-        _plan_skills(plan, folder, program)
     return plan
 
 

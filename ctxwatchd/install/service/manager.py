@@ -5,8 +5,10 @@ from itertools import count
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
+from ctxwatchd.errors import UserError
 from ctxwatchd.install.service.launch import Launch, launch_from_here
 from ctxwatchd.install.service.plan import Operation, Remove, SetAside, WriteFile
+from ctxwatchd.status.file import daemon_is_running
 
 MARK = "Written by `ctxwatchd service install`, which replaces it."
 
@@ -50,8 +52,13 @@ class Manager:
         raise NotImplementedError
 
     def status(self) -> ServiceStatus:
-        current = self._installed_text() == self.render(launch_from_here())
+        current = _text_of(self.path) == self.render(launch_from_here())
         return ServiceStatus(self.is_installed(), current, *self.activity())
+
+    def check_no_rival(self) -> None:
+        """The service would fail at every start."""
+        if daemon_is_running() and not self.activity()[0]:
+            raise UserError("a daemon that was started by hand is running; stop it, and run this again")
 
     def is_installed(self) -> bool:
         return os.path.lexists(self.path)
@@ -74,7 +81,12 @@ class Manager:
         return SetAside(self.path, next(name for name in names if not os.path.lexists(name)))
 
     def _is_foreign(self) -> bool:
-        return self.is_installed() and MARK not in self._installed_text()
+        return self.is_installed() and not is_ours(self.path)
 
-    def _installed_text(self) -> str:
-        return self.path.read_text("utf-8", "replace") if self.path.is_file() else ""
+
+def is_ours(path: Path) -> bool:
+    return MARK in _text_of(path)
+
+
+def _text_of(path: Path) -> str:
+    return path.read_text("utf-8", "replace") if path.is_file() else ""

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from ctxwatchd.install.service.launch import Launch
-from ctxwatchd.install.service.manager import MARK, Manager
+from ctxwatchd.install.service.manager import MARK, Manager, is_ours
 from ctxwatchd.install.service.plan import Operation, RunProgram, ask
 
 _SYSTEMCTL = ("systemctl", "--user")
@@ -21,8 +21,11 @@ class Systemd(Manager):
 
     @property
     def path(self) -> Path:
-        folder = os.environ.get("XDG_CONFIG_HOME", "")
-        return (Path(folder) if os.path.isabs(folder) else Path.home() / ".config") / "systemd/user" / self.file_name
+        """An installed unit stays where it is, whatever the variable has become. systemd refuses a second."""
+        usual, folder = Path.home() / ".config/systemd/user" / self.file_name, os.environ.get("XDG_CONFIG_HOME", "")
+        if is_ours(usual):
+            return usual.resolve() if usual.is_symlink() else usual
+        return Path(folder, "systemd/user", self.file_name) if os.path.isabs(folder) else usual
 
     @property
     def log_command(self) -> str:

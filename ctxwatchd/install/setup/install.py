@@ -11,13 +11,13 @@ from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.errors import UserError
 from ctxwatchd.install import skills as skill
 from ctxwatchd.install.hooks.entries import Entries
-from ctxwatchd.install.hooks.plan import folder_of, own_program, plan_install
+from ctxwatchd.install.hooks.plan import folder_of, own_program, plan_install, plan_status_line
 from ctxwatchd.install.service.manager import Manager
 from ctxwatchd.install.service.plan import RunProgram, apply_plan
 from ctxwatchd.install.setup.offer import Offer, describe_changes, describe_operations
 from ctxwatchd.reading.discovery import existing_roots
 from ctxwatchd.settings.load import load_settings
-from ctxwatchd.status.file import daemon_is_running, daemon_predates_install
+from ctxwatchd.status.file import daemon_predates_install
 from ctxwatchd.storage.paths import vocabulary_file, with_tilde
 from ctxwatchd.tokens import vocabulary
 
@@ -31,8 +31,7 @@ def offer_service(manager: Manager) -> Offer:
     # The commands before the first write only check that there is a manager, so they run before the user is asked.
     probes = list(takewhile(lambda step: isinstance(step, RunProgram), steps))
     apply_plan(probes)
-    if daemon_is_running() and not status.running:
-        raise UserError("a daemon that was started by hand is running; stop it, and run `ctxwatchd setup` again")
+    manager.check_no_rival()
     steps = steps[len(probes) :]
     return Offer(
         "Renews the service, and restarts the daemon."
@@ -66,6 +65,14 @@ def offer_hooks(agent: HookFormat, *, status_line: bool) -> Offer:
     )
 
 
+def offer_status_line(agent: HookFormat) -> Offer:
+    plan = plan_status_line(agent)
+    if not plan.changes:
+        return Offer(" ".join(plan.notices) or "Already installed.")
+    summary = "Optional. Shows the gauge under the agent's prompt, and tells ctxwatchd how much of your quota is left."
+    return Offer(summary, plan.apply, "Add it?", describe_changes(plan.changes))
+
+
 def _entries_in_brief(agent: HookFormat, entries: Entries) -> list[str]:
     """A summary of the entries, which as JSON would fill two screens."""
     command = with_tilde(shlex.join([*own_program(), "hook", agent.name]))
@@ -86,6 +93,8 @@ def offer_tokenizer(source: str | None, fetch: Callable[[str, Path], None]) -> O
     else:
         titles = " and ".join(agent.title for agent in AGENTS.values() if not agent.reports_usage)
         summary = f"Not needed so far. It serves only sessions without token counts: {titles}."
+        if not source:
+            return Offer(f"{summary} Later: `ctxwatchd tokenizer fetch`.")
     if source and "://" not in source:
         taking, apply = f"copy {with_tilde(source)}", partial(download.copy_vocabulary, Path(source), path)
     else:
@@ -93,7 +102,7 @@ def offer_tokenizer(source: str | None, fetch: Callable[[str, Path], None]) -> O
         server = url.partition("://")[2].partition("/")[0].rpartition("@")[2]
         taking, apply = f"download 1.7 MB from {server}", partial(_download, fetch, url, path)
     changes = [taking, f"write {with_tilde(path)}"]
-    return Offer(summary, apply, "Fetch it?", changes, recommended=bool(silent or source))
+    return Offer(summary, apply, "Fetch it?", changes)
 
 
 def _download(fetch: Callable[[str, Path], None], url: str, path: Path) -> None:

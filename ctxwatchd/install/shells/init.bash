@@ -22,8 +22,19 @@ _ctxwatchd_inside() {
     done
 }
 
+# Whether two paths name one folder. On macOS it can be entered in another letter case.
+_ctxwatchd_same() {
+    [[ $1 == "$2" ]] && return 0
+    local was=-u alike=''
+    shopt -q nocasematch && was=-s
+    shopt -s nocasematch
+    [[ $1 == "$2" ]] && alike=1
+    shopt "$was" nocasematch
+    [[ -n $alike && $1 -ef $2 ]]
+}
+
 _ctxwatchd_read() {
-    local IFS=' ' name version pid percent level mark reach project linked='' tally='' color
+    local here=${PWD%/}/ IFS=' ' name version pid percent level mark reach project linked='' tally='' color
     read -r name version pid || return 0
     [[ $name == ctxwatchd && $version == 1 && $pid == [123456789]* && $pid != *[!0123456789]* ]] || return 0
     builtin kill -0 "$pid" || return 0
@@ -33,8 +44,8 @@ _ctxwatchd_read() {
     while read -r percent level mark reach project; do
         [[ $project == /* && -n $percent && $percent != *[!0123456789]* && ${#percent} -le 3 ]] || continue
         case $reach$linked in
-            below) [[ ${PWD%/}/ == "$project"* ]] || continue ;;
-            exact) [[ ${PWD%/}/ == "$project" ]] || continue ;;
+            below) _ctxwatchd_same "${here:0:${#project}}" "$project" || continue ;;
+            exact) _ctxwatchd_same "$here" "$project" || continue ;;
             below1) _ctxwatchd_inside "$project" || continue ;;
             exact1) [[ . -ef $project ]] || continue ;;
             *) continue ;;

@@ -30,7 +30,11 @@ function _ctxwatchd_read
         # Compared as text: a pattern would give meaning to a * in the path.
         set -l start "$here"
         test "$reach" = below; and set start (string sub --length (string length -- "$project") -- "$here")
-        test "$start" = "$project"; or continue
+        if test "$start" != "$project"
+            # On macOS a folder can be entered in another letter case.
+            set -l lowered (string lower -- "$start" "$project")
+            test "$lowered[1]" = "$lowered[2]"; and test "$start" -ef "$project" 2>/dev/null; or continue
+        end
         string match --quiet --regex -- '^[0-9]{1,3} /' "$percent $project"; or continue
         set -l color 32
         test "$level" = caution; and set color 33

@@ -4,7 +4,7 @@
 typeset -g _ctxwatchd_file=@PROMPT_FILE@
 
 _ctxwatchd_read() {
-    local IFS=' ' name version pid percent level mark reach project color tally here=${${PWD:A}%/}/
+    local IFS=' ' name version pid percent level mark reach project start color tally here=${${PWD:A}%/}/
     read -r name version pid || return 0
     [[ $name == ctxwatchd && $version == 1 && $pid == <1-> ]] || return 0
     builtin kill -0 $pid || return 0
@@ -12,7 +12,9 @@ _ctxwatchd_read() {
     [[ $tally == *[^a-z0-9\ ]* ]] || CTXWATCHD_ALL=$tally
     while read -r percent level mark reach project; do
         [[ $project == /* && $percent == <0-999> ]] || continue
-        [[ $here == "$project" || ( $reach == below && $here == "$project"* ) ]] || continue
+        [[ $reach == below ]] && start=${here[1,$#project]} || start=$here
+        # On macOS a folder can be entered in another letter case.
+        [[ $start == "$project" || ( ${start:l} == "${project:l}" && $start -ef $project ) ]] || continue
         case $level in
             danger) color=red ;;
             caution) color=yellow ;;

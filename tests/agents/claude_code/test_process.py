@@ -142,6 +142,13 @@ def test_a_reused_pid_does_not_hide_a_crash(launch, look):
     assert look() == "died"
 
 
+def test_on_macos_a_process_younger_than_its_file_is_another(launch, look, monkeypatch):
+    launch(procStart=None, startedAt=int((time.time() - 600) * 1000))
+    monkeypatch.setattr(processes, "IS_LINUX", False)
+
+    assert look() == "died"
+
+
 @each_generation
 def test_a_resume_runs_again_and_the_old_leftover_does_not_spoil_its_clean_exit(session, launch, look, fields):
     first = launch(**fields)

@@ -73,7 +73,7 @@ def test_all_is_set_up_once_and_undone_to_the_byte(home, fakes):
         assert f"~/{name}" in first.stderr  # no file changes without being named
 
     again = ctxwatchd("setup", "--yes")
-    assert again.stderr.count("Already") == 4
+    assert again.stderr.count("Already") == 5
     assert files(home) == installed
     assert all("show" in call or "print" in call for call in fakes.calls()[calls:])
 
@@ -106,12 +106,13 @@ def test_without_a_terminal_it_does_not_wait_for_an_answer(home):
 
 
 def test_each_answer_counts_for_its_own_step(home, fakes):
-    status, seen = in_a_terminal("setup", typed="n\nwhat\n\nf\nno\n\n")
+    status, seen = in_a_terminal("setup", typed="n\nwhat\n\nf\nno\nn\n")
 
     assert status == 0
     assert seen.index("init bash") < seen.index("Add it?") < seen.index("name: handoff")
     assert [name for name, content in files(home).items() if b"ctxwatchd" in content] == [".bashrc"]
-    assert "Fetch it? [y/N]" in seen
+    assert "Status line for Claude Code" in seen
+    assert "Fetch it?" not in seen
 
 
 def test_the_end_of_input_is_no_consent(home):
@@ -148,7 +149,7 @@ def test_switches_leave_their_steps_out(home):
 
 def test_the_tokenizer_is_recommended_only_where_an_agent_needs_it(home):
     only_it = ("setup", "--dry-run", "--no-service", "--no-shell", "--no-hooks")
-    assert "--yes leaves this out" in ctxwatchd(*only_it).stdout
+    assert "Not needed so far" in ctxwatchd(*only_it).stdout
 
     (home / ".cursor/projects").mkdir(parents=True)
     assert "--yes leaves this out" not in ctxwatchd(*only_it).stdout
