@@ -35,12 +35,16 @@ class SessionInfo(Struct, frozen=True, gc=False):
 
     id: str | None = None
     cwd: str | None = None
+    moved_to: str | None = None  # the folder that the session itself is in now; never one that only its shell is in
     branch: str | None = None
     model: str | None = None
     mode: str | None = None
     title: str | None = None
     client_version: str | None = None
     headless: bool | None = None
+    embedded: bool | None = None  # another program runs it, through the agent's SDK
+    imported: bool | None = None  # all of it so far is a copy of another agent's session
+    continued_in: str | None = None  # the session to which the client handed it over
     is_subagent: bool | None = None  # the whole file is a subagent's, so it is no session of its own
     window: int | None = None  # 0 withdraws an earlier figure, as when the model changes
     pull_request: str | None = None  # its URL
@@ -194,7 +198,7 @@ class Rewind(Struct, frozen=True, gc=False):
 class Overflow(Struct, frozen=True, gc=False):
     """The API refused a request as too long."""
 
-    maximum: int | None = None
+    maximum: int | None = None  # the window, if the refusal names it
 
 
 class SessionEnd(Struct, frozen=True, gc=False):

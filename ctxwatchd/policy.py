@@ -68,6 +68,7 @@ class Written(Struct, frozen=True):
     revision: int = 0
     remembered_steps: int = 0
     reported_steps: int = 0
+    project: str = ""  # that has its note
 
 
 class Told(Struct, frozen=True):
@@ -101,10 +102,12 @@ def due_writes(now: Situation, written: Written, settings: Settings) -> tuple[fr
         after = replace(after, turns=view.turns, tool_calls=view.tool_calls, steps=now.steps)
         if not settings.privacy.store_text:
             due &= {"dump", "solved"}
-        elif now.history and view.state == "ended" and not written.has_note:
-            # A session that ended unobserved writes nothing into the project.
+        elif (view.helper or (now.history and view.state == "ended")) and not written.has_note:
+            # A session that ended unobserved writes nothing into the project, nor does a program's errand.
             due = {"unlisted note"} if view.unfinished else set()
         after = replace(after, has_note=written.has_note or "note" in due)
+    if after.has_note and after.project != (view.project or ""):
+        after = replace(after, project=view.project or "")
     # The project memory is updated with each note, except one due only to the count of calls: then it waits until the
     # session rests.
     by_calls = due == {"note"} and not reached and not _passed_a_tenth_turn(view, written, settings)
@@ -133,6 +136,8 @@ def _documents_due(
     due: set[Write] = set()
     if reached or _is_time_for_a_note(now, written, settings) or _is_a_handoff(now, written):
         due.add("note")
+    if written.project not in ("", view.project or ""):
+        due.add("note")  # the session has moved, and its note follows
     if compacted or {"checkpoint", "full_save"} & set(reached):
         due |= {"note", "checkpoint"}
     if "danger" in reached:
@@ -177,6 +182,8 @@ def due_notice(
 ) -> tuple[Notice | None, Told]:
     """At most one, since a session has one bubble; the next call gives the next. `score` is of a report just made."""
     view = now.view
+    if view.helper:
+        return None, told
     crashed, live = view.state == "crashed", view.state in LIVE_STATES
     recent = now.silent_seconds < settings.sessions.ended_minutes * 60
     if crashed != told.crashed and (crashed or view.percent < 100):  # retrying an overflow is no new crash
@@ -194,6 +201,8 @@ def due_notice(
 
     if live:
         ladder, reached = _climb(view, told.ladder, settings.thresholds)
+        if view.limit_assumed:  # a guess is no ground for an urgent notification
+            ladder, reached = _without_last_call(ladder), _without_last_call(reached)
         told = replace(told, ladder=ladder)
         if rung := next((rung for rung in _NOTIFYING if rung in reached), None):
             return Notice(rung), replace(told, showing=rung)
@@ -208,7 +217,7 @@ def due_notice(
 def due_call(now: Situation, told: Told, rules: Notifications, time: float) -> tuple[Call | None, Told]:
     """Whether to call the user to a session that has stopped. Each need is told once, and only if nobody came."""
     view, needs = now.view, now.needs
-    call: Call | None = None if view.dismissed else view.needs
+    call: Call | None = None if view.dismissed or view.helper else view.needs
     if call == "limit" and 0 < needs.resets_at <= time:
         call = "reset"
     # An agent that jobs keep waking finishes one turn, or runs into one limit, many times.
@@ -224,6 +233,15 @@ def due_call(now: Situation, told: Told, rules: Notifications, time: float) -> t
         return None, told
     is_wanted = call in rules.needs and (needs.pressing or call == "reset")
     return call if is_wanted else None, replace(told, need=name, calling=is_wanted)
+
+
+def told_already(parent: Told, view: View, thresholds: Thresholds) -> Told:
+    """For a session that carries on another's context: the fill that it starts with has been told."""
+    return Told(ladder=tuple(rung for rung in parent.ladder if view.percent >= getattr(thresholds, rung)))
+
+
+def _without_last_call(rungs: tuple[Rung, ...]) -> tuple[Rung, ...]:
+    return tuple(rung for rung in rungs if rung != "last_call")
 
 
 def _is_outdated(showing: Topic | None, view: View, thresholds: Thresholds) -> bool:

@@ -19,6 +19,7 @@ from ctxwatchd.tailing.walk import walk
 Environment: TypeAlias = Mapping[str, str]
 
 _MAX_SETTINGS_BYTES = 4 << 20
+_PROFILE = re.compile(r"(?i)(?!.*(?:backup|bak\b|\bold\b|copy))[-_.\d].*")  # a copy's sessions would show twice
 _STRING = rb'("(?>(?:[^"\\]++|\\.)*)"?)'
 _COMMENT = re.compile(_STRING + rb"|//[^\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + rb"|,(?=\s*+[]}])", re.DOTALL)
@@ -31,6 +32,7 @@ class Decoder(Struct):
     """
 
     shape: ClassVar[Shape[Any]] = OBJECTS
+    move_marks: ClassVar[tuple[bytes, ...]] = ()  # one of these is in each line that, read alone, gives `moved_to`
 
     time: str = ""  # ISO 8601, of the last record that had one
 
@@ -93,6 +95,9 @@ class Agent:
     def roots(self, home: Path, environment: Environment) -> list[Path]:
         """The folders to watch. They need not exist."""
         raise NotImplementedError
+
+    def is_watched_below(self, root: Path) -> bool:
+        return self.recursive
 
     def recognises(self, path: Path, records: list[dict[str, Any]]) -> bool:
         """Whether a file that starts with these records is this agent's, whatever its name.
@@ -160,10 +165,34 @@ class Agent:
         """`default`, as moved by the agent's own user-level settings."""
         return default
 
+    def trigger_for_model(self, path: Path, environment: Environment, default: Trigger, model: str) -> Trigger:
+        """For an agent whose settings can differ by model."""
+        return self.configured_trigger(path, environment, default)
+
 
 def folder_from(environment: Environment, variable: str, default: Path) -> Path:
     value = environment.get(variable)
     return Path(value).expanduser().absolute() if value else default
+
+
+def own_folders(environment: Environment, variable: str, usual: Path, holding: str) -> list[Path]:
+    """An agent's folders: those that its variable lists, the usual one, and other profiles such as `~/.claude-work`.
+
+    A profile is known by the subfolder `holding`, since other programs name their folders alike.
+    """
+    value = environment.get(variable, "")
+    named = [value] if os.path.isdir(value) else map(str.strip, value.split(","))
+    moved = [Path(os.path.expanduser(name)).absolute() for name in named if name]
+    return list(dict.fromkeys((*moved, usual, *profiles_beside(usual, holding))))
+
+
+def profiles_beside(usual: Path, holding: str) -> list[Path]:
+    try:
+        names = sorted(name for name in os.listdir(usual.parent) if name.startswith(usual.name))
+    except OSError:
+        return []
+    others = (usual.with_name(name) for name in names if _PROFILE.fullmatch(name, len(usual.name)))
+    return [folder for folder in others if os.path.isdir(folder / holding)]
 
 
 def share_of(setting: object) -> float | None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from ctxwatchd.agents import catalogue
 from ctxwatchd.session.capacity import Trigger
 
 
@@ -23,6 +24,8 @@ class _TriggerRow(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     match: tuple[str, ...] = ("*",)
     window: int | None = None
     before: str = ""
+    foreign: bool | None = None
+    stated: bool | None = None
     share: float = 1.0
     reserve: int = 0
     cap: int | None = None
@@ -31,6 +34,7 @@ class _TriggerRow(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class _Table(msgspec.Struct, frozen=True):
     models: tuple[ModelRow, ...]
     triggers: tuple[_TriggerRow, ...]
+    families: dict[str, str]
     scales: dict[str, float]
     overheads: dict[str, int]
 
@@ -42,12 +46,23 @@ def _table() -> _Table:
 
 @lru_cache(maxsize=256)
 def model_row(agent: str, model: str) -> ModelRow | None:
-    return next((row for row in _table().models if row.agent in ("", agent) and _matches(model, row.match)), None)
+    row = next((row for row in _table().models if row.agent in ("", agent) and _matches(model, row.match)), None)
+    window = catalogue.window_of(model) if model and not row else None
+    return ModelRow((model,), window) if window else row
+
+
+def is_foreign(agent: str, model: str) -> bool:
+    """Whether the agent is made for other models, and so only guesses this one's window."""
+    row, own = model_row(agent, model), _table().families.get(agent)
+    return bool(own and model) and (row is None or row.family != own)
 
 
 @lru_cache(maxsize=256)
-def default_trigger(agent: str, model: str, window: int, client_version: str) -> Trigger:
+def default_trigger(agent: str, model: str, window: int, client_version: str, *, stated: bool = False) -> Trigger:
+    """`stated` is whether the client is known to go by this window."""
     for row in _table().triggers:
+        if row.foreign not in (None, is_foreign(agent, model)) or row.stated not in (None, stated):
+            continue
         in_time = not row.before or () < _numbers(client_version) < _numbers(row.before)
         if row.agent == agent and row.window in (None, window) and in_time and _matches(model, row.match):
             return Trigger(row.share, row.reserve, row.cap)

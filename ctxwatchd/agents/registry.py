@@ -1,4 +1,4 @@
-"""Every agent that ctxwatchd reads. A new one needs a line here and nothing else outside its module."""
+"""Every agent that ctxwatchd reads. A new one needs a line here, and its name in the settings."""
 
 import codecs
 from pathlib import Path

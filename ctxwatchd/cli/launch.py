@@ -38,7 +38,7 @@ def plan_launch(name: str, chosen: Candidate) -> Launch:
     agent = AGENTS[SHORT_NAMES.get(name, name)]
     if not (agent.start and (program := shutil.which(agent.start.program))):
         raise UserError(f"{agent.title} is not installed: `{agent.start and agent.start.program}` is not on the PATH")
-    cwd = chosen.survey.session.cwd if chosen.survey else ""
+    cwd = chosen.survey.session.folder if chosen.survey else ""
     if not (folder := next((path for path in (cwd, chosen.project) if path and os.path.isdir(path)), None)):
         where = chosen.project or "that it worked in"
         raise UserError(f"the folder {where} is gone; `ctxwatchd resume {chosen.entry.id}` prints the note")

@@ -22,13 +22,14 @@ from ctxwatchd.notes import shelf as shelves
 from ctxwatchd.notes.index import Shelf
 from ctxwatchd.notes.publish import publish, whereabouts
 from ctxwatchd.notes.save import Snapshot, export_dialogue, take_snapshot
-from ctxwatchd.policy import Situation, Told, Write, Written, due_call, due_notice, due_writes
+from ctxwatchd.policy import Situation, Told, Write, Written, due_call, due_notice, due_writes, told_already
 from ctxwatchd.project.documents import Copy, deliver, reason_of
 from ctxwatchd.project.folders import GONE
 from ctxwatchd.reading.survey import Survey
 from ctxwatchd.session.view import View
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.database import decode_record
+from ctxwatchd.storage.paths import session_key
 from ctxwatchd.storage.projects import is_home_or_above
 from ctxwatchd.storage.records import NEWER, NewerFormatError
 from ctxwatchd.text.times import iso_time
@@ -62,7 +63,7 @@ class Courier:
         view, settings = tracked.view, tracked.settings
         if view is None or settings is None:
             return
-        delivery = self._deliveries.get(tracked.key) or self._load(tracked.key, view)
+        delivery = self._deliveries.get(tracked.key) or self._load(tracked.key, view, settings)
         situation = Situation(
             view,
             tracked.steps,
@@ -148,12 +149,15 @@ class Courier:
         project = found.view.project
         if "note" in writes:
             delivery.note_saved = iso_time(time.time())
-            delivery.note = delivery.note or str(shelves.note_path(project, key))
+            delivery.note = (not snapshot.left and delivery.note) or str(shelves.note_path(project, key))
         if writes & {"note", "standing"}:
             work = partial(publish, project, found.settings, key if snapshot.fresh else None)
             self._lanes.submit(
                 f"{PROJECT_LANE}{project}", key, f"note {snapshot.fresh}", work, partial(self._published, project)
             )
+        for old in snapshot.left:
+            work = partial(publish, old, self._tracker.settings.for_project(old))
+            self._lanes.submit(f"{PROJECT_LANE}{old}", key, "left", work, partial(self._published, old))
         self._copy(key, snapshot.copies)
         if "export" in writes:
             self._lanes.submit(
@@ -196,9 +200,12 @@ class Courier:
             self._problems.report("internal", f"a document could not be made: {origin_of(result)}")
         return isinstance(result, Exception)
 
-    def _load(self, key: str, view: View) -> _Delivery:
+    def _load(self, key: str, view: View, settings: Settings) -> _Delivery:
         written = self._recorded(key, Written)
         delivery = self._deliveries[key] = _Delivery(written, written, self._recorded(key, Told))
+        if view.continues and delivery.told == Told() and self._tracker.shares_context(view):
+            parent = self._recorded(session_key(view.agent, view.continues), Told)
+            delivery.told = told_already(parent, view, settings.thresholds)
         if written.has_note:
             with suppress(OSError):
                 shelf = shelves.read_shelf(view.project)

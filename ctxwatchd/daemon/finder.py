@@ -85,7 +85,7 @@ class Finder:
         if self._settings.watch.poll:
             self.hints.stop()
         else:
-            folders = {str(root): (_inode(str(root)) or 0, agent.recursive) for agent, root in self._roots}
+            folders = {str(root): (_inode(str(root)) or 0, agent.is_watched_below(root)) for agent, root in self._roots}
             trouble = self.hints.watch(folders)
         self._problems.report("watches", trouble and f"no file events ({trouble}); polling instead")
         return trouble

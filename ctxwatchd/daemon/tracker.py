@@ -202,6 +202,10 @@ class Tracker:
             if (view := tracked.view) and (link := found.get(own, none)) != (view.continues, view.continued_by):
                 tracked.view = with_link(view, link)
 
+    def shares_context(self, view: View) -> bool:
+        """Whether the client itself handed another session over to this one, history and all."""
+        return any(tracked.thread.continued_in == view.id for tracked in self.tracked.values())
+
     def survey(self, tracked: Tracked) -> Survey:
         """The survey holds its own copy of the session, so the caller may hand it to another thread."""
         reader = self.states.copy(tracked.agent, tracked.path, self.settings)
@@ -219,18 +223,19 @@ class Tracker:
         return before if before and modified - before >= self.settings.sessions.ended_minutes * 60 else modified
 
     def _locate(self, tracked: Tracked, session: Session) -> Place:
-        cwd, place = session.cwd, tracked.place
+        cwd, place = session.folder, tracked.place
         if place is None or tracked.cwd != cwd or (place.project and current_path(place.project) != place.project):
             period = int(time.monotonic()) // _PLACE_KEPT_SECONDS
             place = tracked.place = _place(cwd, session.started if has_moved(cwd) else "", bool(session.model), period)
-            tracked.cwd, tracked.excluded = cwd, _is_excluded(self.settings.watch.exclude, cwd, place.project, period)
+            patterns, tracked.cwd = self.settings.watch.exclude, cwd
+            tracked.excluded = any(_is_excluded(patterns, folder, place.project, period) for folder in session.folders)
             if place.project and not tracked.excluded:
                 _settle(place.project, period)
         return place
 
     def _review(self, tracked: Tracked, reader: Reader, place: Place, now: float) -> None:
         session = reader.session
-        if session.is_subagent or not (session.turns or session.gauge.requests):
+        if not session.is_its_own or not (session.turns or session.gauge.requests):
             tracked.view = None
             return
         if tracked.key != (key := session_key(session.agent, session.id)):
@@ -246,8 +251,9 @@ class Tracker:
         tracked.has_subagents_at_work = session.delegated and bool(
             session.open_calls or session.failures.jobs.running()
         )
-        if session.gauge.triggers or session.gauge.overflowed or found.view.limit_source == "learned":
-            shown = (*session.gauge.triggers, session.gauge.overflowed, session.gauge.peak // _PEAK_STEP)
+        gauge = session.gauge
+        if gauge.triggers or gauge.overflowed or gauge.maximum or found.view.limit_source == "learned":
+            shown = (*gauge.triggers, gauge.overflowed, gauge.maximum, gauge.peak // _PEAK_STEP)
             if shown != tracked.evidence:
                 tracked.evidence = shown
                 with suppress(OSError, NewerFormatError):

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ctxwatchd.doctor import storage
+from ctxwatchd.doctor.containers import Unmapped, unmapped
 from ctxwatchd.doctor.samples import AgentFacts, agent_facts
 from ctxwatchd.doctor.stored import stored_problems
 from ctxwatchd.errors import UserError
@@ -97,6 +98,7 @@ class Facts(NamedTuple):
     has_prompt_line: bool
     tokenizer: str
     projects: Sequence[ProjectFacts]
+    unmapped: Sequence[Unmapped] = ()
 
 
 def gather(*, notify: bool) -> Facts:
@@ -119,6 +121,7 @@ def gather(*, notify: bool) -> Facts:
         has_prompt_line=bool(files_with_block() or (shell in SHELLS and file_with_own_line(shell))),
         tokenizer=_tokenizer(),
         projects=list(_projects((sample.project for agent in agents for sample in agent.samples), settings.values)),
+        unmapped=list(unmapped({s.project for agent in agents for s in agent.samples if s.project}, settings.values)),
     )
 
 

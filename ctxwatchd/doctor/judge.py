@@ -40,6 +40,7 @@ def judge(facts: Facts, masks: Masks) -> list[Finding]:
         _prompt,
         judge_sessions.tokenizer,
         judge_sessions.projects,
+        judge_sessions.containers,
     )
     return [finding for check in checks for finding in check(facts, masks)]
 

@@ -24,11 +24,12 @@ _PROJECT_REMEDIES = {
 
 def agents(facts: Facts, masks: Masks) -> Iterator[Finding]:
     if not facts.agents:
-        remedy = "If its files are not in the usual place, set its variable, such as CLAUDE_CONFIG_DIR or CODEX_HOME."
+        remedy = "If its files are not in the usual place, name their folder under [watch.folders] in the settings."
         yield Finding("agents", "note", "None found yet. Each is picked up when it first runs.", remedy)
     hours = facts.settings.values.sessions.recent_hours
     for agent in facts.agents:
-        where = ", ".join(dict.fromkeys(map(masks.path, agent.folders))) or "watch.generic_folders"
+        setting = "watch.generic_folders" if agent.name == "generic" else "watch.folders"
+        where = ", ".join(dict.fromkeys(map(masks.path, agent.folders))) or setting
         counts = f"{counted(agent.transcripts, 'transcript')}, {agent.recent:,} from the last {hours:g} h"
         yield Finding("agents", "ok", f"{_client(agent, agent.samples)}: {counts}, in {where}")
         if agent.unreadable:
@@ -103,6 +104,14 @@ def tokenizer(facts: Facts, masks: Masks) -> Iterator[Finding]:
         yield Finding("tokenizer", "warning", message, fetch)
     else:
         yield Finding("tokenizer", "ok", "Not fetched, and no session needs it.")
+
+
+def containers(facts: Facts, masks: Masks) -> Iterator[Finding]:
+    for there, here in facts.unmapped[:_MAX_LISTED]:
+        message = f"A session ran in {masks.project(there)}, which is not on this machine, so it gets no note there."
+        example = f'"{masks.folder(there, "/workspaces/NAME")}" = "{masks.folder(here, "~/NAME")}"'
+        remedy = f"If that is a container, say under [watch.paths] in the settings where it is here: {example}"
+        yield Finding("projects", "warning", message, remedy)
 
 
 def projects(facts: Facts, masks: Masks) -> Iterator[Finding]:

@@ -19,9 +19,13 @@ _USUAL_FOLDERS = (".config", ".local/share", ".local/state")
 _QUOTED_SETTINGS = (
     (re.compile(r'projects\."(?!~/work/\*").*"\.'), 'projects."…".'),
     (re.compile(r", not .*"), ""),
+    (re.compile(r"watch\.paths\..*: "), "watch.paths: "),
     (re.compile(r"gauge\.models\..*: "), "gauge.models: "),
     (re.compile(r"not valid TOML: .*?(\(at [^()]*\)|$)"), r"not valid TOML \1"),
 )
+_PROFILE = re.compile(
+    r"(/\.?(?:claude|codex|copilot|cursor|gemini|qwen|pi|agent))[-_.\d][^/]*(?=/)"
+)  # its name is the user's
 _COMMAND_OUTCOME = re.compile(r"(exited with status \d+|was ended by signal \d+|did not finish in [\d.]+ s)[a-z ]*$")
 
 
@@ -38,6 +42,9 @@ class Masks:
             self.path(path) if self._reveal else f"project {self._projects.setdefault(path, len(self._projects) + 1)}"
         )
 
+    def folder(self, path: str, stand_in: str) -> str:
+        return self.path(path) if self._reveal and path else stand_in
+
     @property
     def hid_a_project(self) -> bool:
         return bool(self._projects)
@@ -48,7 +55,7 @@ class Masks:
             rest = path.removeprefix(folder)
             is_usual = mask != "~" or rest.startswith(("/.", "/Library/"))
             if rest != path and rest[:1] in ("", "/") and (is_usual or self._reveal):
-                return label(mask + rest, _MAX_MESSAGE_CHARS)
+                return label(mask + (rest if self._reveal else _PROFILE.sub(r"\1-…", rest)), _MAX_MESSAGE_CHARS)
         return label(path, _MAX_MESSAGE_CHARS) if self._reveal else "a folder of your own"
 
     def stored(self, path: str) -> str:

@@ -71,7 +71,7 @@ def _sample(agent: Agent, found: Found, settings: Settings, store: StoredStates)
     if row := store.load(found.path):
         reader.restore(row.state)
     session, view, _, modified, *_ = survey_to_end(reader, settings)
-    if session.is_subagent or is_excluded(settings.watch.exclude, session.cwd, view.project):
+    if not session.is_its_own or is_excluded(settings.watch.exclude, *session.folders, view.project):
         return []
     is_session = bool(session.turns or session.gauge.requests)
     has_no_counts = view.usage_missing or not agent.reports_usage
@@ -86,7 +86,7 @@ def _sample(agent: Agent, found: Found, settings: Settings, store: StoredStates)
         skipped=session.skipped,
         usage_missing=view.usage_missing,
         # Until the first reply there is no model to look up.
-        assumed_window=view.window if view.limit_source == "default" and session.steps > session.turns else 0,
+        assumed_window=view.window if view.limit_assumed and session.steps > session.turns else 0,
         wants_tokenizer=is_session and has_no_counts and view.tokens_source == "estimated",
     )
     return [sample]

@@ -56,7 +56,8 @@ def watch_limit() -> int | None:
 
 def watches_needed(roots: Iterable[Root]) -> int:
     return sum(
-        sum(1 for _ in islice(os.walk(path), _MAX_COUNTED_FOLDERS)) if agent.recursive else 1 for agent, path in roots
+        sum(1 for _ in islice(os.walk(path), _MAX_COUNTED_FOLDERS)) if agent.is_watched_below(path) else 1
+        for agent, path in roots
     )
 
 

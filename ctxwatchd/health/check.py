@@ -135,7 +135,7 @@ def _caveats(view: View, *, sees_results: bool) -> Iterator[str]:
         yield f"The total is an estimate, counted {how}: {why}."
     if not sees_results:
         yield "This agent does not record tool results, so the real size is larger."
-    if view.limit_source == "default":
+    if view.limit_assumed:
         yield "The window is assumed. Set gauge.window if yours differs."
     causes = {
         "malformed": "malformed",

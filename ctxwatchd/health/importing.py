@@ -119,11 +119,13 @@ def _read(source: Source, settings: Settings) -> Result:
         reader = Reader(AGENTS[source.agent] if source.agent else recognise(path), path, settings)
         while not reader.session.cwd and reader.advance(final=True):
             pass
-        if is_excluded(settings.watch.exclude, reader.session.cwd):
+        if is_excluded(settings.watch.exclude, *reader.session.folders):
             return Result(source, "excluded")
         found = survey_to_end(reader, settings)
         session = found.session
-        if session.is_subagent or not session.metrics.requests.curve.steps:
+        if is_excluded(settings.watch.exclude, *session.folders):  # it has moved since
+            return Result(source, "excluded")
+        if not session.is_its_own or not session.metrics.requests.curve.steps:
             return Result(source, "no-session")
         return Result(source, "imported", report_of(found, now=datetime.now(UTC)))
     except (UserError, FileNotFoundError):

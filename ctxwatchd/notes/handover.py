@@ -71,7 +71,7 @@ def _own(session_id: str, transcript: str) -> Survey | None:
     settings = load_settings()
     exists = bool(transcript) and Path(transcript).is_file()
     survey = survey_file(Path(transcript), settings) if exists else find_session(session_id, settings)
-    return None if is_excluded(settings.watch.exclude, survey.session.cwd, survey.view.project) else survey
+    return None if is_excluded(settings.watch.exclude, *survey.session.folders, survey.view.project) else survey
 
 
 def _is_wanted(candidate: Candidate, after_clear: bool) -> bool:

@@ -6,6 +6,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from ctxwatchd.agents.hooks import hook_formats
 from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.memory.stored import record_session, recurrence
@@ -25,6 +27,7 @@ from ctxwatchd.session.worktree import Worktree, inside
 from ctxwatchd.storage.files import write_private
 from ctxwatchd.storage.layout import INBOX, QUICK_NOTE, WORKTREE, session_file
 from ctxwatchd.storage.paths import project_folder, session_key
+from ctxwatchd.storage.projects import project_of
 from ctxwatchd.storage.records import NewerFormatError
 from ctxwatchd.text.times import epoch_of, iso_time, local_time
 
@@ -41,6 +44,7 @@ class Request(NamedTuple):
 class Snapshot(NamedTuple):
     copies: list[Copy]
     fresh: bool  # the note holds something that the user has not acknowledged
+    left: Collection[str] = ()  # projects that the session has moved away from, and whose files still show its note
 
 
 def note_text(
@@ -74,15 +78,20 @@ def take_snapshot(
     """
     session, view, settings, *_ = survey
     project, moment = view.project, datetime.fromtimestamp(now).astimezone()
-    fresh, copies = False, []
+    fresh, copies, left = False, [], _earlier_entries(survey) if "note" in writes else {}
     if {"note", "unlisted note", "standing"} & set(writes):
         worktree = _worktree(survey, look="note" in writes and (watched or request is not None), again=bool(request))
         with shelves.changing(project) as shelf:
             if "note" in writes or "unlisted note" in writes:
+                for moved in left.values():
+                    shelf.entries.setdefault(session_key(view.agent, view.id), replace(moved, export="", steps=-1))
                 fresh = _shelve(shelf, survey, worktree, now, born, request)
                 shelf.entries[session_key(view.agent, view.id)].unlisted = "note" not in writes
             _update_standing(shelf, survey)
             shelves.tidy(shelf, settings, now)
+    for old in left:  # only now that the new note is safe
+        with shelves.changing(old) as shelf:
+            shelves.discard(shelf, session_key(view.agent, view.id))
     if "note" in writes:
         copies += _keep(survey, "current", render_current(session, view))
         if view.open_tasks or view.finished_tasks or "journal" in writes:
@@ -104,7 +113,7 @@ def take_snapshot(
         with suppress(NewerFormatError):  # `status` says so, and the note need not suffer
             for name, text in record_session(project, session, view, now=moment, handoff=handoff).items():
                 copies += keep_document(project, name, text, settings)
-    return Snapshot(copies, fresh or "export" in writes)
+    return Snapshot(copies, fresh or "export" in writes, left)
 
 
 def export_dialogue(survey: Survey, now: float) -> list[Copy]:
@@ -123,7 +132,16 @@ def export_dialogue(survey: Survey, now: float) -> list[Copy]:
 
 def edited_files(survey: Survey) -> list[str]:
     """As git would name them."""
-    return [inside(survey.view.project or "", survey.session.cwd, path) for path in survey.session.ledger.work.files]
+    session = survey.session
+    return [inside(survey.view.project or "", session.on_this_machine(path)) for path in session.ledger.work.files]
+
+
+def _earlier_entries(survey: Survey) -> dict[str, NoteEntry]:
+    """The session's notes in projects where it no longer is."""
+    session, view = survey.session, survey.view
+    folders = {*map(survey.settings.watch.on_this_machine, session.left), *session.left, session.cwd} - {session.folder}
+    key, projects = session_key(view.agent, view.id), {project_of(folder) for folder in folders} - {view.project}
+    return {old: entry for old in projects if old and (entry := shelves.read_shelf(old).entries.get(key))}
 
 
 def _worktree(survey: Survey, *, look: bool, again: bool) -> Worktree | None:

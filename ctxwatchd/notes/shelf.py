@@ -119,11 +119,11 @@ def tidy(shelf: Shelf, settings: Settings, now: float) -> None:
         finished = entry.saved < newest and need_of(entry, shelf) not in STOPPED
         entry.retired |= now - entry.saved > (min(kept_seconds, _LISTED_SECONDS) if finished else kept_seconds)
         if entry.gone and now - entry.gone > kept_seconds:
-            _discard(shelf, key)
+            discard(shelf, key)
     # Past the limit, the first to go are old notes that their transcript can give again.
     by_worth = sorted(entries, key=lambda key: (_is_hard_to_replace(entries[key]), entries[key].saved))
     for key in by_worth[:-_MAX_ENTRIES]:
-        _discard(shelf, key)
+        discard(shelf, key)
 
 
 def look_for_transcripts(shelf: Shelf, now: float) -> None:
@@ -137,7 +137,7 @@ def _is_hard_to_replace(entry: NoteEntry) -> bool:
     return bool(entry.gone or entry.accounts or not entry.retired)
 
 
-def _discard(shelf: Shelf, key: str) -> None:
+def discard(shelf: Shelf, key: str) -> None:
     shutil.rmtree(session_folder(shelf.project, key), ignore_errors=True)
     if export := shelf.entries.pop(key).export:
         (project_folder(shelf.project) / "export" / export).unlink(missing_ok=True)

@@ -31,7 +31,7 @@ def word_notice(notice: Notice, view: View, *, agent: str, note: str, advice: Ad
     """`note` says where the note is; empty if there is none."""
     who = _who(view, agent)
     saved = f"The note is in {note}." if note else ""
-    full = f"{who}: context {round(view.percent)}%"
+    full = f"{who}: context {view.fill}"
     match notice.topic:
         case "advise":
             return Wording(full, _lines(_figures(view), advice.text), "low")
@@ -93,7 +93,7 @@ def _who(view: View, agent: str) -> str:
 
 def _figures(view: View) -> str:
     about = "About " if view.tokens_source == "estimated" else ""
-    window = f"{'assumed ' if view.limit_source == 'default' else ''}window {short_tokens(view.window)}"
+    window = f"{'assumed ' if view.limit_assumed else ''}window {short_tokens(view.window)}"
     left = f", about {turns(view.turns_left)} left" if view.turns_left else ""
     return f"{about}{short_tokens(view.total)} of {short_tokens(view.limit)} tokens ({window}){left}."
 

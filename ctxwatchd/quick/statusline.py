@@ -62,7 +62,9 @@ def _daemons_figures(session: dict[str, object]) -> list[str]:
     limit, window, level = _number(session.get("limit")), _number(session.get("window")), str(session.get("level"))
     gauge = _painted(f"ctx {about}{_number(session.get('percent')):.0f}%", _COLORS.get(level, "0"))
     parts = [f"{gauge} {about}{short_tokens(tokens)} of {short_tokens(limit)}"]
-    if window != limit:
+    if session.get("limit_assumed"):
+        parts[0] += f" (assumed window {short_tokens(window)})"
+    elif window != limit:
         parts[0] += f" (window {short_tokens(window)})"
     if isinstance(left := session.get("turns_left"), int) and level != "healthy":
         parts.append(f"~{turns(left)} left")

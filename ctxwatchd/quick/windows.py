@@ -14,7 +14,8 @@ _NEARLY_USED = 90
 
 def record_window(payload: object) -> None:
     """Stores "<size> <model id>" for the payload's session, if it names a window. Never raises."""
-    if not isinstance(payload, dict):
+    # A subagent's hook call has its parent's session id, and its own model and window.
+    if not isinstance(payload, dict) or payload.get("agent_id"):
         return
     session_id, size, model = payload.get("session_id"), told_window(payload), payload.get("model")
     path = session_file(WINDOWS, session_id) if isinstance(session_id, str) else None

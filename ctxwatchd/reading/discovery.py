@@ -27,7 +27,17 @@ def possible_roots(settings: Settings) -> list[Root]:
     """Every folder that could hold transcripts, whether or not it exists."""
     home = Path.home()
     roots = [Root(agent, path) for agent in AGENTS.values() for path in agent.roots(home, os.environ)]
+    for name, folders in settings.watch.folders.items():
+        if agent := AGENTS.get(name):
+            roots += (Root(agent, path) for folder in folders for path in _roots_in(agent, home / folder, home))
     return roots + [Root(AGENTS[Generic.name], home / folder) for folder in settings.watch.generic_folders]
+
+
+def _roots_in(agent: Agent, folder: Path, home: Path) -> list[Path]:
+    """The user may name a home, the agent's own folder in it, or the folder of the transcripts."""
+    usual = (root.relative_to(home).parts for root in agent.roots(home, {}) if root.is_relative_to(home))
+    below = dict.fromkeys(folder.joinpath(*parts[start:]) for parts in usual for start in range(len(parts)))
+    return [path for path in below if os.path.isdir(path)] or [folder]
 
 
 def existing_roots(settings: Settings) -> list[Root]:

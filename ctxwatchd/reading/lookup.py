@@ -7,10 +7,13 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ctxwatchd.agents.base import Process
 from ctxwatchd.agents.common.processes import ancestors
 from ctxwatchd.errors import UserError
 from ctxwatchd.reading.discovery import existing_roots, transcripts
+from ctxwatchd.reading.heads import last_move
 from ctxwatchd.reading.place import project_of_session
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import Survey, linked, survey_file, survey_to_end
@@ -53,7 +56,7 @@ def watched_project(settings: Settings) -> str | None:
 def find_session(session: str | None, settings: Settings) -> Survey:
     """By path, by id prefix, or with None this project's: the one that runs this command, else the newest."""
     found = _find_session(session, settings)
-    refuse_excluded(settings.watch.exclude, found.view.project, found.session.cwd)
+    refuse_excluded(settings.watch.exclude, found.view.project, *found.session.folders)
     return found
 
 
@@ -116,7 +119,13 @@ def is_caller(survey: Survey) -> bool:
 
 def _is_watched(session: Session, settings: Settings) -> bool:
     patterns = settings.watch.exclude
-    return not (patterns and is_excluded(patterns, session.cwd, project_of_session(session)))
+    return not (patterns and is_excluded(patterns, *session.folders, project_of_session(session)))
+
+
+def _at_its_end(reader: Reader, settings: Settings) -> Session:
+    """A session that is not read to its end, in the folder that it has moved to since."""
+    moved_to = last_move(reader.agent, reader.path)
+    return replace(reader.session, folder=settings.watch.on_this_machine(moved_to)) if moved_to else reader.session
 
 
 def _surveys(
@@ -133,13 +142,13 @@ def _surveys(
                 return
             row, reader = store.load(found.path), Reader(found.agent, Path(found.path), settings)
             with suppress(OSError):
-                if not (row and reader.restore(row.state)):
-                    reader.advance()
-                if reader.session.is_subagent or not wanted(reader.session):
+                is_whole = row.stamp == found.stamp if row and reader.restore(row.state) else not reader.advance()
+                session = reader.session if is_whole else _at_its_end(reader, settings)
+                if session.is_subagent or not wanted(session):
                     continue
                 last = store.recorded(session_key(found.agent.name, reader.session.id), PROCESS)
                 survey = survey_to_end(reader, settings, decode_record(last, Process))
-                key = survey.view.agent, survey.view.id
-                if key not in seen and (survey.view.turns or survey.session.gauge.requests):
+                key, session = (survey.view.agent, survey.view.id), survey.session
+                if key not in seen and session.is_its_own and (session.turns or session.gauge.requests):
                     seen.add(key)
                     yield survey

@@ -20,7 +20,7 @@ class Place(NamedTuple):
 
 
 def project_of_session(session: Session) -> str | None:
-    return project_of(session.cwd, epoch_of(session.started))
+    return project_of(session.folder, epoch_of(session.started))
 
 
 def place_of(cwd: str, started: str, names_model: bool) -> Place:

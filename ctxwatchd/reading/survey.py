@@ -83,7 +83,7 @@ def survey_to_end(reader: Reader, settings: Settings, last: Process | None = Non
     return survey(
         reader,
         settings,
-        place=place_of(reader.session.cwd, reader.session.started, bool(reader.session.model)),
+        place=place_of(reader.session.folder, reader.session.started, bool(reader.session.model)),
         process=reader.agent.process(reader.path, reader.session.id, last or Process()),
         modified=max(stamp.modified if stamp else now, reader.subagents_modified()),
         now=now,

@@ -17,16 +17,19 @@ class Trigger(NamedTuple):
     share: float = 1.0
     reserve: int = 0
     cap: int | None = None
+    unshared: int = 0  # tokens that are set aside before the share is taken
 
     def at(self, window: int) -> int:
         # A reserve meant for large windows would leave nothing of a small one.
-        return max(1, min(int(window * self.share), max(window - self.reserve, window // 2), self.cap or window))
+        shared, unreserved = (max(window - kept, window // 2) for kept in (self.unshared, self.reserve))
+        return max(1, min(int(shared * self.share), unreserved, self.cap or window))
 
 
 class Capacity(NamedTuple):
     window: int
     limit: int
     source: LimitSource
+    assumed: bool = False  # the limit rests on a window for which there is no evidence
 
 
 def choose_window(candidates: Sequence[tuple[int | None, LimitSource]], peak: int) -> tuple[int, LimitSource]:

@@ -33,6 +33,11 @@ _MAX_OPEN_CALLS = 32
 _MAX_PULL_REQUESTS = 5
 _MAX_ID_CHARS = 120
 _MAX_PATH_CHARS = 4_096
+_MAX_MOVES = 8
+_LAST_STANDS = (
+    *("headless", "embedded", "imported", "is_subagent"),
+    *("window", "system_prompt_bytes", "tool_definition_bytes"),
+)
 _CACHED_TOOL_NAMES = 64  # a session uses a dozen
 
 
@@ -51,7 +56,8 @@ class Fold:
         )
         self._failures = session.failures
         self._detectors = session.detectors if settings.stuck.enabled else None
-        self._profile = profile
+        self._profile, self._watch = profile, settings.watch
+        session.folder = self._watch.on_this_machine(session.cwd)  # the setting may have changed since it was saved
         self._taken = session.ledger.notes.taken
         self._keeps_text = settings.privacy.store_text
         # Without text there is nothing for a ledger to hold.
@@ -100,8 +106,8 @@ class Fold:
         session = self.session
         if info.id and not session.id:
             session.id = one_line(printable(info.id[:_MAX_ID_CHARS]))
-        if info.cwd and not session.cwd:
-            session.cwd = info.cwd[:_MAX_PATH_CHARS]
+        if (cwd := info.moved_to or session.cwd or info.cwd) and cwd != session.cwd:
+            self._move(cwd[:_MAX_PATH_CHARS])
         if info.model and (model := label(info.model)) != session.model:
             if session.model:
                 self._gauge.on_model_change()
@@ -119,7 +125,10 @@ class Fold:
         for name in ("mode", "client_version"):
             if value := getattr(info, name):
                 setattr(session, name, label(value))
-        for name in ("headless", "is_subagent", "window", "system_prompt_bytes", "tool_definition_bytes"):
+        thread.continued_in = label(info.continued_in, _MAX_ID_CHARS) if info.continued_in else thread.continued_in
+        if info.window not in (None, session.window):
+            self._gauge.maximum = 0
+        for name in _LAST_STANDS:
             if (value := getattr(info, name)) is not None:
                 setattr(session, name, value)
         if info.title and self._keeps_text and (title := label(info.title, 120)) != session.title:
@@ -131,6 +140,12 @@ class Fold:
             and (url := label(info.pull_request, 200)) not in session.pull_requests
         ):
             session.pull_requests = [*session.pull_requests[1 - _MAX_PULL_REQUESTS :], url]
+
+    def _move(self, cwd: str) -> None:
+        session = self.session
+        if session.cwd and session.steps:
+            session.left = [*(old for old in session.left if old != session.cwd), session.cwd][-_MAX_MOVES:]
+        session.cwd, session.folder = cwd, self._watch.on_this_machine(cwd)
 
     def _prompt(self, prompt: ev.Prompt) -> None:
         self.session.interrupted, self.session.attended, self.session.approval = False, self._at.time, ""
@@ -151,7 +166,7 @@ class Fold:
 
     def _worked(self) -> None:
         self.session.steps += 1
-        self.session.thread.worked = self._at.time
+        self.session.thread.worked, self.session.thread.continued_in = self._at.time, ""
 
     def _note(self, raw: str, *, asked: bool) -> None:
         if self._keeps_text:
@@ -349,8 +364,7 @@ class Fold:
             observer.on_rewind(rewind, self._at)
 
     def _overflow(self, overflow: ev.Overflow) -> None:
-        self._gauge.overflowed = True
-        self.session.window = overflow.maximum or self.session.window
+        self._gauge.on_overflow(overflow.maximum)
 
     def _end(self, _: ev.SessionEnd) -> None:
         if self.session.phase != "overflowed":

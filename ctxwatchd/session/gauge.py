@@ -36,6 +36,7 @@ class Gauge(Struct):
     # Evidence about the limit. It holds for one model only.
     peak: int = 0
     survived: int = 0
+    maximum: int = 0  # the window that a refusal named
     triggers: list[int] = field(default_factory=list)  # sizes at automatic compactions
 
     turn_start: int | None = None
@@ -122,12 +123,17 @@ class Gauge(Struct):
         del self.prompt_sizes[kept:]
         self.overflowed, self.turn_start = False, None
 
+    def on_overflow(self, maximum: int | None) -> None:
+        self.overflowed = True
+        if maximum:  # larger readings were of another provider, or another plan
+            self.maximum, self.peak, self.survived = maximum, min(self.peak, maximum), min(self.survived, maximum)
+
     def on_cleared(self, tokens: int) -> None:
         if not self.is_reported:
             self._restart(max(self.overhead, self.total - tokens), reported=False)
 
     def on_model_change(self) -> None:
-        self.peak = self.survived = 0
+        self.peak = self.survived = self.maximum = 0
         self.triggers = []
 
     def _restart(self, size: int | None, *, reported: bool) -> None:

@@ -1,5 +1,7 @@
 """All that is known about one session. Bounded, and saved together with its cursor."""
 
+import posixpath
+
 from msgspec import Struct, field
 
 from ctxwatchd.session.activity import Phase
@@ -24,7 +26,9 @@ class Skipped(Struct):
 class Session(Struct):
     agent: str
     id: str = ""
-    cwd: str = ""
+    cwd: str = ""  # as the agent names it
+    folder: str = ""  # the same on this machine; it differs for a session in a container
+    left: list[str] = field(default_factory=list)  # each earlier `cwd`
     branch: str = ""
     recorded_branch: str = ""  # as the agent last gave it
     model: str = ""
@@ -32,6 +36,8 @@ class Session(Struct):
     title: str = ""
     client_version: str = ""
     headless: bool = False
+    embedded: bool = False
+    imported: bool = False
     is_subagent: bool = False
     window: int = 0  # as the transcript gives it
     pull_requests: list[str] = field(default_factory=list)
@@ -64,3 +70,24 @@ class Session(Struct):
     ledger: Ledger = field(default_factory=Ledger)
     detectors: Detectors = field(default_factory=Detectors)
     metrics: Metrics = field(default_factory=Metrics)
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        """All that it has been in. If one is excluded so is the session, which still holds what was said there."""
+        return tuple(dict.fromkeys((self.folder, self.cwd, *self.left)))
+
+    @property
+    def is_its_own(self) -> bool:
+        """Whether it is neither a part nor a copy of another session."""
+        return not (self.is_subagent or self.imported)
+
+    @property
+    def is_helper(self) -> bool:
+        """A program's errand, such as a plugin's summary: it changes nothing, and looks at no repository."""
+        return self.embedded and not self.has_edited and not (self.tool_calls and self.branch)
+
+    def on_this_machine(self, path: str) -> str:
+        """A path from the transcript, made absolute."""
+        if self.folder != self.cwd and posixpath.isabs(path):
+            path = posixpath.relpath(path, self.cwd)
+        return posixpath.normpath(posixpath.join(self.folder, path))

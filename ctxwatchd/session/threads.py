@@ -16,6 +16,7 @@ class Thread(Struct):
 
     continues: str = ""  # a session's id
     since: str = ""
+    continued_in: str = ""  # as the client itself says, when it sends a session to the background
     declined: str = ""  # the session whose note a hook brought, when the user asked for something else
     root: str = ""  # equal in a session and its forks
     opened: str = ""
@@ -42,6 +43,9 @@ def links(threads: Iterable[tuple[str, Thread]], born: Callable[[str], float]) -
     for child, (parent, since) in sorted(parents.items(), key=lambda pair: pair[1][1]):
         if parent in known and _has_rested(known[parent], known[child], since):
             found[parent] = Link(found.get(parent, Link()).continues, child)
+    for parent, child in ((own, one.continued_in) for own, one in known.items() if one.continued_in not in ("", own)):
+        found[parent] = found.get(parent, Link())._replace(continued_by=child)
+        found[child] = found.get(child, Link())._replace(continues=parent)
     return found
 
 

@@ -70,11 +70,18 @@ class View(Struct, frozen=True, kw_only=True):
     dismissed: bool = False
     turn_open: bool = False  # and neither the user nor an error has stopped it
     goes_on: bool = False  # although it has replied: it waits for a job, or has announced a call
+    limit_assumed: bool = False  # there is no evidence for the window that the limit rests on
+    helper: bool = False  # a program's errand, of which the user is not told
     continues: str | None = None  # sessions' ids
     continued_by: str | None = None
     pid: int | None = None  # of the agent, while it is known to run
     note: str | None = None  # the path of the newest note
     note_saved: str | None = None
+
+    @property
+    def fill(self) -> str:
+        """The percentage, for a sentence."""
+        return f"{round(self.percent)}%{' of an assumed window' * self.limit_assumed}"
 
     @property
     def total(self) -> int:
@@ -150,6 +157,9 @@ def view_of(session: Session, around: Circumstances, settings: Settings) -> View
         phase=session.phase,
         pid=around.pid,
         continues=session.thread.continues or None,
+        continued_by=session.thread.continued_in or None,
+        limit_assumed=capacity.assumed,
+        helper=session.is_helper,
         turn_open=turn_open and not (session.interrupted or session.cut_short),
         headless=session.headless,
         just_compacted=gauge.just_compacted and not gauge.is_reported,

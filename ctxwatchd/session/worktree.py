@@ -1,7 +1,5 @@
 """What git says about a session's worktree at one moment. All text in it is safe."""
 
-import posixpath
-
 from msgspec import Struct, field
 
 
@@ -27,7 +25,6 @@ class History(Struct):
     is_rewritten: bool = False  # the earlier HEAD is no ancestor of the present one
 
 
-def inside(root: str, cwd: str, path: str) -> str:
-    """A path from the transcript as git names it; empty if it lies elsewhere."""
-    whole = posixpath.normpath(posixpath.join(cwd, path))
+def inside(root: str, whole: str) -> str:
+    """An absolute path as git names it; empty if it lies elsewhere."""
     return whole.removeprefix(f"{root}/") if whole.startswith(f"{root}/") else ""

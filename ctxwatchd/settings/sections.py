@@ -22,6 +22,12 @@ def _inside_the_project(path: str) -> str:
     return path
 
 
+def _absolute(path: str) -> str:
+    if not path.startswith("/") or "\0" in path or not path.strip("/"):
+        raise ValueError(f"should be an absolute path below /, not {path!r}")
+    return str(PurePosixPath(path))
+
+
 _NUMBER = BeforeValidator(_no_boolean)
 Percent: TypeAlias = Annotated[float, Field(ge=0, le=100), _NUMBER]
 Count: TypeAlias = Annotated[int, Field(ge=1, le=1_000_000), _NUMBER]
@@ -30,8 +36,13 @@ Quota: TypeAlias = Annotated[int, Field(ge=0), _NUMBER]
 Duration: TypeAlias = Annotated[float, Field(gt=0, le=1_000_000), _NUMBER]
 Delay: TypeAlias = Annotated[float, Field(ge=0, le=1_000_000), _NUMBER]
 Need: TypeAlias = Literal["permission", "answer", "limit", "error", "look", "review", "reset"]
+# The keys of `agents.registry.AGENTS`, which lies above this layer. A test holds the two together.
+AgentName: TypeAlias = Literal[
+    "claude-code", "codex", "gemini", "qwen", "pi", "copilot", "opencode", "kimi", "antigravity", "cursor", "generic"
+]
 Tokens: TypeAlias = Annotated[int, Field(ge=0, le=1_000_000_000), _NUMBER]
 Folder: TypeAlias = Annotated[str, AfterValidator(expanded)]
+Absolute: TypeAlias = Annotated[Folder, AfterValidator(_absolute)]
 Document: TypeAlias = Annotated[str, AfterValidator(_inside_the_project)]
 
 
@@ -173,9 +184,20 @@ class Watch(Section):
 
     exclude: Annotated[tuple[Folder, ...], 'Folders to ignore, as glob patterns, such as ["~/scratch/*"].'] = ()
     generic_folders: Annotated[tuple[Folder, ...], "Folders of chat JSONL in OpenAI or Anthropic message shape."] = ()
+    folders: Annotated[
+        dict[AgentName, tuple[Folder, ...]], 'More folders of an agent, such as { codex = ["~/work/.codex"] }.'
+    ] = Field(default_factory=dict)
+    paths: Annotated[
+        dict[Absolute, Absolute], 'Where folders in containers are here, such as { "/workspaces/shop" = "~/shop" }.'
+    ] = Field(default_factory=dict)
     poll: Annotated[bool, "Do without file system events, as on network storage."] = False
     poll_seconds: Annotated[Duration, "How often live transcripts are checked, whatever the events say."] = 1
     rescan_seconds: Annotated[Duration, "How often the agents' folders are searched."] = 30
+
+    def on_this_machine(self, folder: str) -> str:
+        """The longest of `paths` that covers it counts."""
+        there = max((there for there in self.paths if f"{folder}/".startswith(f"{there}/")), key=len, default="")
+        return self.paths[there] + folder[len(there) :] if there else folder
 
 
 class Privacy(Section):

@@ -124,6 +124,8 @@ def _details(view: View, shown_id: str, screen: Screen) -> Iterator[Text]:
     if urgent or (screen.recaps is not None and not view.continued_by):
         hands_over = outcome in ("crashed", "cut off") or "until" in in_words(view, screen.now)
         yield Text(f"  ctxwatchd {'resume' if hands_over else 'go'} {shown_id}", style="cyan")
+    if view.state != "ended" and view.limit_assumed and view.level != "healthy":
+        yield Text(f"  its window of {short_tokens(view.window)} is assumed; see gauge.models", style="yellow")
     if view.state != "ended" and view.usage_missing:
         yield Text("  its replies carry no token figure, so this is an estimate", style="yellow")
     if view.state != "ended" and view.note and view.project and view.note.startswith(f"{view.project}/.memory/"):

@@ -10,11 +10,15 @@ from zlib import crc32
 
 from msgspec import Struct
 
+from ctxwatchd.tailing.packed import MAX_UNPACKED_BYTES, Unpacker, unpacker_at
+
 ROUND_BYTES = 1 << 20  # per file and round, so that one backlog cannot starve the live sessions
 MAX_LINE_BYTES = 16 << 20  # 2 MB lines are ordinary
 OVERSIZED_HEAD_BYTES = 4 << 10  # enough to tell what kind of record was too long
 HUGE_FILE_BYTES = 1 << 30  # of a larger file only the first round and the end are read
 HUGE_FILE_TAIL_BYTES = 256 << 20
+PACKED = ".zst"
+MAX_PACKED_LINES = 1_000_000
 _HEAD_CHECK_BYTES = 1024
 _TAIL_CHECK_BYTES = 256
 
@@ -76,6 +80,8 @@ def open_regular(path: Path) -> int:
 def read_start(path: Path, limit: int) -> bytes:
     descriptor = open_regular(path)
     try:
+        if path.name.endswith(PACKED):
+            return Unpacker().read(descriptor, limit).removeprefix(codecs.BOM_UTF8)
         return os.pread(descriptor, min(limit, os.fstat(descriptor).st_size), 0).removeprefix(codecs.BOM_UTF8)
     finally:
         os.close(descriptor)
@@ -86,6 +92,8 @@ def read_lines(path: Path, cursor: Cursor, *, final: bool = False, end: int | No
     descriptor = open_regular(path)
     try:
         found = os.fstat(descriptor)
+        if path.name.endswith(PACKED):
+            return _packed_round(descriptor, cursor, found, end)
         size = found.st_size if end is None else min(end, found.st_size)
         if cursor.offset and (
             size < cursor.offset or found.st_ino != cursor.inode or _check(descriptor, cursor.offset) != cursor.check
@@ -131,6 +139,31 @@ def _next_round(descriptor: int, cursor: Cursor, size: int, inode: int, final: b
         partial=partial,
     )
     return Batch(lines, moved, more)
+
+
+def _packed_round(descriptor: int, cursor: Cursor, found: os.stat_result, end: int | None) -> Batch:
+    """Offsets count unpacked bytes. Such a file is written once, so any change means starting again."""
+    check = crc32(f"{found.st_ino} {found.st_size}".encode()) << 32 | _tail_check(descriptor, found.st_size)
+    if cursor.offset and check != cursor.check:
+        return Batch([], Cursor(), more=True, rewritten=True)
+    if cursor.position:
+        return Batch([], cursor)
+    with unpacker_at(descriptor, check, cursor.offset) as unpacker:
+        stop = MAX_UNPACKED_BYTES if end is None else min(end, MAX_UNPACKED_BYTES)
+        chunk = unpacker.read(descriptor, min(ROUND_BYTES, stop - unpacker.offset))
+        lines, rest = _split(chunk)
+        if rest:
+            ending, is_whole = unpacker.read_line(descriptor, MAX_LINE_BYTES - rest, stop)
+            line = chunk[-rest:] + ending
+            lines.append(line if is_whole else Oversized(line[:OVERSIZED_HEAD_BYTES]))
+        if lines and not cursor.offset:
+            lines[0] = type(lines[0])(lines[0].removeprefix(codecs.BOM_UTF8))
+        room = MAX_PACKED_LINES - cursor.line
+        is_cut = len(lines) > room or unpacker.offset >= MAX_UNPACKED_BYTES or unpacker.is_damaged
+        unpacker.is_done = is_cut or not chunk
+    lines, position = lines[:room], "done" * unpacker.is_done
+    moved = Cursor(unpacker.offset, cursor.line + len(lines), found.st_ino, check, partial=is_cut, position=position)
+    return Batch(lines, moved, more=not unpacker.is_done)
 
 
 def _split(chunk: bytes) -> tuple[list[bytes], int]:

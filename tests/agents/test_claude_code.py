@@ -247,7 +247,7 @@ def test_the_long_window_follows_the_model_that_was_asked_for(session):
         ({}, 1_000_000, 367_000),
         ({"autoCompactWindow": 600_000}, 1_000_000, 567_000),
         ({"autoCompactWindow": 600_000, "env": {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "200000"}}, 1_000_000, 167_000),
-        ({"env": {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "50"}}, 1_000_000, 200_000),
+        ({"env": {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "50"}}, 1_000_000, 490_000),
         ({"env": {"DISABLE_AUTO_COMPACT": "1"}}, 1_000_000, 1_000_000),
         ({"env": {"CLAUDE_CODE_DISABLE_1M_CONTEXT": "1"}}, 200_000, 167_000),
     ],

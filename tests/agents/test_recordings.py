@@ -100,7 +100,7 @@ def test_the_state_is_the_same_whole_in_pieces_and_across_restarts(name):
     if whole.session.delegated:  # a subagent's file is read as it is found, so its edits are placed differently
         got, want = ({key: state[key] for key in ("gauge", "turns", "tool_calls")} for state in (got, want))
     if whole.agent.name == "cursor":  # its project is not on this disk, and the first line names no path
-        got["cwd"] = want["cwd"]
+        got["cwd"], got["folder"] = want["cwd"], want["folder"]
     assert got == want
 
 

@@ -50,3 +50,10 @@ def test_a_state_folder_that_cannot_be_made_is_no_error(home):
     record_window(payload())
 
     assert len(list(home.rglob("*"))) == 2
+
+
+def test_a_subagent_s_hook_call_leaves_its_parent_s_window():
+    record_window(payload(model="claude-opus-4-7"))
+    record_window(payload(200_000, model="claude-haiku-4-5", agent_id="a1"))
+
+    assert (state_folder() / "windows/s1").read_text() == "1000000 claude-opus-4-7"

@@ -79,7 +79,8 @@ def test_turns_left_is_cautious(sizes, left):
         ("claude-sonnet-4-5-20250929", (200_000, 200_000, "table")),
         ("claude-opus-4-6", (200_000, 167_000, "table")),
         ("claude-opus-5-6", (1_000_000, 367_000, "table")),
-        ("mystery-9", (200_000, 167_000, "default")),
+        ("claude-mythos-5-1", (1_000_000, 367_000, "table")),
+        ("mystery-9", (200_000, 200_000, "default")),
     ],
 )
 def test_the_table_gives_window_and_limit(model, expected):

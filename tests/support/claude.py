@@ -116,6 +116,21 @@ class Transcript:
         message = {"model": "<synthetic>", "content": [{"type": "text", "text": text}]}
         return self.record("assistant", message=message, isApiErrorMessage=True)
 
+    def command(self, name, argument, output, *, as_system=False):
+        """A built-in one, which the client records in either of two ways."""
+        for text in (
+            f"<command-name>/{name}</command-name>\n<command-args>{argument}</command-args>",
+            f"<local-command-stdout>{output}</local-command-stdout>",
+        ):
+            self.record("system", subtype="local_command", content=text) if as_system else self.prompt(text)
+        return self
+
+    def moves_to(self, folder):
+        """As /cd does, which also moves the file."""
+        moved = Transcript(folder, session=self.id)
+        self.cwd, self.path = moved.cwd, self.path.rename(moved.path)
+        return self.raw({"type": "relocated", "relocatedCwd": self.cwd})
+
     def hooked(self, text):
         """What a start hook said."""
         return self.record("attachment", attachment={"type": "hook_additional_context", "content": [text]})

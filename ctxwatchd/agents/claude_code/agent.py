@@ -1,22 +1,41 @@
 """Where Claude Code keeps its files, and what its own settings do to the window."""
 
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ctxwatchd.agents.base import Agent, Environment, Process, Start, folder_from, read_object
+from ctxwatchd.agents import models
+from ctxwatchd.agents.base import (
+    Agent,
+    Environment,
+    Process,
+    Start,
+    folder_from,
+    own_folders,
+    profiles_beside,
+    read_object,
+)
 from ctxwatchd.agents.claude_code.decoder import LONG_WINDOW, ClaudeCodeDecoder
 from ctxwatchd.agents.claude_code.process import judge
 from ctxwatchd.agents.common.records import as_count, as_object, as_text
 from ctxwatchd.events import SessionInfo
 from ctxwatchd.session.capacity import Trigger
-from ctxwatchd.tailing.lines import read_start
+from ctxwatchd.tailing.lines import Stamp, read_start
 from ctxwatchd.tailing.walk import walk
 
 _RESERVE = 33_000  # tokens kept free below the auto-compact window
+_OUTPUT = 20_000  # of those, what the percent override leaves out
 _SHORT_WINDOW = 200_000
 _SUBAGENT_DEPTH = 3  # they can nest under workflows/
 _SUBAGENT_HEADER_BYTES = 2_048
+_DESKTOP = "local-agent-mode-sessions"
+_DESKTOP_DEPTH = 4  # organisation, account, sometimes `agent`, and the task
+_MODEL_VARIABLES = ("ANTHROPIC_MODEL", *(f"ANTHROPIC_DEFAULT_{name}_MODEL" for name in ("OPUS", "SONNET", "HAIKU")))
+_MODEL_ID = re.compile(r"claude-[a-z]+(?:-\d{1,2}(?!\d))+")
 
 
 class ClaudeCode(Agent):
@@ -29,12 +48,24 @@ class ClaudeCode(Agent):
 
     def roots(self, home: Path, environment: Environment) -> list[Path]:
         # Some 1.0 builds used ~/.config/claude.
-        folders = (
-            folder_from(environment, "CLAUDE_CONFIG_DIR", home / ".claude"),
-            home / ".claude",
-            home / ".config/claude",
+        older = home / ".config/claude"
+        folders = own_folders(environment, "CLAUDE_CONFIG_DIR", home / ".claude", "projects")
+        roots = [folder / "projects" for folder in (*folders, older, *profiles_beside(older, "projects"))]
+        applications = (
+            home / "Library/Application Support",
+            folder_from(environment, "XDG_CONFIG_HOME", home / ".config"),
         )
-        return [folder / "projects" for folder in dict.fromkeys(folders)]
+        return list(dict.fromkeys((*roots, *(folder / "Claude" / _DESKTOP for folder in applications))))
+
+    def is_watched_below(self, root: Path) -> bool:
+        return root.name != _DESKTOP  # it holds the tasks' own files too
+
+    def scan(self, root: Path) -> Iterator[tuple[str, Stamp]]:
+        for folder in _desktop_roots(str(root), _DESKTOP_DEPTH) if root.name == _DESKTOP else (root,):
+            yield from walk(folder, self.depth, self.is_transcript)
+
+    def transcripts_changed_by(self, root: Path, path: str) -> list[str]:
+        return [] if root.name == _DESKTOP else super().transcripts_changed_by(root, path)
 
     def recognises(self, path: Path, records: list[dict[str, Any]]) -> bool:
         # Qwen Code has the same envelope around `message.parts`.
@@ -69,26 +100,30 @@ class ClaudeCode(Agent):
 
     def configured_window(self, path: Path, environment: Environment, model: str) -> int | None:
         settings, variables = _settings(path, environment)
-        if _is_on(variables.get("CLAUDE_CODE_DISABLE_1M_CONTEXT")):
-            return _SHORT_WINDOW
-        chosen = as_text(settings.get("model"))
-        return LONG_WINDOW if chosen.endswith("[1m]") and chosen.removesuffix("[1m]") in model else None
+        given = _number(variables.get("CLAUDE_CODE_MAX_CONTEXT_TOKENS"))
+        if given and _is_on(variables.get("DISABLE_COMPACT")):  # only then does it hold for Claude's own models
+            return given
+        short = _is_on(variables.get("CLAUDE_CODE_DISABLE_1M_CONTEXT"))
+        chosen = map(as_text, (settings.get("model"), *map(variables.get, _MODEL_VARIABLES)))
+        if not short and any(name.endswith("[1m]") and name.removesuffix("[1m]") in model for name in chosen):
+            return LONG_WINDOW
+        return given if given and models.is_foreign(self.name, model) else _SHORT_WINDOW if short else None
 
-    def configured_trigger(self, path: Path, environment: Environment, default: Trigger) -> Trigger:
+    def trigger_for_model(self, path: Path, environment: Environment, default: Trigger, model: str) -> Trigger:
         settings, variables = _settings(path, environment)
         disabled = _is_on(variables.get("DISABLE_AUTO_COMPACT")) or _is_on(variables.get("DISABLE_COMPACT"))
         if disabled or settings.get("autoCompactEnabled") is False:
             return Trigger()
-        trigger = default
-        if window := _number(variables.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW")) or _number(
-            settings.get("autoCompactWindow")
-        ):
-            trigger = Trigger(reserve=_RESERVE, cap=min(max(window, 100_000), LONG_WINDOW) - _RESERVE)
-        if 0 < (percent := _number(variables.get("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"))) < 100:
-            # Assumed to be a share of the auto-compact window. It can only lower the trigger.
-            cap = trigger.cap and min(trigger.cap, (trigger.cap + _RESERVE) * percent // 100)
-            trigger = Trigger(percent / 100, trigger.reserve, cap)
-        return trigger
+        window = _number(variables.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW")) or _compact_window(settings, model)
+        window = window and min(max(window, 100_000), LONG_WINDOW)
+        share = _share(variables.get("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"))
+        if not (window or share):
+            return default
+        if not window and default.cap and not default.reserve:  # the window that the client guesses
+            window = default.cap + _RESERVE
+        # Either one lifts the usual cap on a long window.
+        trigger = Trigger(share or 1.0, _RESERVE, None, _OUTPUT)
+        return trigger._replace(cap=trigger.at(window)) if window else trigger
 
 
 @lru_cache(maxsize=256)  # asked every second for every live session, and pathlib is slow
@@ -101,6 +136,32 @@ def _settings(path: Path, environment: Environment) -> tuple[dict[str, Any], dic
     root = _root_of(path)
     settings = read_object(root / "settings.json") if root else {}
     return settings, {**environment, **as_object(settings.get("env"))}
+
+
+def _compact_window(settings: dict[str, Any], model: str) -> int:
+    """/autocompact sets it for one model, by its id without a date. That beats the general key, even as "auto"."""
+    by_model, bare = as_object(settings.get("modelSettings")), _MODEL_ID.search(model)
+    for name in (model, bare[0] if bare else model, f"{model}[1m]"):
+        if (window := as_object(by_model.get(name)).get("autoCompactWindow")) is not None:
+            return _number(window)
+    return _number(settings.get("autoCompactWindow"))
+
+
+def _desktop_roots(folder: str, depth: int) -> Iterator[str]:
+    """Claude Desktop gives each task a folder `local_ID`, with a `.claude` of its own."""
+    with suppress(OSError), os.scandir(folder) as listing:
+        for entry in [entry for entry in listing if entry.is_dir(follow_symlinks=False)]:
+            if entry.name.startswith("local_") or entry.name == ".claude":
+                yield f"{entry.path.removesuffix('/.claude')}/.claude/projects"
+            elif depth and entry.name != "skills-plugin":
+                yield from _desktop_roots(entry.path, depth - 1)
+
+
+def _share(percent: object) -> float:
+    with suppress(ValueError):
+        if 0 < (number := float(str(percent))) <= 100:
+            return number / 100
+    return 0.0
 
 
 def _mentions(path: Path, session_id: str) -> bool:

@@ -1,6 +1,5 @@
 """Claude Code's records as events. Dispatch is on the top-level `type`: other records copy whole messages."""
 
-import re
 from collections.abc import Sequence
 from typing import ClassVar
 from zlib import crc32
@@ -8,9 +7,11 @@ from zlib import crc32
 from msgspec import field
 
 from ctxwatchd.agents.base import Decoder
-from ctxwatchd.agents.claude_code import prompts, tools
-from ctxwatchd.agents.claude_code.records import Attachment, Counts, Message, Record, images_in, text_in
+from ctxwatchd.agents.claude_code import commands, prompts, tools
+from ctxwatchd.agents.claude_code.records import Attachment, Counts, Message, Record, images_in, own_text, text_in
 from ctxwatchd.agents.common.branch import Branch
+from ctxwatchd.agents.common.errors import is_overflow, overflow_in
+from ctxwatchd.agents.common.goals import Goal
 from ctxwatchd.agents.common.records import Shape, as_count, as_object, as_objects, as_text
 from ctxwatchd.agents.common.tools import remember
 from ctxwatchd.events import (
@@ -18,10 +19,10 @@ from ctxwatchd.events import (
     Compaction,
     Event,
     Injected,
-    Overflow,
     Plan,
     Prompt,
     Reply,
+    SessionEnd,
     SessionInfo,
     Summary,
     TurnEnd,
@@ -47,15 +48,15 @@ _IGNORED = frozenset(
         "mode",
         "tag",
         "tools-used",
-        "worktree-state",
         "api-request-shape",
     )
 )
-_MAXIMUM = re.compile(r"tokens > (\d{1,9}) maximum")
+_NEXT_MODEL = "?"  # as `long_model`: /model shows a name for people, and only the next reply has the id
 
 
 class ClaudeCodeDecoder(Decoder):
     shape: ClassVar[Shape[Record]] = Shape(Record)
+    move_marks = (b'"relocatedCwd"', b'"worktreeSession"')
 
     branch: Branch = field(default_factory=Branch)
     first_time: str = ""
@@ -67,6 +68,9 @@ class ClaudeCodeDecoder(Decoder):
     model: str = ""
     long_model: str = ""  # the model that was asked for with the suffix [1m]
     header: int = 0  # checksum of the fields that every record repeats
+    goal: Goal = field(default_factory=Goal)
+    worktree: int = 0  # checksum of its path
+    moving: bool = False  # the session has moved, and the next record's `cwd` says where to
 
     def feed(self, record: Record) -> Sequence[Event] | None:
         kind = record.type
@@ -87,14 +91,19 @@ class ClaudeCodeDecoder(Decoder):
             return ()
         if record.is_sidechain:
             return _subagent_tools(record)
+        has_moved, self.moving = self.moving, False
         if kind == "assistant":
             events = self._assistant(record, record.message or Message())
         elif kind == "user":
             events = self._user(record, record.message or Message())
         elif kind == "attachment":
             events = self._attachment(record, record.attachment or Attachment())
+        elif record.subtype == "local_command":
+            events = self._command(own_text(record))
         else:
             events = _system(record)
+        if has_moved:
+            events.insert(0, SessionInfo(moved_to=record.cwd or None))
         if not self.header:
             events.insert(0, SessionInfo(root=record.uuid or None))
         header = crc32(f"{record.cwd}{record.git_branch}{record.version}{record.entrypoint}".encode())
@@ -123,6 +132,12 @@ class ClaudeCodeDecoder(Decoder):
                 return [*opened, *prompts.queued(record)]
             case "permission-mode":
                 return [SessionInfo(mode=record.permission_mode or None)]
+            case "relocated":
+                return [SessionInfo(moved_to=record.relocated_cwd or None)]
+            case "worktree-state":
+                return self._in_worktree(as_text(as_object(record.worktree_session).get("worktreePath")))
+            case "continued-in":
+                return [SessionInfo(continued_in=record.continued_in_session_id or None), SessionEnd()]
             case "pr-link":
                 return [SessionInfo(pull_request=record.pr_url or None)]
             case "cost-state":
@@ -134,6 +149,30 @@ class ClaudeCodeDecoder(Decoder):
                 sizes = len(record.shape.system), len(record.shape.tools)
                 return [SessionInfo(system_prompt_bytes=sizes[0], tool_definition_bytes=sizes[1])]
         return () if record.type in _IGNORED else None
+
+    def _in_worktree(self, path: str) -> list[Event]:
+        """The state is repeated often, also after /cd has led elsewhere, so only a change counts."""
+        last, self.worktree = self.worktree, crc32(path.encode())
+        if last == self.worktree:
+            return []
+        self.moving = not path
+        return [SessionInfo(moved_to=path)] if path else []
+
+    def _command(self, text: str) -> list[Event]:
+        kind, argument = commands.effect_of(text)
+        if kind in ("goal", "request"):
+            return self._request(self.goal.stated(argument) if kind == "goal" else Prompt(argument))
+        if kind in ("long window", "usual window"):
+            return self._asked_for(f"{_NEXT_MODEL}[1m]" if kind == "long window" else "")
+        if kind == "no goal":
+            self.goal.end()
+        self.moving |= kind == "moved"
+        return []
+
+    def _request(self, prompt: Prompt | None) -> list[Event]:
+        if prompt:
+            self.branch.note_prompt()
+        return [prompt] if prompt else []
 
     def _asked_for(self, model_id: str) -> list[Event]:
         """Replies never carry the suffix [1m]; only the request shows it."""
@@ -147,6 +186,8 @@ class ClaudeCodeDecoder(Decoder):
         if record.is_api_error_message or message.model == "<synthetic>":
             return _synthetic(record, text_in(message.content))
         events: list[Event] = []
+        if self.long_model == _NEXT_MODEL:
+            self.long_model = message.model[:80]
         if message.model and message.model != self.model:
             self.model = message.model[:80]
             events.append(SessionInfo(model=message.model))
@@ -188,7 +229,9 @@ class ClaudeCodeDecoder(Decoder):
         if isinstance(message.content, list):
             for block in message.content:
                 if block.type == "tool_result":
-                    events += tools.result_events(block, record, self.followed.pop(block.tool_use_id, ""))
+                    tool = self.followed.pop(block.tool_use_id, "")
+                    self.moving |= tool in tools.MOVING and not block.is_error
+                    events += tools.result_events(block, record, tool)
             if events:
                 return events
         text = text_in(message.content)
@@ -198,7 +241,10 @@ class ClaudeCodeDecoder(Decoder):
             return [Injected(text)]
         event = prompts.classify(text, images_in(message.content), record.origin)
         if not isinstance(event, Prompt):
-            return [event]
+            first = None if self.branch.prompts else prompts.scheduled_request(text)
+            return self._request(first) or self._command(text) or [event]
+        if event.text.startswith("/goal ") and not self.goal.stated(event.text.removeprefix("/goal ")):
+            return []
         events += self._rewind(record)
         self.branch.note_prompt()
         if record.permission_mode:
@@ -224,6 +270,11 @@ class ClaudeCodeDecoder(Decoder):
                     return [Injected(text)]
                 self.branch.note_prompt()
             return [event]
+        if attachment.type == "goal_status":
+            if attachment.met or attachment.failed:
+                self.goal.end()
+                return []
+            return self._request(self.goal.stated(as_text(attachment.condition)))
         events: list[Event] = []
         if attachment.type == "model":
             events += self._asked_for(as_text(as_object(attachment.identity).get("modelId")))
@@ -245,7 +296,8 @@ def _header(record: Record) -> SessionInfo:
         cwd=record.cwd or None,
         branch=record.git_branch if record.git_branch not in ("", "HEAD") else None,
         client_version=record.version or None,
-        headless=record.entrypoint.startswith("sdk-cli") if record.entrypoint else None,
+        headless=record.entrypoint.startswith("sdk-") if record.entrypoint else None,
+        embedded=record.entrypoint.startswith("sdk-") and record.entrypoint != "sdk-cli" if record.entrypoint else None,
     )
 
 
@@ -262,10 +314,15 @@ def _subagent_tools(record: Record) -> list[Event]:
 
 def _synthetic(record: Record, text: str) -> list[Event]:
     """The client's own stand-in for a reply. Its zero usage means nothing."""
-    if record.api_error == "prompt_too_long" or text.startswith("Prompt is too long"):
-        maximum = _MAXIMUM.search(as_text(record.error_details))
-        return [Overflow(int(maximum[1]) if maximum else None), TurnEnd(error=text)]
-    return [TurnEnd(error=text if record.is_api_error_message else "", is_limit=record.error == "rate_limit")]
+    is_error, is_limit = record.is_api_error_message or text.startswith("API Error"), record.error == "rate_limit"
+    said = f"{text}\n{as_text(record.error_details)}"
+    if (
+        record.api_error == "prompt_too_long"
+        or text.startswith("Prompt is too long")
+        or (is_error and is_overflow(said))
+    ):
+        return [overflow_in(said), TurnEnd(error=text)]
+    return [TurnEnd(error=text if is_error else "", is_limit=is_limit)]
 
 
 def _system(record: Record) -> list[Event]:

@@ -1,8 +1,6 @@
 """Tells what a person typed from the many other things that Claude Code writes as the user."""
 
-from msgspec import json
-
-from ctxwatchd.agents.claude_code.records import Record
+from ctxwatchd.agents.claude_code.records import Record, own_text
 from ctxwatchd.agents.common.records import as_object
 from ctxwatchd.agents.common.tools import exit_code_of
 from ctxwatchd.events import Event, Injected, Prompt, Queued, ToolResult, TurnEnd
@@ -13,16 +11,23 @@ _GENERATED = (
     "<bash-input>",
     "<bash-stdout>",
     "<bash-stderr>",
-    "<teammate-message",
     "<user-prompt-submit-hook>",
     "Stop hook feedback:",
+    *("<teammate-message", "<agent-message", "<cross-session-message", "<coordinator-relay", "<remote-review"),
+    *("<tick>", "<scheduled-task"),
+    *("Another Claude session sent a message", "A peer session sent a message"),
+    "Activity was observed in the bound conversation",
+    *("[SYSTEM NOTIFICATION - NOT USER INPUT]", "[MESSAGE FROM NON-USER SOURCE - NOT USER INPUT]"),
 )
+_REPORT = "<task-notification>"
 _WRAPPERS = ("system-reminder", "ide_opened_file", "ide_selection")
 
 
 def classify(text: str, images: int, origin: object) -> Event:
     start = text.lstrip()
-    if start.startswith("<task-notification>"):
+    for tag in _WRAPPERS:
+        start = without(start, tag).lstrip()
+    if start.startswith(_REPORT) or (start.startswith("[SYSTEM NOTIFICATION") and _REPORT in start):
         return _job_report(start)
     if start.startswith("[Request interrupted by user"):
         return TurnEnd(interrupted=True)
@@ -31,17 +36,21 @@ def classify(text: str, images: int, origin: object) -> Event:
     if start.startswith("<command-message>"):
         name = tagged(start, "command-name") or tagged(start, "command-message")
         return Prompt(f"{name} {tagged(start, 'command-args')}".strip(), images)
-    for tag in _WRAPPERS:
-        start = without(start, tag)
-    return Prompt(start.strip(), images) if images or start.strip() else Injected(text)
+    return Prompt(start.strip(), images) if images or start else Injected(text)
+
+
+def scheduled_request(text: str) -> Prompt | None:
+    """What the user once wrote for a scheduled run. It is the request of a session that has no other."""
+    inner = text.partition(">")[2].rpartition("</scheduled-task>")[0] if text.startswith("<scheduled-task") else ""
+    return Prompt(inner.strip()) if inner.strip() else None
 
 
 def queued(record: Record) -> list[Event]:
     """Clients up to about 2.1.50 keep no other trace of a message that the agent read in mid-turn."""
     if record.operation == "enqueue":
-        text = json.decode(record.content) if record.content else ""
-        is_typed = isinstance(text, str) and text.lstrip()[:1] not in ("", "<", "{", "/", "!")
-        return [Queued("typed", text)] if is_typed else []
+        text = own_text(record)
+        is_typed = text.lstrip()[:1] not in ("", "<", "{", "/", "!")
+        return [Queued("typed", text)] if is_typed and not text.startswith(_GENERATED) else []
     if record.operation == "remove" and record.reason in (None, "absorbed_mid_turn"):
         return [Queued("read")]
     return [Queued("withdrawn")] if record.operation == "popAll" else []

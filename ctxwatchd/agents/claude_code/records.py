@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, json
 
 
 class Counts(Struct, gc=False):
@@ -42,6 +42,9 @@ class Attachment(Struct, gc=False, rename="camel"):
     is_meta: bool | None = None
     identity: Any = None
     hook_event: str = ""
+    condition: Any = None
+    met: Any = None
+    failed: Any = None
     content: Any = None
 
 
@@ -86,6 +89,9 @@ class Record(Struct, gc=False, rename="camel"):
     summary: str = ""
     leaf_uuid: str = ""
     pr_url: str = ""
+    relocated_cwd: str = ""
+    worktree_session: Any = None
+    continued_in_session_id: str = ""
     operation: str = ""
     content: Raw = Raw()
     reason: Any = None
@@ -95,6 +101,12 @@ def text_in(content: str | list[Block] | None) -> str:
     if isinstance(content, list):
         return "\n".join([block.text for block in content if block.text])
     return content or ""
+
+
+def own_text(record: Record) -> str:
+    """The `content` of a record that has no message."""
+    content = json.decode(record.content) if record.content else ""
+    return content if isinstance(content, str) else ""
 
 
 def images_in(content: str | list[Block] | None) -> int:

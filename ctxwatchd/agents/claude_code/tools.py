@@ -39,6 +39,7 @@ _TOOLS: common.Tools = {
     "TaskStop": ("poll", "task_id shell_id"),
     "Skill": ("other", "skill"),
 }
+MOVING = ("EnterWorktree", "ExitWorktree")
 _STOPPING = ("KillShell", "KillBash", "TaskStop")
 # Tools whose results need more than their text.
 FOLLOWED = frozenset(
@@ -52,6 +53,7 @@ FOLLOWED = frozenset(
         "Agent",
         "Task",
         *_STOPPING,
+        *MOVING,
     )
 )
 _REFUSAL = re.compile(

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ctxwatchd.agents.base import Agent, Environment, Inherited, Process, Start, folder_from, read_settings
+from ctxwatchd.agents.base import Agent, Environment, Inherited, Process, Start, own_folders, read_settings
 from ctxwatchd.agents.codex.decoder import CodexDecoder, header_of
 from ctxwatchd.agents.codex.records import Payload
 from ctxwatchd.agents.common import processes
@@ -15,10 +15,11 @@ from ctxwatchd.agents.common.records import as_count, as_object, as_text
 from ctxwatchd.agents.common.writers import Fate, follow, turn_is_open
 from ctxwatchd.events import SessionInfo
 from ctxwatchd.session.capacity import Trigger
-from ctxwatchd.tailing.lines import read_start, stamp_of
+from ctxwatchd.tailing.lines import PACKED, read_start, stamp_of
 from ctxwatchd.tailing.walk import walk
 
 _LIVE, _ARCHIVE = "sessions", "archived_sessions"
+_ENDINGS = (".jsonl", f".jsonl{PACKED}")  # a rollout that has rested for a week may be compressed
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context")
 _HEADER_BYTES = (64 << 10, 2 << 20)  # the first line embeds the system prompt
 _LINEAGE_BYTES = 4 << 10  # ids come before the system prompt
@@ -36,7 +37,7 @@ class Codex(Agent):
     folder_variables = ("CODEX_HOME",)
 
     def roots(self, home: Path, environment: Environment) -> list[Path]:
-        folders = dict.fromkeys((folder_from(environment, "CODEX_HOME", home / ".codex"), home / ".codex"))
+        folders = own_folders(environment, "CODEX_HOME", home / ".codex", _LIVE)
         return [folder / name for folder in folders for name in (_LIVE, _ARCHIVE)]
 
     def recognises(self, path: Path, records: list[dict[str, Any]]) -> bool:
@@ -46,6 +47,9 @@ class Codex(Agent):
             or record.keys() >= {"id", "timestamp", "instructions"}
             for record in records
         )
+
+    def is_transcript(self, path: str) -> bool:
+        return path.endswith(_ENDINGS)
 
     def describe(self, path: Path) -> SessionInfo:
         # A fork's inherited history is read first, and would otherwise give the session its parent's id.
@@ -70,12 +74,12 @@ class Codex(Agent):
         return [
             Path(found)
             for folder in folders
-            for found, stamp in walk(folder, 0, self.is_transcript)
+            for found, stamp in walk(folder, 0, lambda name: name.endswith(".jsonl"))
             if found != str(path) and f'"{session_id}"'.encode() in _lineage(found, min(stamp.size, _LINEAGE_BYTES))
         ]
 
     def process(self, path: Path, session_id: str, last: Process) -> Process:
-        if path.parent.name == _ARCHIVE:
+        if path.parent.name == _ARCHIVE or path.name.endswith(PACKED):
             return Process("exited")
         home = _home_of(path)
         return _lock_holder(home / "thread-writer-locks" / f"{session_id}.lock", path, last) if home else last
@@ -107,9 +111,9 @@ def _rollout(beside: Path, rollout_id: str) -> Path | None:
     """The file with this id last in its name: a thread's first file, or the one that a revert began."""
     if not rollout_id:
         return None
-    home, ending = _home_of(beside), f"{rollout_id}.jsonl"
+    home, endings = _home_of(beside), tuple(rollout_id + ending for ending in _ENDINGS)
     for folder, depth in ((beside.parent, 0), *(((home / _LIVE, 3), (home / _ARCHIVE, 0)) if home else ())):
-        for found, _ in walk(folder, depth, lambda name: name.endswith(ending)):
+        for found, _ in walk(folder, depth, lambda name: name.endswith(endings)):
             return Path(found)
     return None
 

@@ -11,11 +11,12 @@ from typing import ClassVar
 from msgspec import field
 
 from ctxwatchd.agents.base import Decoder
-from ctxwatchd.agents.codex import tools
+from ctxwatchd.agents.codex import prompts, tools
 from ctxwatchd.agents.codex.code_mode import CodeMode
 from ctxwatchd.agents.codex.meter import Meter
 from ctxwatchd.agents.codex.records import Allowances, Counts, Payload, Record
 from ctxwatchd.agents.common.errors import failure_events
+from ctxwatchd.agents.common.goals import Goal
 from ctxwatchd.agents.common.records import Shape, as_count, as_object, as_objects, as_text, text_of
 from ctxwatchd.agents.common.tools import MAX_ID_CHARS, exit_code_of, kind_of, remember
 from ctxwatchd.events import (
@@ -28,6 +29,7 @@ from ctxwatchd.events import (
     Quota,
     Reply,
     Rewind,
+    SessionEnd,
     SessionInfo,
     Summary,
     ToolResult,
@@ -36,11 +38,6 @@ from ctxwatchd.events import (
 )
 from ctxwatchd.tokens.estimate import from_length
 
-_INJECTED = (
-    *("# AGENTS.md instructions", "<user_instructions>", "<environment_context>", "<turn_aborted>"),
-    *("<user_shell_command>", "<skill>", "<subagent_notification>", "<hook_prompt", "<codex_internal_context"),
-    "<recommended_plugins>",
-)
 _IGNORED = frozenset(
     (
         *("world_state", "inter_agent_communication_metadata", "thread_settings_applied", "context_compacted"),
@@ -49,7 +46,7 @@ _IGNORED = frozenset(
         *("tool_search_call", "tool_search_output", "view_image_tool_call", "undo_completed"),
     )
 )
-_IDE_REQUEST = "## My request for Codex:"
+_IMPORTED_TURN = "external-import-turn-"
 _IMPLEMENT = ("Implement the plan.", "PLEASE IMPLEMENT THIS PLAN")
 _SUMMARY_PREAMBLE = "Another language model started to solve this problem"
 _ESCALATES = re.compile(r'sandbox_permissions"?: ?"require_escalated|with_escalated_permissions"?: ?true')
@@ -59,6 +56,7 @@ _OVERSIZED_CALL = re.compile(rb'_call_output".{0,200}?"call_id": ?"([\w-]{1,120}
 
 class CodexDecoder(Decoder):
     shape: ClassVar[Shape[Record]] = Shape(Record)
+    move_marks = (b'"turn_context"',)
 
     meter: Meter = field(default_factory=Meter)
     scripts: CodeMode = field(default_factory=CodeMode)
@@ -68,6 +66,9 @@ class CodexDecoder(Decoder):
     inherited_below: int = 0  # the ordinal at which a subagent's own history starts
     window: int = 0
     quota: float = 0.0
+    goal: Goal = field(default_factory=Goal)
+    sets_goal: bool = False  # the model's own call does, so the next objective is none of the user's
+    imported: bool = False  # the present turn is a copy of another agent's
     in_turn: bool = False
     replied: bool = False  # the model's last act was to speak
 
@@ -86,7 +87,7 @@ class CodexDecoder(Decoder):
             case "token_usage_record":
                 return self.meter.on_figure(payload.usage or Counts())
             case "turn_context":
-                return [SessionInfo(model=payload.model, cwd=payload.cwd)]
+                return [SessionInfo(model=payload.model, moved_to=payload.cwd)]
             case "session_meta":
                 return self._header(payload)
             case "compacted":
@@ -106,7 +107,7 @@ class CodexDecoder(Decoder):
         self.described = True
         self.inherited_below = as_count(meta.subagent_history_start_ordinal)
         self.scripts.structured = meta.history_mode == "paginated"
-        return [header_of(meta)]
+        return [header_of(meta), SessionInfo(moved_to=meta.cwd)] if meta.history_base else [header_of(meta)]
 
     def _bare(self, record: Record) -> Sequence[Event] | None:
         if not record.type:
@@ -136,8 +137,12 @@ class CodexDecoder(Decoder):
             case "exec_command_end" | "patch_apply_end":
                 return self._tool_ended(event.call_id or "", event, shell=event.type == "exec_command_end")
             case "task_started" | "turn_started":
-                self.meter.estimate = 0
-                return [SessionInfo(mode=event.collaboration_mode_kind), *self._window(event.model_context_window)]
+                self.meter.estimate, self.in_turn = 0, False
+                self.imported = (event.turn_id or "").startswith(_IMPORTED_TURN)
+                began = SessionInfo(mode=event.collaboration_mode_kind, imported=self.imported)
+                return [began, *self._window(event.model_context_window)]
+            case "thread_goal_updated":
+                return self._goal_updated(as_object(event.goal))
             case "task_complete" | "turn_complete" | "turn_aborted" | "error":
                 return self._turn_end(event)
             case "thread_rolled_back":
@@ -173,8 +178,11 @@ class CodexDecoder(Decoder):
                 return [Reply(text, thinking=True)] if (text := text_of(item.summary) or text_of(item.content)) else ()
             case "message" | "agent_message":
                 text = "" if item.role == "assistant" else text_of(item.content)
-                is_injected = text and (item.role != "user" or text.startswith(_INJECTED))
-                return [Injected(text, from_hook=item.role == "developer")] if is_injected else ()
+                is_injected = text and (item.role != "user" or text.startswith(prompts.INJECTED))
+                if not is_injected:
+                    return ()
+                self.sets_goal &= not text.startswith(prompts.USERS_GOAL)
+                return [*self._goal(prompts.objective_in(text)), Injected(text, from_hook=item.role == "developer")]
             case "additional_tools":
                 return [SessionInfo(tool_definition_bytes=len(item.tools))]
         return () if item.type in _IGNORED else None
@@ -192,16 +200,31 @@ class CodexDecoder(Decoder):
         self.quota = max(periods)[0]
         return [Quota(*max(periods))]
 
+    def _goal_updated(self, goal: dict[str, object]) -> list[Event]:
+        if goal.get("status") == "complete":
+            self.goal.end()
+        return self._goal(as_text(goal.get("objective"))) if goal.get("status", "active") == "active" else []
+
+    def _goal(self, objective: str) -> list[Event]:
+        if not (prompt := self.goal.stated(objective)):
+            return []
+        by_the_model, self.sets_goal = self.sets_goal, False
+        return [] if by_the_model else self._typed(prompt.text, 0)
+
     def _prompt(self, text: str, images: int) -> list[Event]:
-        if text.startswith(_INJECTED):
+        if text.lstrip().startswith(prompts.INJECTED):
             return [Injected(text)]
+        typed, wrapper = prompts.unwrapped(text)
+        self.sets_goal = False
+        if typed.startswith("/goal "):
+            return self._goal(typed.removeprefix("/goal "))
+        return [*self._typed(typed, images), *([Injected(wrapper)] if wrapper else ())]
+
+    def _typed(self, text: str, images: int) -> list[Event]:
         events = self.meter.close() if self.replied else []
         self.in_turn = self.meter.prompted = True
         self.replied = False
-        if text.startswith("# ") and _IDE_REQUEST in text:
-            editor_state, _, text = text.rpartition(_IDE_REQUEST)
-            events.append(Injected(editor_state))
-        events.append(Prompt(text.strip(), images))
+        events.append(Prompt(text, images))
         return [*events, Plan(approved=True)] if text.startswith(_IMPLEMENT) else events
 
     def _reply(self, text: str) -> list[Event]:
@@ -209,7 +232,8 @@ class CodexDecoder(Decoder):
         return [*self.meter.on_output(), Reply(text)]
 
     def _call(self, call_id: str, name: str, given: object) -> list[Event]:
-        self.replied = False
+        self.replied, self.in_turn = False, True
+        self.sets_goal |= name == "create_goal" or (name == "exec" and "tools.create_goal(" in as_text(given))
         remember(self.calls, call_id, name if name in tools.TOOLS or name == "exec" else "")
         events = self.meter.on_output()
         events += (
@@ -257,13 +281,15 @@ class CodexDecoder(Decoder):
             facts = as_object(error)
             overflow = facts.get("codex_error_info") == "context_window_exceeded"
             return events + failure_events(as_text(facts.get("message") or error), overflow=overflow)
-        return [*events, TurnEnd(interrupted=event.type == "turn_aborted")]
+        return [*events, TurnEnd(interrupted=event.type == "turn_aborted"), *([SessionEnd()] if self.imported else ())]
 
     def _compacted(self, message: str) -> list[Event]:
         # Some versions write their estimate before this record, and some after. Between turns, nothing tells whether
-        # the user asked for it.
+        # the user asked for it. The oldest record no end of a turn, so there the model's last word stands for one.
         meter = self.meter
-        compaction = Compaction(self.in_turn or None, meter.size or None, meter.estimate or None, True)
+        compaction = Compaction(
+            (self.in_turn and not self.replied) or None, meter.size or None, meter.estimate or None, True
+        )
         meter.size = meter.results = 0
         summary = message.partition("\n")[2] if message.startswith(_SUMMARY_PREAMBLE) else message
         return [compaction, Summary(summary)] if summary else [compaction]
@@ -277,7 +303,8 @@ def header_of(meta: Payload) -> SessionInfo:
         opened=meta.timestamp[:40] or None,
         branch=as_text(as_object(meta.git).get("branch")) or None,
         client_version=meta.cli_version or None,
-        headless=meta.source == "exec" or meta.originator == "codex_exec",
+        headless=meta.source == "exec" or meta.originator.startswith(("codex_exec", "codex_sdk")),
+        embedded=meta.originator.startswith("codex_sdk"),
         is_subagent=isinstance(meta.source, dict) and "subagent" in meta.source,
         system_prompt_bytes=len(meta.base_instructions) if len(meta.base_instructions) > len(b"null") else None,
     )

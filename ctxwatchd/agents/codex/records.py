@@ -48,6 +48,8 @@ class Payload(Struct, gc=False):
     subagent_history_start_ordinal: int | None = None
     model: str | None = None
     thread_name: str | None = None
+    turn_id: str | None = None
+    goal: Any = None
     collaboration_mode_kind: str | None = None
 
     role: str = ""

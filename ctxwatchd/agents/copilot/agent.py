@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ctxwatchd.agents.base import Agent, Environment, Process, Start, folder_from, read_settings
+from ctxwatchd.agents.base import Agent, Environment, Process, Start, own_folders, read_settings
 from ctxwatchd.agents.common.processes import runs_program
 from ctxwatchd.agents.common.writers import Fate, follow, turn_is_open
 from ctxwatchd.agents.copilot.decoder import CopilotDecoder
@@ -30,8 +30,8 @@ class Copilot(Agent):
     folder_variables = ("COPILOT_HOME",)
 
     def roots(self, home: Path, environment: Environment) -> list[Path]:
-        folders = folder_from(environment, "COPILOT_HOME", home / ".copilot"), home / ".copilot"
-        return [folder / "session-state" for folder in dict.fromkeys(folders)]
+        folders = own_folders(environment, "COPILOT_HOME", home / ".copilot", "session-state")
+        return [folder / "session-state" for folder in folders]
 
     def recognises(self, path: Path, records: list[dict[str, Any]]) -> bool:
         return any(record.get("type") in _OPENINGS and isinstance(record.get("data"), dict) for record in records)

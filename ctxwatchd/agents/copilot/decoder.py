@@ -48,6 +48,7 @@ class Record(Struct, gc=False, rename="camel"):
 
 class CopilotDecoder(Decoder):
     shape: ClassVar[Shape[Record]] = Shape(Record)
+    move_marks = (b'"session.context_changed"', b'"session.resume"')
 
     todos: Todos = field(default_factory=Todos)
     calls: dict[str, ToolKind] = field(default_factory=dict)
@@ -101,7 +102,7 @@ class CopilotDecoder(Decoder):
     def _session(self, kind: str, data: dict[str, Any]) -> Sequence[Event] | None:
         match kind.removeprefix("session."):
             case "start" | "resume" | "context_changed":
-                return [_header(data)]
+                return [_header(data, moved=kind != "session.start")]
             case "usage_record":
                 return self._usage(as_object(data.get("usage")))
             case "model_change" | "auto_mode_resolved":
@@ -121,7 +122,7 @@ class CopilotDecoder(Decoder):
                 self.finished = True
                 return [Reply(summary)] if (summary := as_text(data.get("summary"))) else ()
             case "error":
-                return failure_events(as_text(data.get("message")))
+                return failure_events(as_text(data.get("message")), overflow=data.get("errorType") == "context_limit")
             case "shutdown":
                 # The client's own estimate. It can be far from the API's figure, so it never replaces one.
                 guess = 0 if self.measured else as_count(data.get("currentTokens"))
@@ -184,11 +185,13 @@ def _model(name: object) -> str | None:
     return as_text(name) if as_text(name) not in ("", "auto") else None
 
 
-def _header(data: dict[str, Any]) -> SessionInfo:
+def _header(data: dict[str, Any], *, moved: bool) -> SessionInfo:
     context = as_object(data.get("context")) or data
+    cwd = as_text(context.get("cwd")) or None
     return SessionInfo(
         id=as_text(data.get("sessionId")) or None,
-        cwd=as_text(context.get("cwd")) or None,
+        cwd=cwd,
+        moved_to=cwd if moved else None,
         branch=as_text(context.get("branch")) or None,
         model=_model(data.get("selectedModel")),
         client_version=as_text(data.get("copilotVersion")) or None,

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ctxwatchd.agents.base import Agent, Environment, Start, folder_from, read_object, scan_below
+from ctxwatchd.agents.base import Agent, Environment, Start, own_folders, read_object, scan_below
 from ctxwatchd.agents.common.records import as_object, as_text
 from ctxwatchd.agents.cursor.decoder import CursorDecoder
 from ctxwatchd.agents.cursor.plain_text import PLAIN_TEXT, is_plain_text, read_plain_text
@@ -31,8 +31,8 @@ class CursorAgent(Agent):
     reports_usage = False
 
     def roots(self, home: Path, environment: Environment) -> list[Path]:
-        folders = folder_from(environment, "CURSOR_DATA_DIR", home / ".cursor"), home / ".cursor"
-        return [folder / "projects" for folder in dict.fromkeys(folders)]
+        folders = own_folders(environment, "CURSOR_DATA_DIR", home / ".cursor", "projects")
+        return [folder / "projects" for folder in folders]
 
     def recognises(self, path: Path, records: list[dict[str, Any]]) -> bool:
         if not records:

@@ -1,5 +1,6 @@
 """Cursor's records as events."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,6 +34,16 @@ _TOOLS: tools.Tools = {
     "Subagent": ("delegate", "description"),
 }
 
+# Cursor wakes the agent with a query of its own when a background command or a subagent ends.
+_WAKE_UPS = (
+    "Briefly inform the user about the task result",
+    "Perform any necessary follow-up actions in response to",
+    "The beginning of the above subagent result is already visible",
+)
+_ABOUT_A_RESULT = re.compile(r"follow-up action|(?:task|subagent) (?:result|completion)|notification")
+_OPENING_TAG = re.compile(r"\s*<([a-z_]{1,40})[ >]")
+_MAX_ELEMENTS = 20
+
 
 class CursorDecoder(Decoder):
     calls: int = 0
@@ -57,8 +68,12 @@ class CursorDecoder(Decoder):
         self.in_turn = True
         before, tagged, rest = text.partition("<user_query>")
         if not tagged:
-            return [*events, Prompt(text)]
+            return [*events, Injected(text) if _is_only_markup(text) else Prompt(text)]
         typed, _, after = rest.rpartition("</user_query>") if "</user_query>" in rest else (rest, "", "")
+        if typed.lstrip().startswith(_WAKE_UPS) or (
+            "<system_notification>" in before and _ABOUT_A_RESULT.search(typed)
+        ):
+            return [*events, Injected(text)]
         events.append(Prompt(typed.strip()))
         return [*events, Injected(added)] if (added := (before + after).strip()) else events
 
@@ -72,6 +87,17 @@ class CursorDecoder(Decoder):
                 self.calls += 1
                 events += _call(str(self.calls), as_text(block.get("name")), block.get("input"))
         return events
+
+
+def _is_only_markup(text: str) -> bool:
+    """Such as a timestamp, or a list of tools, with no query after it."""
+    for _ in range(_MAX_ELEMENTS):
+        if not (opening := _OPENING_TAG.match(text)):
+            return False
+        _, closed, text = text.partition(f"</{opening[1]}>")
+        if not text.strip():
+            return bool(closed)
+    return False
 
 
 def _call(call_id: str, name: str, given: object) -> list[Event]:

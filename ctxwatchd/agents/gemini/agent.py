@@ -10,6 +10,7 @@ from ctxwatchd.agents.base import (
     Environment,
     Start,
     folder_from,
+    profiles_beside,
     read_object,
     read_settings,
     scan_below,
@@ -34,7 +35,8 @@ class Gemini(Agent):
 
     def roots(self, home: Path, environment: Environment) -> list[Path]:
         # The variable replaces the home folder, and so does ~/.cache in the macOS sandbox.
-        homes = folder_from(environment, "GEMINI_CLI_HOME", home), home, home / ".cache"
+        homes: tuple[Path, ...] = folder_from(environment, "GEMINI_CLI_HOME", home), home, home / ".cache"
+        homes += (*profiles_beside(home / ".gemini", ".gemini/tmp"),)
         return [folder / ".gemini/tmp" for folder in dict.fromkeys(homes)]
 
     def recognises(self, path: Path, records: list[dict[str, Any]]) -> bool:

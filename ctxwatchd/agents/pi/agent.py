@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from ctxwatchd.agents.base import Agent, Environment, Start, folder_from, read_object
+from ctxwatchd.agents.base import Agent, Environment, Start, folder_from, profiles_beside, read_object
 from ctxwatchd.agents.common.records import as_count, as_object, as_objects, as_text
 from ctxwatchd.agents.pi.decoder import PiDecoder
 from ctxwatchd.session.capacity import Trigger
@@ -23,7 +23,9 @@ class Pi(Agent):
         setting = as_text(read_object(own / "settings.json").get("sessionDir"))
         chosen = home / setting.removeprefix("~/") if setting.startswith(("/", "~/")) else own / "sessions"
         moved = folder_from(environment, "PI_CODING_AGENT_SESSION_DIR", chosen)
-        return list(dict.fromkeys((moved, own / "sessions", usual / "sessions")))
+        others = (folder / "agent" for folder in profiles_beside(usual.parent, "agent/sessions"))
+        folders = own, usual, *profiles_beside(usual, "sessions"), *others
+        return list(dict.fromkeys((moved, *(folder / "sessions" for folder in folders))))
 
     def recognises(self, path: Path, records: list[dict[str, Any]]) -> bool:
         return any(

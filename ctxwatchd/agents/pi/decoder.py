@@ -9,13 +9,12 @@ from msgspec import Raw, Struct, field
 from ctxwatchd.agents.base import Decoder
 from ctxwatchd.agents.common import tools
 from ctxwatchd.agents.common.branch import Branch
-from ctxwatchd.agents.common.errors import failure_events, is_overflow
+from ctxwatchd.agents.common.errors import failure_events, is_overflow, overflow_in
 from ctxwatchd.agents.common.records import Shape, as_count, text_of
 from ctxwatchd.events import (
     Compaction,
     Event,
     Injected,
-    Overflow,
     Prompt,
     Reply,
     SessionInfo,
@@ -174,7 +173,7 @@ class PiDecoder(Decoder):
         if message.stop_reason == "error":
             if is_overflow(message.error_message) and not self.rescuing:
                 self.rescuing = True
-                return [*events, Overflow()]
+                return [*events, overflow_in(message.error_message)]
             return events + failure_events(message.error_message)
         self.rescuing = False
         calls = [block for block in blocks if block.type == "toolCall"]

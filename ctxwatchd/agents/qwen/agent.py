@@ -10,6 +10,7 @@ from ctxwatchd.agents.base import (
     Process,
     Start,
     folder_from,
+    profiles_beside,
     read_object,
     read_settings,
     scan_below,
@@ -40,7 +41,8 @@ class Qwen(Agent):
         # A relative setting means a folder in each project, which cannot be known from here.
         chosen = home / setting.removeprefix("~/") if setting.startswith(("/", "~/")) else own
         folders = folder_from(environment, "QWEN_RUNTIME_DIR", chosen), own, home / ".qwen"
-        return [folder / "projects" for folder in dict.fromkeys(folders)]
+        profiles = profiles_beside(home / ".qwen", "projects")
+        return [folder / "projects" for folder in dict.fromkeys((*folders, *profiles))]
 
     def recognises(self, path: Path, records: list[dict[str, Any]]) -> bool:
         return any("uuid" in record and "parts" in as_object(record.get("message")) for record in records)

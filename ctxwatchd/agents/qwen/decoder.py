@@ -9,6 +9,7 @@ from msgspec import Raw, Struct, field
 from ctxwatchd.agents.base import Decoder
 from ctxwatchd.agents.common import tools
 from ctxwatchd.agents.common.branch import Branch
+from ctxwatchd.agents.common.errors import is_overflow, overflow_in
 from ctxwatchd.agents.common.records import Shape, as_count, as_object, as_objects, as_text, text_of
 from ctxwatchd.agents.gemini.parts import Content, Part, images_in, parts_of, result_events, text_in
 from ctxwatchd.events import Compaction, Event, Injected, Prompt, Reply, SessionInfo, Summary, TurnEnd, Usage
@@ -76,6 +77,7 @@ class Record(Struct, gc=False, rename="camel"):
 
 class QwenDecoder(Decoder):
     shape: ClassVar[Shape[Record]] = Shape(Record)
+    move_marks = (b'"cwd"',)
 
     branch: Branch = field(default_factory=Branch)
     header: int = 0  # checksum of the fields that every record repeats
@@ -128,8 +130,12 @@ class QwenDecoder(Decoder):
         return events if calls else [*events, TurnEnd()]
 
     def _system(self, record: Record) -> list[Event]:
-        """Telemetry repeats the usage and mixes in side requests, so it is passed over."""
+        """Telemetry repeats the usage and mixes in side requests, so only its errors are read."""
         match record.subtype:
+            case "ui_telemetry" if b"api_error" in bytes(record.system_payload):
+                return _refusal(as_object(as_object(record.system_payload).get("uiEvent")))
+            case "goal_state":
+                return self._goal(as_object(record.system_payload))
             case "chat_compression":
                 return self._compressed(as_object(record.system_payload))
             case "rewind":
@@ -138,6 +144,13 @@ class QwenDecoder(Decoder):
             case "custom_title":
                 return [SessionInfo(title=as_text(as_object(record.system_payload).get("customTitle")) or None)]
         return []
+
+    def _goal(self, payload: dict[str, Any]) -> list[Event]:
+        objective = as_text(as_object(as_object(payload.get("snapshot")).get("goal")).get("objective"))
+        if not objective or payload.get("cause") not in ("create", "replace", "edit"):
+            return []
+        self.branch.note_prompt()
+        return [Prompt(objective)]
 
     def _compressed(self, payload: dict[str, Any]) -> list[Event]:
         info = as_object(payload.get("info"))
@@ -155,11 +168,20 @@ class QwenDecoder(Decoder):
 def _header(record: Record) -> SessionInfo:
     return SessionInfo(
         id=record.session_id or None,
-        cwd=record.cwd or None,
+        moved_to=record.cwd or None,  # each command starts in the session's folder, which only /cd changes
         branch=record.git_branch if record.git_branch != "HEAD" else None,
         client_version=record.version or None,
         is_subagent=record.is_sidechain,
     )
+
+
+def _refusal(error: dict[str, Any]) -> list[Event]:
+    """The client may compress and try again, and records no end of the turn if it does not."""
+    message = as_text(error.get("error_message"))
+    is_own = not (error.get("subagent_name") or error.get("subagent_id")) and "side-query" not in str(
+        error.get("prompt_id")
+    )
+    return [overflow_in(message)] if is_own and is_overflow(message) else []
 
 
 def _results(told: _CallResult, parts: list[Part]) -> list[Event]:

@@ -53,7 +53,7 @@ def _switch_to(pane: Pane) -> None:
 
 
 def _print_the_way(found: Survey) -> None:
-    view, folder, start = found.view, found.session.cwd or found.view.project, AGENTS[found.view.agent].start
+    view, folder, start = found.view, found.session.folder or found.view.project, AGENTS[found.view.agent].start
     if not (folder and os.path.isdir(folder)):
         raise UserError(f"its folder {folder or ''} is gone; `ctxwatchd resume {view.id}` prints its note")
     steps = [["cd", folder]]

@@ -54,6 +54,8 @@ def command(session: str | None, quick: bool, full: bool, text: str | None) -> N
     writes: set[Write] = {"note", "memory", "checkpoint", "journal"} if is_full else {"note", "memory"}
     snapshot = take_snapshot(survey, writes, now, request=Request(depth, _account(text, now)))
 
+    for old in snapshot.left:
+        publish(old, settings.for_project(old))
     key = session_key(view.agent, view.id)
     shelf = publish(view.project, survey.settings, key, asked=True)
     for problem in dict.fromkeys(filter(None, [shelf.problem, *map(deliver, snapshot.copies)])):

@@ -47,10 +47,10 @@ def _to_search(session: str | None) -> list[Head]:
     heads = list(recent_heads(settings))
     first = _named(session, heads) if session is not None else None
     if first:
-        refuse_excluded(settings.watch.exclude, first.project, first.cwd)
+        refuse_excluded(settings.watch.exclude, first.project, *first.folders)
     project = first.project if first else watched_project(settings)
     heads = [head for head in heads if project and head.project in (project, filed_under(project))]
-    heads = [head for head in heads if not is_excluded(settings.watch.exclude, head.cwd)]
+    heads = [head for head in heads if not is_excluded(settings.watch.exclude, *head.folders)]
     if first is None:
         if not heads:
             raise UserError(f"no transcript found for {project}")
@@ -65,7 +65,7 @@ def _named(session: str, heads: list[Head]) -> Head:
             agent = recognise(path)
         except OSError as error:
             raise UserError(f"cannot read {session}: {error.strerror}") from error
-        heads, session = list(filter(None, [head_of(agent, agent.newest_session(path))])), ""
+        heads, session = list(filter(None, [head_of(agent, agent.newest_session(path), load_settings())])), ""
     matches = [head for head in heads if head.id == session] or [head for head in heads if head.id.startswith(session)]
     if not matches:
         raise UserError(f"no transcript is left of a session {session}".rstrip())

@@ -24,7 +24,7 @@ def render_tasks(session: Session, view: View) -> str:
     ledger = session.ledger
     tasks, done = ledger.open_tasks(), len(ledger.finished_tasks())
     progress = f"{done} of {counted(done + len(tasks), 'task')} done" if done or tasks else "No task list"
-    text = f"# Tasks\n\n{progress}; session {code(short_id(view.id))}, context at {view.percent:.0f}%.\n\n"
+    text = f"# Tasks\n\n{progress}; session {code(short_id(view.id))}, context at {view.fill}.\n\n"
     lines = [
         f"- [>] {inline(task.text)} (in progress)" if task.status == "in_progress" else f"- [ ] {inline(task.text)}"
         for task in sorted(tasks, key=lambda task: task.status != "in_progress")

@@ -89,7 +89,7 @@ def file_items(session: Session, dropped: Sequence[OpenFact], worktree: Worktree
     groups: dict[tuple[Section, int, str], list[str]] = {}
     unexplained = dict(worktree.changed) if worktree else {}
     for path, file in reversed(work.files.items()):
-        known_as = inside(worktree.root, session.cwd, path) if worktree else ""
+        known_as = inside(worktree.root, session.on_this_machine(path)) if worktree else ""
         if file.deleted or file.by_subagent:
             order, label = (4, "Deleted: ") if file.deleted else (3, "Edited by subagents: ")
         elif path.startswith("/") and relative(path, session) == path and session.cwd:

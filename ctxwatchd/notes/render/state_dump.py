@@ -39,7 +39,7 @@ def _facts(episode: Episode, view: View, time: str, recurrence: str) -> list[str
     lines = [
         f"- **Triggered**: {time}, at transcript line {episode.line}",
         f"- **Reason**: {_RULES[episode.kind]}. {inline(episode.summary)}",
-        f"- **Session**: {view.agent} {inline(short_id(view.id))}{branch}, context {view.percent:.0f}% full",
+        f"- **Session**: {view.agent} {inline(short_id(view.id))}{branch}, context at {view.fill}",
     ]
     if view.task:
         lines.append(f"- **Task**: {inline(view.task)}")

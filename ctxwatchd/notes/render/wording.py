@@ -102,7 +102,7 @@ def status_lines(session: Session, view: View, limit: int) -> list[str]:
     more_files = f" and {len(edited) - _SHOWN_FILES} more" if len(edited) > _SHOWN_FILES else ""
     entries = {
         "Task": view.task,
-        "Session": f"{code(short_id(view.id))}, {view.agent}{branch}, {view.state}, context at {view.percent:.0f}%",
+        "Session": f"{code(short_id(view.id))}, {view.agent}{branch}, {view.state}, context at {view.fill}",
         "Waiting for an answer": shorten(pending_question(session), limit),
         "In flight": "".join(call_phrase(call, session, limit) for call in in_flight(session)[-1:]),
         "Next": "".join(f"{shorten(task.text, limit)} ({len(tasks)} open)" for task in tasks[:1]),

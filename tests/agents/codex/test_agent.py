@@ -53,9 +53,8 @@ def test_a_base_that_is_missing_or_the_file_itself_is_passed_over(base):
     assert Reading(path).prompts == ["One"]
 
 
-def test_a_resume_in_an_old_date_folder_is_found_and_a_compressed_file_is_not(home):
+def test_a_resume_in_an_old_date_folder_is_found(home):
     old = rollout(prompt("One"), day="2025/03/01")
-    old.with_suffix(".jsonl.zst").write_bytes(b"x")
 
     assert [path for path, _ in CODEX.scan(home / ".codex/sessions")] == [str(old)]
 

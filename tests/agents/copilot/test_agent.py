@@ -157,3 +157,17 @@ def test_an_early_versions_flat_file_is_found(home):
     path = append(home / ".copilot/session-state/S1.jsonl", event("session.start"))
 
     assert [found for found, _ in AGENTS["copilot"].scan(path.parent)] == [str(path)]
+
+
+@pytest.mark.parametrize(
+    "move",
+    [event("session.context_changed", cwd="/srv/billing"), event("session.resume", context={"cwd": "/srv/billing"})],
+)
+def test_the_session_follows_its_folder(move):
+    assert read(event("user.message", content="Go"), move).view.project == "/srv/billing"
+
+
+def test_an_error_of_the_type_context_limit_is_an_overflow():
+    error = event("session.error", errorType="context_limit", message="No room.")
+
+    assert read(event("user.message", content="Go"), error).view.phase == "overflowed"

@@ -155,3 +155,18 @@ def test_an_edit_applied_a_third_time_after_being_undone_alerts(calls, home):
 )
 def test_calls_that_may_be_retries_do_not_alert(calls, home):
     assert alerts_after(calls, home) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "typed"),
+    [
+        ("<user_query>Briefly inform the user about the task result and perform any follow-up.</user_query>", []),
+        ("<timestamp>Monday</timestamp>\n<user_query>Perform any necessary follow-up actions in response to it.", []),
+        ("<system_notification>Ended.</system_notification><user_query>Report the subagent result.</user_query>", []),
+        ("<timestamp>Monday</timestamp>\n<dynamic_tools>None.</dynamic_tools>\n", []),
+        ("<system_notification>Ended.</system_notification><user_query>Now add tax.</user_query>", ["Now add tax."]),
+        ("<div>a</div> is not centred", ["<div>a</div> is not centred"]),
+    ],
+)
+def test_a_wake_up_is_no_prompt(text, typed, home):
+    assert Reading(append(home / "s1.jsonl", said("user", text))).prompts == typed

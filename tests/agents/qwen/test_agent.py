@@ -85,3 +85,26 @@ def test_a_subagents_file_is_found_and_is_no_session():
 
     assert AGENTS["qwen"].subagent_transcripts(path, path.stem) == [child]
     assert Reading(child).session.is_subagent
+
+
+def test_a_goal_is_the_request_and_cd_moves_the_session(home):
+    def goal(uuid, cause):
+        payload = {"cause": cause, "snapshot": {"goal": {"objective": "Fix the cart"}}}
+        return record("system", uuid, subtype="goal_state", systemPayload=payload, cwd=f"/home/dev/{uuid}")
+
+    reading = Reading(append(home / "chat.jsonl", goal("shop", "create"), goal("billing", "turn_finished")))
+
+    assert (reading.prompts, reading.view.project) == (["Fix the cart"], "/home/dev/billing")
+
+
+@pytest.mark.parametrize(
+    ("whose", "full"), [({}, True), ({"subagent_name": "helper"}, False), ({"prompt_id": "side-query:title"}, False)]
+)
+def test_only_a_refusal_of_the_conversation_itself_is_an_overflow(whose, full):
+    error = {"event.name": "qwen-code.api_error", "error_message": "Range of input length should be [1, 129024]"}
+    path = install("qwen/0.24.4-fail")
+    view = Reading(
+        append(path, record("system", "z", subtype="ui_telemetry", systemPayload={"uiEvent": error | whose}))
+    ).view
+
+    assert (view.percent == 100, view.window == 129_024) == (full, full)
