@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from ctxwatchd.session.ledger.binding import reach_of
 from ctxwatchd.session.ledger.cues import OBJECTION, SAID_BEFORE
-from ctxwatchd.session.ledger.messages import Message
+from ctxwatchd.session.ledger.messages import Message, Occasion
 from ctxwatchd.session.state import Session
 from ctxwatchd.text.sentences import pieces
 from ctxwatchd.text.terms import share_in, terms
 
 _INSISTENT_TIMES = 3
 _MAX_CHARS = 330
+_CACHED_MESSAGES = 256
 _MAX_RETYPED_CHARS = 150  # longer text that recurs to the letter is a template or a replay
 _SAME_POINT = 0.7  # of the terms of both messages
 _SAME_TOPIC = 0.4  # enough where the user also says that it is a repeat
@@ -49,7 +51,7 @@ def repeated_corrections(session: Session) -> Iterator[Repeated]:
 
 def said_again(messages: list[Message]) -> list[list[Message]]:
     """Groups of short messages that make one point, with work by the agent between them."""
-    groups: list[tuple[dict[str, bool], list[Message]]] = []
+    groups: list[tuple[tuple[str, ...], list[Message]]] = []
     for message in messages:
         text = message.text
         if (
@@ -60,7 +62,7 @@ def said_again(messages: list[Message]) -> list[list[Message]]:
             or message.occasion == "answer"
         ):
             continue
-        words, again = terms(text), SAID_BEFORE(text)
+        words, again = _features(text)
         for earlier, said in groups if again or _instructs(message) else ():
             shares = share_in(words, earlier), share_in(earlier, words)
             same = max(shares) >= _SAME_TOPIC if again else min(shares) >= _SAME_POINT
@@ -74,10 +76,19 @@ def said_again(messages: list[Message]) -> list[list[Message]]:
     return [said for _, said in groups if len(said) > 1]
 
 
+@lru_cache(_CACHED_MESSAGES)
+def _features(text: str) -> tuple[tuple[str, ...], bool]:
+    return (*terms(text),), SAID_BEFORE(text)
+
+
 def _instructs(message: Message) -> bool:
-    return message.occasion == "refusal" or any(
-        reach_of(piece, message, opens_session=True) for piece in pieces(message.text)
-    )
+    return message.occasion == "refusal" or _holds_a_rule(message.text, message.occasion, message.amends_plan)
+
+
+@lru_cache(_CACHED_MESSAGES)  # asked of the same messages at every note
+def _holds_a_rule(text: str, occasion: Occasion, amends_plan: bool) -> bool:
+    message = Message(text, occasion, 0, 0, amends_plan=amends_plan)
+    return any(reach_of(piece, message, opens_session=True) for piece in pieces(text))
 
 
 def _reproaches(message: Message) -> bool:

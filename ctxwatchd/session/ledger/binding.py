@@ -4,7 +4,7 @@ A bug report says "never" and "always" too. So an order is known by its place an
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, TypeAlias
 
 from ctxwatchd.session.ledger import cues
@@ -17,6 +17,7 @@ Reach: TypeAlias = Literal["lasting", "task"]
 
 TERSE_LENGTH = 30
 
+_CACHED_SENTENCES = 128  # the kept rules are asked about again and again
 _RAMBLING_CHARS = 220  # a longer sentence reasons aloud, and holds cues by chance
 _SAME_POINT = 0.6  # of a sentence's terms, found in the other
 _FEW_WORDS = 6  # in so short a sentence, every word counts
@@ -149,6 +150,7 @@ def reach_of(sentence: str, message: Message, *, opens_session: bool = False) ->
     return None
 
 
+@lru_cache(_CACHED_SENTENCES)
 def is_constraint(sentence: str) -> bool:
     return not is_question(sentence) and (_BANS(sentence) or _lasts(sentence) or _CONSTRAINS(sentence))
 
@@ -183,7 +185,7 @@ def _replaces(rule: str, sentence: str) -> bool:
     return any((old := names & {*wanted}) and (new := names & {*taken}) and old != new for names in rivals)
 
 
-def _lifts(rule: str, sentence: str, old: set[str], new: set[str]) -> bool:
+def _lifts(rule: str, sentence: str, old: frozenset[str], new: frozenset[str]) -> bool:
     if _LIFTS(sentence):
         return (_BANS(rule) or _NO_MORE(rule)) and 2 * share_in(old, new) >= 1
     plain = rule.lower().replace("’", "'")
@@ -196,10 +198,11 @@ def _lifts(rule: str, sentence: str, old: set[str], new: set[str]) -> bool:
     return share_in(rest, new) >= _SAME_POINT if rest else not _ONCE(sentence)
 
 
-def _point(sentence: str) -> set[str]:
+@lru_cache(_CACHED_SENTENCES)
+def _point(sentence: str) -> frozenset[str]:
     """Its terms, less the words that make it a rule. Names of tools can be short."""
     words = _modal().sub(" ", sentence.lower().replace("’", "'"))
-    return {*re.findall(r"\b[a-z]{2,3}\b", words) * (len(words.split()) < _FEW_WORDS), *terms(words)}
+    return frozenset((*re.findall(r"\b[a-z]{2,3}\b", words) * (len(words.split()) < _FEW_WORDS), *terms(words)))
 
 
 def _sides(sentence: str) -> tuple[list[str], list[str]]:

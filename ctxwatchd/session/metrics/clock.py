@@ -9,6 +9,7 @@ from ctxwatchd.text.times import epoch_of
 # What the record before a gap left the session doing. "unsure" is work if the gap is short, and else a wait.
 Doing: TypeAlias = Literal["working", "unsure", "waiting", "limited"]
 
+_TO_THE_SECOND = len("2026-01-05T10:00:00")
 _SHORT_SECONDS = 60
 _SILENCE_SECONDS = 1_800  # no command of an agent's runs this long; a permission prompt was left open
 
@@ -17,13 +18,16 @@ class Clock(Struct):
     """Seconds."""
 
     last: float = 0.0
+    second: str = ""  # `last` as it was written; many records share one
     working: float = 0.0
     stuck: float = 0.0
     waiting: float = 0.0
     limited: float = 0.0
 
     def advance(self, time: str, doing: Doing, *, is_stuck: bool, resets_at: float) -> None:
-        now = epoch_of(time)
+        if time[:_TO_THE_SECOND] == self.second:
+            return
+        now, self.second = epoch_of(time), time[:_TO_THE_SECOND]
         before, self.last = self.last, max(now, self.last)
         if not before or (gap := now - before) <= 0:
             return
