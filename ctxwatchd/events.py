@@ -91,6 +91,7 @@ class Usage(Struct, frozen=True, gc=False):
     cache_read: int | None = None
     output: int = 0
     includes_output: bool = False  # whether `tokens` counts `output`
+    precedes_output: bool = False  # it does, and yet that output is emitted afterwards
     uncounted: int = 0  # estimated tokens of results that were emitted earlier, and that `tokens` leaves out
     repeat: bool = False  # the request last seen, restated: corrects its figures and is not counted again
     estimate: bool = False  # the client's own guess, tied to no request

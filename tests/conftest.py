@@ -20,6 +20,7 @@ _INHERITED = (
         "PI_",
         "COPILOT_",
         "OPENCODE_",
+        "KIMI_",
         "CURSOR_",
         "ANTHROPIC_",
         "OPENAI_",

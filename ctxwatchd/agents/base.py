@@ -77,7 +77,7 @@ class Start(NamedTuple):
     """How an agent is started at a terminal."""
 
     program: str
-    prompting: tuple[str, ...] = ()  # the options before a first prompt
+    prompting: tuple[str, ...] | None = ()  # the options before a first prompt; None if it takes none
     resuming: str = ""  # its own arguments for opening a session again, with {id} or {path}
     private_way: Literal["", "stdin", "file"] = ""  # for a prompt to stay out of the process list
 

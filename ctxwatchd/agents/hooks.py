@@ -24,7 +24,7 @@ AGENTS_MD_LINE = (
     "When asked to carry on with earlier work, first run `ctxwatchd resume`: "
     "it prints the recovery note of this project's unfinished session."
 )
-_WITH_HOOKS = ("claude-code", "codex", "gemini", "qwen", "copilot")
+_WITH_HOOKS = ("claude-code", "codex", "gemini", "qwen", "copilot", "kimi")
 
 
 class HookCall:
@@ -60,6 +60,7 @@ class HookFormat:
     title: ClassVar[str]
     events: ClassVar[tuple[str, ...]]  # those whose answer reaches the model; the session's start comes first
     later_events: ClassVar[tuple[str, ...]] = ()  # those of them that an install by the first release lacks
+    hears_start: ClassVar[bool] = True  # or else what is said at the start waits for the next other event
     starts_after_compaction: ClassVar[bool] = True  # or else the reminder waits for the next other event
     records_answers: ClassVar[bool] = True  # in its transcript
     folder_name: ClassVar[str]  # in the home

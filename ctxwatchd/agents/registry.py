@@ -11,6 +11,7 @@ from ctxwatchd.agents.copilot.agent import Copilot
 from ctxwatchd.agents.cursor.agent import CursorAgent
 from ctxwatchd.agents.gemini.agent import Gemini
 from ctxwatchd.agents.generic import Generic
+from ctxwatchd.agents.kimi.agent import Kimi
 from ctxwatchd.agents.opencode.agent import OpenCode
 from ctxwatchd.agents.pi.agent import Pi
 from ctxwatchd.agents.qwen.agent import Qwen
@@ -25,6 +26,7 @@ _ALL: tuple[Agent, ...] = (
     Qwen(),
     Pi(),
     Copilot(),
+    Kimi(),
     OpenCode(),
     CursorAgent(),
     Generic(),

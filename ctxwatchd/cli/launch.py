@@ -56,6 +56,12 @@ def launch(plan: Launch, note: str, session_id: str, *, may_store: bool) -> NoRe
         arguments = []
     elif may_store and start.private_way == "file":
         arguments = [f"@{_left(name, note)}", title]
+    elif start.prompting is None:
+        words = f"Run `ctxwatchd resume {shlex.quote(session_id)} --keep` and carry on from the note that it prints."
+        if may_store and hooks and status_of(hooks).state == "installed":
+            environment[NOTE_VARIABLE], words = _left(name, note).name, "Carry on."
+        click.echo(f"{AGENTS[plan.agent].title} cannot be given a first prompt. Type: {words}", err=True)
+        arguments = []
     elif may_store and hooks and status_of(hooks).state == "installed":
         environment[NOTE_VARIABLE] = _left(name, note).name
         arguments = [*start.prompting, _BY_HOOK.format(title=title, id=shlex.quote(session_id))]

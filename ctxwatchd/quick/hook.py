@@ -40,9 +40,9 @@ def _message(form: HookFormat, call: HookCall) -> tuple[str, str]:
     if not call.carries_context:
         return "", ""
     if call.is_start:
-        from ctxwatchd.quick.session_start import greet
+        from ctxwatchd.quick.session_start import greet, greet_later
 
-        return greet(form, call)
+        return greet(form, call) if form.hears_start else greet_later(form, call)
     if call.is_before_compaction:
         from ctxwatchd.notes.handover import for_the_summariser
 

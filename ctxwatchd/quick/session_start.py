@@ -6,7 +6,7 @@ import time
 from ctxwatchd.agents.hooks import NOTE_VARIABLE, HookCall, HookFormat
 from ctxwatchd.quick.exclusion import is_excluded
 from ctxwatchd.quick.state import is_alive, parsed, read_bytes, take_from_inbox
-from ctxwatchd.storage.layout import GREETING, PROJECTS, SHELF, STATUS, TOLD, session_file
+from ctxwatchd.storage.layout import GREETING, INBOX, PROJECTS, SHELF, STATUS, TOLD, session_file
 from ctxwatchd.storage.projects import filed_under, folder_name, project_of, repository_of
 
 TYPE_CHECKING = False  # importing typing is slow
@@ -36,19 +36,26 @@ def greet(form: HookFormat, call: HookCall) -> tuple[str, str]:
         shelf = _shelf(project)
     if note:
         if not form.records_answers:
-            _keep(call.session_id, note)
+            _keep(TOLD, call.session_id, note)
         return note, shown
     unclaimed = any(session != call.session_id for session in shelf.get("unclaimed", ()))
     line = _one_line(unclaimed, _load(repository_of(project), GREETING), now)
     return "" if line and is_excluded(call.cwd) else line, ""
 
 
-def _keep(session_id: str, note: str) -> None:
+def greet_later(form: HookFormat, call: HookCall) -> tuple[str, str]:
+    """Leaves the greeting for the session's next hook call."""
+    if text := greet(form, call)[0]:
+        _keep(INBOX, call.session_id, text)
+    return "", ""
+
+
+def _keep(folder: str, session_id: str, note: str) -> None:
     from pathlib import Path
 
     from ctxwatchd.storage.files import write_private
 
-    if path := session_file(TOLD, session_id):
+    if path := session_file(folder, session_id):
         write_private(Path(path), note)
 
 

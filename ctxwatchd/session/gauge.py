@@ -96,7 +96,7 @@ class Gauge(Struct):
             self.base = usage.tokens
         else:
             self._restart(usage.tokens, reported=True)
-            self.appended = usage.uncounted
+            self.appended, self.replied = usage.uncounted, -usage.output * usage.precedes_output
         self.output = 0 if usage.includes_output else usage.output
         self.blind_requests = 0
         self.first = self.first or usage.tokens

@@ -134,7 +134,7 @@ def _details(view: View, shown_id: str, screen: Screen) -> Iterator[Text]:
 
 def _distinct_id(view: View, known: set[str]) -> str:
     # An id that begins with a time is shared by more sessions than are listed.
-    length = _SHORTEST_ID if view.id[14:15] == "4" else len(short_id(view.id))
+    length = _SHORTEST_ID if view.id[13:15] == "-4" else len(short_id(view.id))
     while length < len(view.id) and any(other != view.id and other.startswith(view.id[:length]) for other in known):
         length += 1
     return view.id[:length]

@@ -142,7 +142,7 @@ def test_a_renamed_usage_field_ends_as_a_flagged_estimate(name):
 def test_a_huge_result_counts_at_once_and_only_once(name):
     path = install(name)
     lines = path.read_text().replace(ERROR, "x" * 32_000).splitlines(keepends=True)
-    second_call = next(number for number, line in enumerate(lines) if ":22000" in line or ":22120" in line)
+    second_call = next(number for number, line in enumerate(lines) if re.search(r":22000|:22120|Other\":11000", line))
     path.write_text("".join(lines[:second_call]))
 
     view = Reading(path).view

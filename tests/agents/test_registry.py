@@ -13,6 +13,7 @@ RECORDINGS = {
     "qwen": "qwen/0.24.4-fail",
     "pi": "pi/1.10.0-fail",
     "copilot": "copilot/1.0.102-fail",
+    "kimi": "kimi/2.1.0-jobs-subagent-overflow",
     "opencode": "opencode/1.19.5-fail",
     "cursor": "cursor/written-two-turns",
 }
@@ -26,6 +27,7 @@ MOVES = [
     ("pi", "PI_CODING_AGENT_DIR", "", "agent"),
     ("pi", "PI_CODING_AGENT_SESSION_DIR", "", "agent/sessions/--home-dev-src-proj-pi-new-fail--"),
     ("copilot", "COPILOT_HOME", "", ""),
+    ("kimi", "KIMI_CODE_HOME", "", ""),
     ("cursor", "CURSOR_DATA_DIR", "", ""),
     ("opencode", "XDG_DATA_HOME", "opencode", ""),
     ("opencode", "OPENCODE_DB", "", "opencode.db"),

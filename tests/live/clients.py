@@ -246,3 +246,53 @@ class Copilot(Client):
     @staticmethod
     def shell(command):
         return {"tool": "bash", "arguments": {"command": command, "description": "Run it"}}
+
+
+class Kimi(Client):
+    name = "kimi"
+
+    def configure(self, home, url):
+        (home / ".kimi-code").mkdir(exist_ok=True)
+        (home / ".kimi-code/config.toml").write_text(f"""\
+default_model = "work"
+telemetry = false
+
+[providers.mock]
+type = "openai"
+base_url = "{url}/v1"
+api_key = "{KEY}"
+
+[models.work]
+provider = "mock"
+model = "mock-model"
+max_context_size = 200000
+""")
+        return [_node(), installed("kimi/node_modules/.bin/kimi")], {"KIMI_CODE_NO_AUTO_UPDATE": "1"}
+
+    def ask(self, text, *, again=False):
+        return self.run(*(["--continue"] if again else []), "-p", text)
+
+    @staticmethod
+    def shell(command):
+        return {"tool": "Bash", "arguments": {"command": command}}
+
+
+class OpenCode(Client):
+    name = "opencode"
+
+    def configure(self, home, url):
+        model = {"limit": {"context": 300_000, "output": 32_000}}
+        options = {"baseURL": f"{url}/v1", "apiKey": KEY}
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"mock-model": model}}
+        settings = {"model": "mock/mock-model", "provider": {"mock": provider}}
+        write_json(home / ".config/opencode/opencode.json", settings)
+        variables = {"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_AUTOUPDATE": "1"}
+        return [installed("opencode/node_modules/@opencode/cli-linux-*64/bin/opencode")], variables
+
+    def ask(self, text, *, again=False):
+        """With a server of its own: the shared one would outlive the test."""
+        return self.run("run", "--standalone", *(["--continue"] if again else []), text)
+
+    @staticmethod
+    def shell(command):
+        return {"tool": "shell", "arguments": {"command": command}}

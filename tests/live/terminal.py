@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import time
 
 from tests.live.clients import KEY, write_json
 from tests.support.programs import require, wait_for
@@ -29,9 +30,10 @@ class Terminal:
         except AssertionError:
             raise AssertionError(f"{text!r} is not on the screen:\n{self.screen(pane)}") from None
 
-    def type(self, pane, text):
+    def type(self, pane, text, pause=0):
         self.tmux("send-keys", "-t", pane, "-l", text)
         self.shows(pane, text[-20:])
+        time.sleep(pause)
         self.tmux("send-keys", "-t", pane, "Enter")
 
     def close(self):

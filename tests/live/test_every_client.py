@@ -4,13 +4,13 @@ import pytest
 
 from ctxwatchd.agents.hooks import format_of
 from tests.live.api import Reply
-from tests.live.clients import Claude, Codex, CodexServer, Copilot, Gemini, Qwen
+from tests.live.clients import Claude, Codex, CodexServer, Copilot, Gemini, Kimi, Qwen
 from tests.live.scenes import RULE, TASK, skill_command, start_long_tool, with_hooks
 from tests.support.programs import CTXWATCHD, ctxwatchd
 
 pytestmark = pytest.mark.live
 
-OTHERS = [Codex, Gemini, Qwen, Copilot]
+OTHERS = [Codex, Gemini, Qwen, Copilot, Kimi]
 ACCOUNT = "Halves round to even."
 FAILING = "echo 'FAILED tests/test_cart.py::test_tax - assert 19 == 20'; exit 1\n"
 
@@ -54,7 +54,7 @@ def test_a_crashed_claude_code_session_is_handed_over(kind, sandbox, project, ap
     daemon.sees(id=killed.id, continued_by=seen["id"])
 
 
-@pytest.mark.parametrize("kind", [Claude, *OTHERS])
+@pytest.mark.parametrize("kind", [Claude, Codex, Gemini, Qwen, Copilot])  # Kimi Code hears no hook in mid-turn
 def test_a_stuck_agent_is_told_so_once(kind, sandbox, project, api, daemon):
     client = with_hooks(kind(sandbox, project))
     # The pause stands for a model's thinking, in which the daemon reads the last failure.
@@ -83,7 +83,7 @@ def test_the_skills_are_listed_and_ctx_reports_the_callers_session(kind, sandbox
     for name in ("ctx", "handoff", "ctx-resume"):
         assert re.search(rf"(- |<name>(\\n)?){name}(:|(\\n)?</name>)", api.requests[0])
     assert "57" in (project / "told").read_text()
-    if kind is not Gemini:  # it tells a command nothing about its session
+    if kind not in (Gemini, Kimi):  # these tell a command nothing about its session
         assert daemon.sees(agent=client.name)["id"] in (project / "ran").read_text()
 
 

@@ -11,7 +11,7 @@ from ctxwatchd.agents.hooks import HookFormat, hook_formats
 from ctxwatchd.errors import UserError
 from ctxwatchd.install import skills as skill
 from ctxwatchd.install.hooks.changes import FileChange, is_writable, read_text
-from ctxwatchd.install.hooks.entries import Entries
+from ctxwatchd.install.hooks.toml_entries import entries_in
 
 # The backup lies beside the file, where people look for it. It may hold keys, so it stays out of our own folders.
 BACKUP_SUFFIX = ".ctxwatchd-backup"
@@ -76,7 +76,7 @@ def _plan_settings(agent: HookFormat, program: Sequence[str], *, hooks: bool, st
     folder = folder_of(agent)
     path = folder / agent.file_name
     before = read_text(path)
-    entries = Entries(agent, before, path)
+    entries = entries_in(agent, before, path)
     had_ours = bool(entries.hooks() or entries.status_line())
     plan = HookPlan(agent, [], [])
 
@@ -101,7 +101,7 @@ def plan_uninstall(agent: HookFormat) -> HookPlan:
     path = folder / agent.file_name
     backup = _backup_of(path)
     before, kept = read_text(path), read_text(backup)
-    entries = Entries(agent, before, path)
+    entries = entries_in(agent, before, path)
     plan = HookPlan(agent, [], [])
 
     had_ours = bool(entries.hooks() or entries.status_line())
@@ -142,7 +142,7 @@ def _backup_of(path: Path) -> Path:
 
 
 def _is_only_ours(agent: HookFormat, text: str | None, path: Path) -> bool:
-    entries = Entries(agent, text, path)
+    entries = entries_in(agent, text, path)
     entries.remove_ours()
     return bool(entries.json.value == agent.blank)
 
@@ -154,7 +154,7 @@ def _leads_to(agent: HookFormat, backup: str, text: str, path: Path) -> bool:
     """
     try:
         for with_status_line in (False, True):
-            entries = Entries(agent, backup, path)
+            entries = entries_in(agent, backup, path)
             if entries.hooks() or entries.status_line():
                 return False
             entries.add_hooks(["ctxwatchd"])

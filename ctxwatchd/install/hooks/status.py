@@ -11,6 +11,7 @@ from ctxwatchd.install import skills as skill
 from ctxwatchd.install.hooks.changes import read_text
 from ctxwatchd.install.hooks.entries import Entries
 from ctxwatchd.install.hooks.plan import folder_of
+from ctxwatchd.install.hooks.toml_entries import entries_in
 
 HookState: TypeAlias = Literal[
     "installed",
@@ -37,7 +38,7 @@ def status_of(agent: HookFormat) -> HookStatus:
     path = folder / agent.file_name
     skills = tuple(name for name in skill.NAMES if skill.installed_text(folder, name))
     try:
-        entries = Entries(agent, read_text(path), path)
+        entries = entries_in(agent, read_text(path), path)
     except UserError as error:
         return HookStatus(agent, path, "unreadable", str(error), skills)
     return HookStatus(agent, path, *_judge(agent, folder, entries), skills, entries.status_line() is not None)

@@ -12,6 +12,7 @@ from ctxwatchd.errors import UserError
 from ctxwatchd.install import skills as skill
 from ctxwatchd.install.hooks.entries import Entries
 from ctxwatchd.install.hooks.plan import folder_of, own_program, plan_install, plan_status_line
+from ctxwatchd.install.hooks.toml_entries import entries_in
 from ctxwatchd.install.service.manager import Manager
 from ctxwatchd.install.service.plan import RunProgram, apply_plan
 from ctxwatchd.install.setup.offer import Offer, describe_changes, describe_operations
@@ -53,7 +54,7 @@ def offer_hooks(agent: HookFormat, *, status_line: bool) -> Offer:
     for change in plan.changes:
         changes += describe_changes([change], in_full=False)
         if change.path == folder_of(agent) / agent.file_name:
-            changes += _entries_in_brief(agent, Entries(agent, change.after, change.path))
+            changes += _entries_in_brief(agent, entries_in(agent, change.after, change.path))
     skills = ", ".join(agent.skill_prefix + name for name in skill.NAMES)
     return Offer(
         f"Optional. A new session is handed the note after a crash, a stuck one is told so, and you get {skills}.",
