@@ -4,7 +4,7 @@ import pytest
 
 from ctxwatchd.agents.hooks import format_of
 from tests.live.api import Reply
-from tests.live.clients import Claude, Codex, CodexServer, Copilot, Gemini, Kimi, Qwen
+from tests.live.clients import Claude, Codex, CodexServer, Copilot, Gemini, Kimi, OpenCode, Qwen
 from tests.live.scenes import RULE, TASK, skill_command, start_long_tool, with_hooks
 from tests.support.programs import CTXWATCHD, ctxwatchd
 
@@ -15,7 +15,7 @@ ACCOUNT = "Halves round to even."
 FAILING = "echo 'FAILED tests/test_cart.py::test_tax - assert 19 == 20'; exit 1\n"
 
 
-@pytest.mark.parametrize("kind", OTHERS)
+@pytest.mark.parametrize("kind", [*OTHERS, OpenCode])
 def test_a_resumed_session_is_read_rightly(kind, sandbox, project, api, daemon):
     client = kind(sandbox, project)
     (project / "check").write_text(FAILING)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ctxwatchd.agents.base import Agent, Environment, Process, Start, folder_from, read_settings, share_of
+from ctxwatchd.agents.base import Agent, Environment, Process, Start, folder_from, own_folders, read_settings, share_of
 from ctxwatchd.agents.common.records import OBJECTS, as_count, as_object, as_text
 from ctxwatchd.agents.common.writers import last_lines
 from ctxwatchd.agents.kimi.decoder import KimiDecoder
@@ -32,8 +32,8 @@ class Kimi(Agent):
         self._clients = Clients()
 
     def roots(self, home: Path, environment: Environment) -> list[Path]:
-        folders = folder_from(environment, "KIMI_CODE_HOME", home / ".kimi-code"), home / ".kimi-code"
-        return [folder / "sessions" for folder in dict.fromkeys(folders)]
+        folders = own_folders(environment, "KIMI_CODE_HOME", home / ".kimi-code", "sessions")
+        return [folder / "sessions" for folder in folders]
 
     def recognises(self, path: Path, records: list[dict[str, Any]]) -> bool:
         return any(record.get("type") in _OWN_RECORDS for record in records)

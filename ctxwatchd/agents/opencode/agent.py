@@ -1,6 +1,7 @@
 """Finds OpenCode's sessions. Each session in a database has a path of its own: `opencode.db#ses_123`."""
 
 import errno
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
@@ -9,16 +10,18 @@ from pathlib import Path
 from typing import Any
 
 from ctxwatchd.agents.base import Agent, Environment, Start, folder_from, read_object
-from ctxwatchd.agents.common.records import as_count, as_object
+from ctxwatchd.agents.common.databases import database_stamps, database_version
+from ctxwatchd.agents.common.records import as_count, as_object, as_text
 from ctxwatchd.agents.opencode.decoder import OpenCodeDecoder
 from ctxwatchd.agents.opencode.log import read_log
-from ctxwatchd.agents.opencode.stores import Files, Store, database_stamps, database_version, open_database
+from ctxwatchd.agents.opencode.stores import Files, Store, open_database
 from ctxwatchd.errors import UserError
 from ctxwatchd.session.capacity import Trigger
 from ctxwatchd.tailing.lines import Batch, Cursor, Stamp, read_start
 from ctxwatchd.tailing.walk import walk
 
 _MAGIC = b"SQLite format 3\0"
+_PERCENT = re.compile(r"([1-9]\d?(?:\.\d{1,9})?)%")
 _RECENT_SESSIONS = 16  # these get an exact stamp in a scan
 _HINTED_SESSIONS = 4  # a change need only reveal a new or resumed one: live sessions are polled anyway
 _RECENT_MILLISECONDS = 24 * 3_600_000
@@ -97,7 +100,8 @@ class OpenCode(Agent):
 
     def configured_window(self, path: Path, environment: Environment, model: str) -> int | None:
         for settings in _settings(environment):
-            for provider in map(as_object, as_object(settings.get("provider")).values()):
+            providers = as_object(settings.get("providers")) | as_object(settings.get("provider"))
+            for provider in map(as_object, providers.values()):
                 limit = as_object(as_object(as_object(provider.get("models")).get(model)).get("limit"))
                 if window := as_count(limit.get("input")) or as_count(limit.get("context")):
                     return window
@@ -107,8 +111,15 @@ class OpenCode(Agent):
         compaction: dict[str, Any] = {}
         for settings in _settings(environment):
             compaction = as_object(settings.get("compaction")) | compaction
-        if compaction.get("auto") is False or environment.get("OPENCODE_DISABLE_AUTOCOMPACT") in ("1", "true"):
+        is_second = default.share < 1  # 1.x keeps a fixed reserve
+        is_off = not is_second and environment.get("OPENCODE_DISABLE_AUTOCOMPACT") in ("1", "true")
+        if compaction.get("auto") is False or is_off:
             return Trigger()
+        if is_second:
+            room = compaction.get("buffer", compaction.get("reserved"))
+            if percent := _PERCENT.fullmatch(as_text(room)):
+                return Trigger(share=1 - float(percent[1]) / 100)
+            return Trigger(reserve=as_count(room)) if as_count(room) else default
         return default._replace(reserve=as_count(compaction.get("reserved")) or default.reserve)
 
     def _is_database(self, path: str) -> bool:
@@ -131,7 +142,7 @@ def _store_of(path: Path) -> Iterator[tuple[Store, str]]:
     else:
         file, session_id = _split(path)
         with open_database(file) as database:
-            yield database, session_id
+            yield database.store_of(session_id), session_id
 
 
 # These three take the database's version so that an unchanged one is not opened again.
@@ -159,6 +170,8 @@ def _recent(path: Path, _version: object) -> list[str]:
 
 def _settings(environment: Environment) -> list[dict[str, Any]]:
     """The user's own settings files, highest precedence first."""
-    folder = folder_from(environment, "XDG_CONFIG_HOME", Path.home() / ".config") / "opencode"
+    usual = folder_from(environment, "XDG_CONFIG_HOME", Path.home() / ".config") / "opencode"
+    folders = dict.fromkeys((folder_from(environment, "OPENCODE_CONFIG_DIR", usual), usual))
+    files = (folder / name for folder in folders for name in ("opencode.jsonc", "opencode.json"))
     named = [Path(environment["OPENCODE_CONFIG"])] if environment.get("OPENCODE_CONFIG") else []
-    return [read_object(path) for path in (*named, folder / "opencode.jsonc", folder / "opencode.json")]
+    return [read_object(path) for path in (*named, *files)]

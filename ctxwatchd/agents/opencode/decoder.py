@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from ctxwatchd.agents.base import Decoder
-from ctxwatchd.agents.common import tools
 from ctxwatchd.agents.common.errors import failure_events
 from ctxwatchd.agents.common.records import as_count, as_milliseconds, as_object, as_text, iso_of
+from ctxwatchd.agents.common.tools import MAX_ID_CHARS
+from ctxwatchd.agents.opencode.tools import call_events, job_end, result_events
 from ctxwatchd.events import (
     Compaction,
     Event,
@@ -15,34 +16,12 @@ from ctxwatchd.events import (
     Reply,
     SessionInfo,
     Summary,
-    ToolResult,
     TurnEnd,
     Usage,
 )
 
-_TOOLS: tools.Tools = {
-    "bash": ("shell", "command"),
-    "read": ("read", "filePath"),
-    "grep": ("search", "pattern"),
-    "glob": ("search", "pattern"),
-    "list": ("search", "path"),
-    "webfetch": ("fetch", "url"),
-    "websearch": ("fetch", "query"),
-    "codesearch": ("fetch", "query"),
-    "write": ("edit", "filePath"),
-    "edit": ("edit", "filePath"),
-    "multiedit": ("edit", "filePath"),
-    "patch": ("edit", ""),
-    "apply_patch": ("edit", ""),
-    "todowrite": ("plan", ""),
-    "todoread": ("plan", ""),
-    "question": ("ask", ""),
-    "plan_exit": ("ask", ""),
-    "task": ("delegate", "description"),
-    "skill": ("other", "name"),
-}
-_REFUSALS = ("The user rejected", "The user dismissed", "The user has specified a rule", "Tool execution aborted")
-_FOOTER_CHARS = 400
+_INTERRUPTS = ("MessageAbortedError", "aborted")
+_LIMIT_ENDINGS = ("-limit", ".quota")  # of the kinds of error in OpenCode 2
 
 
 class OpenCodeDecoder(Decoder):
@@ -55,7 +34,7 @@ class OpenCodeDecoder(Decoder):
     def feed(self, line: dict[str, Any]) -> Sequence[Event] | None:
         if time := as_milliseconds(line.get("time")):
             self.time = max(self.time, iso_of(time))
-        part, message_id = as_object(line.get("part")), as_text(line.get("message"))[: tools.MAX_ID_CHARS]
+        part, message_id = as_object(line.get("part")), as_text(line.get("message"))[:MAX_ID_CHARS]
         match line.get("kind"):
             case "session":
                 return self._session(line)
@@ -69,11 +48,35 @@ class OpenCodeDecoder(Decoder):
                 # A summary's figure is that of the context which it replaces.
                 return () if line.get("summary") else self._usage(line)
             case "result":
-                return _results(part, subagent=False)
+                return result_events(part, subagent=False)
             case "subagent":
-                return [*_call(part, subagent=True), *_results(part, subagent=True)]
+                return [*call_events(part, subagent=True), *result_events(part, subagent=True)]
             case "end":
                 return self._end(line)
+        return self._second(line)
+
+    def _second(self, line: dict[str, Any]) -> Sequence[Event] | None:
+        """The kinds of line that only OpenCode 2 gives."""
+        text = as_text(line.get("text"))
+        match line.get("kind"):
+            case "prompt":
+                typed = text if line.get("by") == "terminal" else _unquoted(text)
+                headless = {"terminal": False, "program": typed != text or None}.get(as_text(line.get("by")))
+                return [SessionInfo(headless=headless), Prompt(typed, as_count(line.get("images")))]
+            case "notice":
+                # The end of a job sets the agent to work again.
+                return [end, Reply("", thinking=True)] if (end := job_end(line)) else [Injected(text)]
+            case "compaction" if line.get("status") == "completed":
+                compaction, self.size = Compaction(line.get("reason") == "auto", self.size or None), 0
+                return [compaction, Summary(as_text(line.get("summary")))]
+            case "compaction":
+                return ()
+            case "moved":
+                return [SessionInfo(moved_to=as_text(line.get("to")) or None)]
+            case "idle" if line.get("outcome") == "failed":
+                return _stopped_by(as_object(line.get("error")))
+            case "idle":
+                return [TurnEnd(interrupted=line.get("outcome") == "interrupted")]
         return None
 
     def _session(self, line: dict[str, Any]) -> list[Event]:
@@ -81,7 +84,11 @@ class OpenCodeDecoder(Decoder):
         self.headless = '"permission":"plan_enter"' in as_text(line.get("permission"))
         session_id, cwd, version = (as_text(line.get(key)) or None for key in ("id", "directory", "version"))
         is_subagent = bool(line.get("parent"))
-        return [SessionInfo(session_id, cwd, client_version=version, headless=self.headless, is_subagent=is_subagent)]
+        original, created = as_text(line.get("forked_from")) or None, as_milliseconds(line.get("created"))
+        return [
+            SessionInfo(session_id, cwd, client_version=version, headless=self.headless, is_subagent=is_subagent),
+            SessionInfo(session_id, forked_from=original, opened=iso_of(created) if original and created else None),
+        ]
 
     def _from_user(self, message_id: str, part: dict[str, Any]) -> Sequence[Event]:
         if part.get("type") == "compaction":
@@ -92,9 +99,7 @@ class OpenCodeDecoder(Decoder):
         if part.get("synthetic") or message_id == self.prompt_id:
             return [Injected(text)]
         self.prompt_id = message_id
-        if self.headless and len(text) > 2 and text[0] == text[-1] == '"':  # it quotes its argument again
-            text = text[1:-1].replace('\\"', '"')
-        return [Prompt(text)]
+        return [Prompt(_unquoted(text) if self.headless else text)]
 
     def _summary(self, message_id: str, part: dict[str, Any]) -> Sequence[Event]:
         text = as_text(part.get("text"))
@@ -110,7 +115,7 @@ class OpenCodeDecoder(Decoder):
         cached = as_count(cache.get("read"))
         given = as_count(tokens.get("input")) + cached + as_count(cache.get("write"))
         output = as_count(tokens.get("output")) + as_count(tokens.get("reasoning"))
-        if given and output:
+        if given:
             self.size = given + output
             return [_about(line), Usage(self.size, given, cached, output, includes_output=True)]
         # A failed request has zeros, and so has the message that wraps a `!` command.
@@ -119,16 +124,29 @@ class OpenCodeDecoder(Decoder):
     def _end(self, line: dict[str, Any]) -> list[Event]:
         title, error = as_text(line.get("title")), as_object(line.get("error"))
         events: list[Event] = [] if title.startswith(("New session", "Child session")) else [SessionInfo(title=title)]
-        name = as_text(error.get("name"))
-        if name == "MessageAbortedError":
-            return [*events, TurnEnd(interrupted=True)]
+        if line.get("continued"):
+            return events
         if error:
-            message = as_text(as_object(error.get("data")).get("message")) or name
-            return events + failure_events(message, overflow=name == "ContextOverflowError")
+            return events + _stopped_by(error)
         goes_on = line.get("finish") in ("tool-calls", "unknown") or (line.get("finish") and line.get("calls"))
         if line.get("abandoned"):
             return [*events, TurnEnd(interrupted=True)]
         return events if goes_on or (line.get("summary") and self.automatic) else [*events, TurnEnd()]
+
+
+def _stopped_by(error: dict[str, Any]) -> list[Event]:
+    name = as_text(error.get("name"))
+    message = as_text(as_object(error.get("data")).get("message")) or name
+    if name in _INTERRUPTS:
+        return [TurnEnd(interrupted=True)]
+    if name.endswith(_LIMIT_ENDINGS):
+        return [TurnEnd(error=message, is_limit=True)]
+    return failure_events(message, overflow=name == "ContextOverflowError")
+
+
+def _unquoted(text: str) -> str:
+    """`opencode run` quotes its argument again."""
+    return text[1:-1].replace('\\"', '"') if len(text) > 2 and text[0] == text[-1] == '"' else text
 
 
 def _about(line: dict[str, Any]) -> SessionInfo:
@@ -137,42 +155,6 @@ def _about(line: dict[str, Any]) -> SessionInfo:
 
 def _from_model(part: dict[str, Any]) -> list[Event]:
     if part.get("type") == "tool":
-        return _call(part, subagent=False)
+        return call_events(part, subagent=False)
     text = as_text(part.get("text"))
     return [Reply(text, thinking=part.get("type") == "reasoning")] if text else []
-
-
-def _call(part: dict[str, Any], *, subagent: bool) -> list[Event]:
-    call_id, name = as_text(part.get("callID")), as_text(part.get("tool"))
-    return tools.call_events(_TOOLS, call_id, name, part.get("input"), subagent=subagent)
-
-
-def _results(part: dict[str, Any], *, subagent: bool) -> list[Event]:
-    call_id, text = as_text(part.get("callID")), as_text(part.get("output") or part.get("error"))
-    if part.get("status") == "error":
-        if text.startswith(_REFUSALS):
-            said = text.partition("feedback: ")[2]
-            return [
-                ToolResult(
-                    call_id, text, "refused", by_rule="specified a rule" in text, user_text=said, subagent=subagent
-                )
-            ]
-        return [ToolResult(call_id, text, "failed", subagent=subagent)]
-    if part.get("status") != "completed":
-        return []  # the client was killed, and the call may be half done
-    if part.get("tool") == "bash":
-        return [_shell_result(call_id, text, tools.exit_code_of(part.get("exit")))]
-    answers = part.get("answers")
-    rows = [row for row in answers if isinstance(row, list)] if isinstance(answers, list) else []
-    said = "\n".join(", ".join(map(as_text, row)) for row in rows)
-    return [ToolResult(call_id, text, user_text=said, images=as_count(part.get("images")), subagent=subagent)]
-
-
-def _shell_result(call_id: str, text: str, code: int | None) -> ToolResult:
-    """A failing command has the status `completed`."""
-    footer = text[-_FOOTER_CHARS:].partition("_metadata>")[2]
-    if "exceeding timeout" in footer:
-        return ToolResult(call_id, text, "timeout")
-    if "User aborted the command" in footer:
-        return ToolResult(call_id, text, "refused")
-    return ToolResult(call_id, "" if text == "(no output)" else text, "failed" if code else "ok", code)

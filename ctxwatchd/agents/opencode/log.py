@@ -10,29 +10,30 @@ from typing import Any
 from msgspec import json
 
 from ctxwatchd.agents.common.records import as_milliseconds, as_object, as_text
+from ctxwatchd.agents.opencode.second import EDIT_TOOLS, MAX_SUBAGENT_MESSAGES, Line, row_lines
 from ctxwatchd.agents.opencode.stores import Header, Store
 from ctxwatchd.tailing.lines import ROUND_BYTES, Batch, Cursor
 
-_EDIT_TOOLS = ("edit", "write", "multiedit", "patch", "apply_patch")
-_MAX_SUBAGENT_MESSAGES = 500
 _REWRITTEN = Batch([], Cursor(), more=True, rewritten=True)
-
-Line = dict[str, Any]
 
 
 def read_log(store: Store, header: Header, cursor: Cursor) -> Batch:
-    """`cursor.position` is the index and id of the message last looked at, and how many of its lines were given."""
+    """`cursor.position` is the index and id of the message last looked at, how many of its lines were given, and
+    whether they came from the tables of OpenCode 2.
+    """
     ids = store.message_ids(header.id)
     if header.reverted in ids:
         ids = ids[: ids.index(header.reverted)]
-    index, message_id, given = json.decode(cursor.position or '[0,"",0]', type=tuple[int, str, int])
-    if message_id and ids[index : index + 1] != [message_id]:
+    index, message_id, given, was_second = json.decode(
+        cursor.position or '[0,"",0,false]', type=tuple[int, str, int, bool]
+    )
+    if message_id and (ids[index : index + 1] != [message_id] or was_second != header.is_second):
         return _REWRITTEN
     lines = [] if cursor.line else [json.encode({"kind": "session", **header._asdict()})]
     size, more = 0, False
     while index < len(ids):
         message_id = ids[index]
-        ready, complete = _message_lines(store, header, ids, index)
+        ready, complete = (row_lines if header.is_second else _message_lines)(store, header, ids, index)
         if len(ready) < given:
             return _REWRITTEN
         fresh = [json.encode(line) for line in ready[given:]]
@@ -41,7 +42,7 @@ def read_log(store: Store, header: Header, cursor: Cursor) -> Batch:
         if not more or size > ROUND_BYTES:
             break
         index, given = index + 1, 0
-    position = json.encode((index, message_id, given)).decode()
+    position = json.encode((index, message_id, given, header.is_second)).decode()
     return Batch(lines, Cursor(line=cursor.line + len(lines), position=position), more)
 
 
@@ -108,10 +109,10 @@ def _subagent_edits(store: Store, call: dict[str, Any]) -> Iterator[Line]:
         return
     span = as_object(state.get("time"))
     start, end = as_milliseconds(span.get("start")), as_milliseconds(span.get("end"))
-    for message_id in store.message_ids(child)[:_MAX_SUBAGENT_MESSAGES]:
+    for message_id in store.message_ids(child)[:MAX_SUBAGENT_MESSAGES]:
         # A later call can take the same subagent up again.
         created = as_milliseconds(as_object(store.message(child, message_id).get("time")).get("created"))
         if start <= created <= (end or created):
             for part in store.parts(message_id):
-                if part.get("tool") in _EDIT_TOOLS:
+                if part.get("tool") in EDIT_TOOLS:
                     yield {"kind": "subagent", "part": _slim(part) | _result(part)}

@@ -81,9 +81,9 @@ def test_a_read_neither_waits_for_the_writer_nor_blocks_it(writer):
     writer.run("COMMIT")
 
     with open_database(writer.path) as database:
-        before = database.message_ids(writer.session)
+        before = database.store_of(writer.session).message_ids(writer.session)
         writer.message("msg_x", role="user")
-        assert database.message_ids(writer.session) == before
+        assert database.store_of(writer.session).message_ids(writer.session) == before
 
 
 def test_no_other_table_can_be_read_even_through_a_view(writer):
@@ -214,7 +214,7 @@ def test_a_renamed_usage_field_ends_as_a_flagged_estimate(writer):
     assert (view.tokens_source, view.usage_missing) == ("estimated", True)
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name.startswith("opencode")])
+@pytest.mark.parametrize("name", [name for name in NAMES if name.startswith("opencode/1")])
 def test_the_state_is_the_same_whole_and_row_by_row_across_restarts(name):
     path = install(name)
     whole, messages, parts = Reading(path), rows(path, "message"), rows(path, "part")
