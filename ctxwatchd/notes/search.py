@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ctxwatchd import events as ev
 from ctxwatchd.agents.base import Agent
 from ctxwatchd.notes.readback import read_handover
@@ -18,6 +20,7 @@ from ctxwatchd.shell.commands import read_command
 from ctxwatchd.tailing.lines import Cursor
 from ctxwatchd.text.clean import label, one_line, safe
 from ctxwatchd.text.figures import counted, short_id
+from ctxwatchd.text.secrets.answers import Answers
 
 RESULT_CHARS = 3_000
 MESSAGE_CHARS = 200_000
@@ -88,9 +91,10 @@ def message_at(head: Head, line: int) -> str:
     decoder = head.agent.decoder()
     for first, lines in _batches(head.agent, head.path):
         if first <= line < first + len(lines):
-            for before in lines[max(0, line - first - 50) : line - first]:
-                decoder.events_in(before)
-            passages = filter(None, map(_passage, decoder.events_in(lines[line - first])))
+            before = [
+                event for one in lines[max(0, line - first - 50) : line - first] for event in decoder.events_in(one)
+            ]
+            passages = filter(None, map(_passage, _after(before, decoder.events_in(lines[line - first]))))
             return "\n".join(f"{one.author}:\n{safe(one.text, MESSAGE_CHARS)}\n" for one in passages)
     return ""
 
@@ -101,6 +105,7 @@ def _hits_in(head: Head, query: Query) -> tuple[list[Hit], int, set[str]]:
     best: dict[str, Hit] = {}  # by text, so that a repeated command takes one place
     for first, lines in _batches(head.agent, head.path):
         fed = 0
+        heard: list[ev.Event] = []
         calls: dict[str, ev.ToolCall] = {}
         for index, line in enumerate(lines):
             if b"Session id: " in line:
@@ -109,7 +114,8 @@ def _hits_in(head: Head, query: Query) -> tuple[list[Hit], int, set[str]]:
                 continue
             context = (one for one in lines[max(fed, index - _CONTEXT_LINES) : index] if len(one) < _CONTEXT_BYTES)
             before = [event for one in context for event in decoder.events_in(one)]
-            events, fed = decoder.events_in(line), index + 1
+            events, fed = _after([*heard, *before], decoder.events_in(line)), index + 1
+            heard = [event for event in (*heard, *before, *events) if _is_question(event)][-1:]
             calls |= {event.id: event for event in (*before, *events) if isinstance(event, ev.ToolCall)}
             for event in events:
                 if found := _searched(event, calls, query):
@@ -117,6 +123,28 @@ def _hits_in(head: Head, query: Query) -> tuple[list[Hit], int, set[str]]:
                     best[found[1].text] = Hit(found[0], first + index, *found[1])
         best = {hit.text: hit for hit in heapq.nlargest(_KEPT, best.values())}
     return list(best.values()), count, earlier
+
+
+def _is_question(event: ev.Event) -> bool:
+    return (isinstance(event, ev.Reply) and not event.thinking) or (
+        isinstance(event, ev.ToolCall) and event.kind == "ask"
+    )
+
+
+def _after(before: Sequence[ev.Event], events: Sequence[ev.Event]) -> list[ev.Event]:
+    """The events without any secret that the user gave in answer to those before them."""
+    answers = Answers()
+    for question in filter(None, map(_passage, filter(_is_question, before))):
+        answers.hear(question.text)
+    return [_answered(event, answers) for event in events]
+
+
+def _answered(event: ev.Event, answers: Answers) -> ev.Event:
+    if isinstance(event, ev.Prompt | ev.Queued):
+        return replace(event, text=answers.to_prompt(event.text))
+    if isinstance(event, ev.ToolResult) and event.user_text:
+        return replace(event, user_text=answers.to_tool(event.user_text))
+    return event
 
 
 def _searched(event: ev.Event, calls: dict[str, ev.ToolCall], query: Query) -> tuple[int, Passage] | None:

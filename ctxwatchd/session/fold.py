@@ -54,6 +54,7 @@ class Fold:
         self._at = Moment(
             settings, turn=session.turns, request=session.gauge.requests, edits=session.edits, explanations=explanations
         )
+        self._answers = self._at.answers = session.answers
         self._failures = session.failures
         self._detectors = session.detectors if settings.stuck.enabled else None
         self._profile, self._watch = profile, settings.watch
@@ -98,6 +99,9 @@ class Fold:
         stretch = _MAX_PROSE_CHARS // 2
         end = self._at.quote(raw[-stretch:].partition(" ")[2], stretch)[-_PROSE_END_CHARS:].partition(" ")[2]
         return f"{self._at.quote(raw, _MAX_PROSE_CHARS - _PROSE_END_CHARS)}\n{end}".strip()
+
+    def _typed(self, raw: str) -> str:
+        return self._prose(self._answers.to_prompt(raw)) if self._keeps_text else ""
 
     def _target(self, raw: str) -> str:
         return self._at.quote(raw, _MAX_TARGET_CHARS) if self._keeps_text else digest(raw)
@@ -156,7 +160,7 @@ class Fold:
             thread.root, thread.opened = digest(thread.root + prompt.text), thread.opened or self.session.started
         self._gauge.on_prompt()
         self._gauge.appended += self._size(prompt.text, prompt.images)
-        text = self._prose(prompt.text)
+        text = self._typed(prompt.text)
         self._failures.on_prompt(self._at)
         if self._detectors:
             self._detectors.on_prompt(text, self._failures, self._at)
@@ -181,7 +185,7 @@ class Fold:
 
     def _queued(self, queued: ev.Queued) -> None:
         if self._keeps_text:
-            self.session.ledger.on_queued(replace(queued, text=self._prose(queued.text)), self._at)
+            self.session.ledger.on_queued(replace(queued, text=self._typed(queued.text)), self._at)
 
     def _injected(self, injected: ev.Injected) -> None:
         self._gauge.appended += self._size(injected.text)
@@ -207,6 +211,7 @@ class Fold:
         if not self.session.open_calls:
             self.session.phase = "replied"
         text = self._prose(reply.text)
+        self._answers.hear(text)
         self._failures.step += 1
         if self._detectors and text:
             self._detectors.on_reply(text, self._failures, self._at)
@@ -256,6 +261,8 @@ class Fold:
         session.tool_calls += 1
         self._worked()
         session.delegated |= event.kind == "delegate"
+        if event.kind == "ask" and self._keeps_text:
+            self._answers.hear(call.target)
         session.phase = "asking" if event.kind == "ask" else "working"
         self._gauge.replied += self._size(event.arguments or event.target)
         if (met := self._failures.on_call(call, at)) and self._detectors:
@@ -285,7 +292,8 @@ class Fold:
         if (call := call or (job.call if job else None)) is None:
             return
         if result.user_text:
-            result = replace(result, user_text=self._prose(result.user_text))
+            said = self._answers.to_tool(result.user_text) if self._keeps_text else ""
+            result = replace(result, user_text=self._prose(said))
         verdict = self._failures.on_result(call, result, job, at)
         if result.outcome in ("ok", "unknown") and not verdict.failure and (call.edits or call.command.written):
             at.edits = session.edits = session.edits + 1

@@ -2,11 +2,11 @@
 
 from typing import Literal, NamedTuple, TypeAlias
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from ctxwatchd.session.calls import Call
 from ctxwatchd.settings.model import Settings
-from ctxwatchd.text.clean import safe
+from ctxwatchd.text.secrets.answers import Answers
 
 Ruling: TypeAlias = Literal["no failure", "counts", "does not count", "solved", "not solved", "alert", "alert ends"]
 
@@ -33,10 +33,11 @@ class Moment(Struct, gc=False):
     context: int = 0  # tokens in the context before this event
     edits: int = 0  # calls so far that changed a file
     explanations: list[Explanation] | None = None  # gathered only if it is a list
+    answers: Answers = field(default_factory=Answers)  # the session's
 
     def quote(self, raw: str, limit: int) -> str:
         """The only way to keep a piece of raw text: redacted, cut, and empty if no text may be stored."""
-        return safe(raw, limit) if self.settings.privacy.store_text else ""
+        return self.answers.safe(raw, limit) if self.settings.privacy.store_text else ""
 
     def explain(self, call: Call | None, ruling: Ruling, why: str, error: str = "") -> None:
         if self.explanations is not None:

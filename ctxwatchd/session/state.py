@@ -12,6 +12,7 @@ from ctxwatchd.session.ledger.ledger import Ledger
 from ctxwatchd.session.metrics.metrics import Metrics
 from ctxwatchd.session.stuck.detectors import Detectors
 from ctxwatchd.session.threads import Thread
+from ctxwatchd.text.secrets.answers import Answers
 
 
 class Skipped(Struct):
@@ -70,6 +71,7 @@ class Session(Struct):
     ledger: Ledger = field(default_factory=Ledger)
     detectors: Detectors = field(default_factory=Detectors)
     metrics: Metrics = field(default_factory=Metrics)
+    answers: Answers = field(default_factory=Answers)
 
     @property
     def folders(self) -> tuple[str, ...]:

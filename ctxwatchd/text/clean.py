@@ -8,8 +8,7 @@ from ctxwatchd.text.secrets import redact
 # Characters read past a cut, so that a secret which straddles it is still seen whole.
 _REDACTION_MARGIN = 1_000
 # Paths, commands and tasks come again and again.
-_MAX_HARMLESS = 512
-_MAX_HARMLESS_CHARS = 200
+_MAX_HARMLESS = 2_048
 
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}+(?:\x07|\x1b\\)?|[ -/]{0,2}[0-~])")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
@@ -22,7 +21,7 @@ _PLAIN = b"\t\n" + bytes(range(0x20, 0x7F))
 _MARKER = re.compile(r"<!--(?=\s{0,20}/?ctxwatchd)")
 _BLANK_DIGEST = blake2b(digest_size=8)  # quicker to copy than to set up
 
-_harmless: set[str] = set()  # short texts that cleaning left unchanged, so no secret is ever cached
+_harmless: set[int] = set()  # hashes of texts that cleaning left unchanged; each process hashes with a key of its own
 
 
 def printable(text: str) -> str:
@@ -31,7 +30,7 @@ def printable(text: str) -> str:
     unusual = text.encode("utf-8", "surrogatepass").translate(None, _PLAIN)
     if unusual and _UNWANTED.search(unusual.decode("utf-8", "surrogatepass")):
         text = _UNWANTED.sub("", _LINE_BREAK.sub("\n", _ESCAPE.sub("", text)))
-    return _MARKER.sub("<! --", text) if "<!--" in text else text
+    return _MARKER.sub("<! --", text) if "<" in text and "<!--" in text else text
 
 
 def one_line(text: str) -> str:
@@ -55,15 +54,13 @@ def safe(text: str, limit: int) -> str:
 
 
 def _cleaned(text: str) -> str:
-    if len(text) > _MAX_HARMLESS_CHARS:
-        return redact(printable(text))
-    if text in _harmless:
+    if hash(text) in _harmless:
         return text
     cleaned = redact(printable(text))
     if cleaned == text:
         if len(_harmless) >= _MAX_HARMLESS:
             _harmless.clear()
-        _harmless.add(text)
+        _harmless.add(hash(text))
     return cleaned
 
 

@@ -1,6 +1,7 @@
 """From a crash to the next agent, with the real daemon and real processes."""
 
 import json
+import random
 import shutil
 import signal
 import sqlite3
@@ -12,6 +13,7 @@ from tests.support.claude import Transcript
 from tests.support.daemon import AgentProcess, backdate, configure
 from tests.support.handoffs import at_work, crash, earn_note, note_of, start_hook
 from tests.support.programs import ctxwatchd, git, wait_for
+from tests.support.secrets import chosen, filled, samples, word
 
 
 def test_a_crash_leaves_a_note_an_export_and_one_notification(daemon, project):
@@ -300,6 +302,35 @@ def test_secrets_reach_no_file_of_ours(daemon, project):
     everything = stored_bytes(project) + daemon.log_file.read_bytes() + json.dumps(daemon.events()).encode()
     assert b"Deploy with the key" in everything
     assert [secret for secret in secrets if secret.encode() in everything] == []
+
+
+def test_no_labelled_secret_and_no_answer_reaches_a_file_or_a_screen(daemon, project):
+    rng = random.Random(7)
+    texts, secrets = zip(*(rng.choice(filled(sample, rng)) for sample in samples("labelled.txt")[::6]), strict=True)
+    typed, picked = chosen(rng), word(rng)
+    daemon.start()
+    session = Transcript(project).prompt("Deploy the shop.").reply("What is the password?").prompt(typed)
+    session.call("AskUserQuestion", {})
+    session.result("ok", toolUseResult={"answers": {"What is the database password?": picked}})
+    for text in texts:
+        session.prompt(f"Deploy with this.\n{text}").say(text).shell(f"cat > a <<END\n{text}\nEND")
+        session.shell("make deploy", text, code=2)
+    for _ in range(3):
+        session.say(f"I will try {typed} again.").shell(f"./login.sh {typed}", f"Error: {picked} is refused", code=1)
+    session.overflow()
+    wait_for(lambda: "crash" in daemon.topics(session))
+    commands = [
+        ("save", "--note", texts[0]),
+        ("remember", texts[1]),
+        *(("resume",), ("report",), ("check", "--explain"), ("status",), ("show", "export")),
+        *(("search", "deploy"), ("search", "--line", "3")),
+    ]
+    shown = "".join(ctxwatchd(*command, cwd=project).stdout for command in commands)
+    daemon.stop()
+
+    everything = stored_bytes(project) + daemon.log_file.read_bytes() + f"{daemon.events()}{shown}".encode()
+    assert b"./login.sh [redacted]" in everything
+    assert [secret for secret in (*secrets, typed, picked) if secret.encode() in everything] == []
 
 
 def test_the_mode_without_text_stores_none_and_still_counts_and_resumes(daemon, project):

@@ -35,4 +35,4 @@ def test_only_text_without_a_secret_is_remembered_and_only_so_much():
     assert (safe("src/cart.py", 80), safe("src/cart.py", 5)) == ("src/cart.py", "src/…")
 
     assert 0 < len(clean._harmless) <= clean._MAX_HARMLESS
-    assert BODY not in "".join(clean._harmless)
+    assert hash(f"ghp_{BODY}") not in clean._harmless

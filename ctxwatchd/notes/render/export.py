@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 from ctxwatchd import events as ev
 from ctxwatchd.session.view import View
-from ctxwatchd.text.clean import label, safe
+from ctxwatchd.text.clean import label, one_line
 from ctxwatchd.text.markdown import block, code, inline
+from ctxwatchd.text.secrets.answers import Answers
 
 _MAX_MESSAGE_CHARS = 20_000
 _MAX_TARGET_CHARS = 200
@@ -28,6 +29,7 @@ class Dialogue:
         self._head_chars = self._tail_chars = self._left_out = 0
         self._speaker = ""
         self._calls: dict[str, str] = {}
+        self._answers = Answers()
 
     def listen(self, events: Sequence[ev.Event], line: int, time: str) -> None:
         for event in events:
@@ -49,8 +51,9 @@ class Dialogue:
     def _take(self, event: ev.Event, time: str) -> None:
         match event:
             case ev.Prompt():
-                self._say("User", event.text or "(an image)", time)
+                self._say("User", self._answers.to_prompt(event.text) or "(an image)", time)
             case ev.Reply(thinking=False):
+                self._answers.hear(event.text)
                 self._say("Agent", event.text, time)
             case ev.Plan() if event.text:
                 self._say("Approved plan" if event.approved else "Proposed plan", event.text, time)
@@ -69,7 +72,9 @@ class Dialogue:
                 self._say("Stopped", event.error or "Interrupted by the user.", time)
 
     def _call(self, call: ev.ToolCall, time: str) -> None:
-        target = label(call.target, _MAX_TARGET_CHARS)
+        if call.kind == "ask":
+            self._answers.hear(call.target)
+        target = one_line(self._answers.safe(call.target, _MAX_TARGET_CHARS))
         self._calls[call.id] = text = f"{code(label(call.name))} {code(target) if target else ''}".rstrip()
         if len(self._calls) > _MAX_OPEN_CALLS:
             del self._calls[next(iter(self._calls))]
@@ -81,12 +86,12 @@ class Dialogue:
         if call and result.outcome in _BAD_ENDS:
             self._add(f"\n> {call} {_BAD_ENDS[result.outcome]}.\n")
         if result.user_text:
-            self._say("User", result.user_text, time)
+            self._say("User", self._answers.to_tool(result.user_text), time)
 
     def _say(self, speaker: str, raw: str, time: str) -> None:
         if raw.strip():
             self._turn_to(speaker, time)
-            self._add(f"\n{block(safe(raw, _MAX_MESSAGE_CHARS))}\n")
+            self._add(f"\n{block(self._answers.safe(raw, _MAX_MESSAGE_CHARS))}\n")
 
     def _turn_to(self, speaker: str, time: str) -> None:
         if speaker != self._speaker or speaker != "Agent":

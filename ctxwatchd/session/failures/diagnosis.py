@@ -31,6 +31,7 @@ _FLAGGED_WINDOW = (6_000, 18_000)
 _MASKED_WINDOW = (1_000, 3_500)
 _CLEAN_EXIT_WINDOW = (0, 1_000)
 _LAST_WORDS_CHARS = 400  # after a clean exit, an error counts only this near the end
+_LAST_LINES = 12
 _TELLING_CHARS = 20
 _NO_NAMES = ("unnamed", "anonymous", "")
 _SIGNALLED = 128
@@ -196,13 +197,13 @@ def _test_key(name: str) -> str:
 
 def _of_last_lines(command: Command, found: Findings, text: str, code: int | None, at: Moment) -> Failure:
     """Output of no known shape is compared by how it ends."""
-    lines = [line.strip() for line in text.rsplit("\n", 12)[-12:] if any(map(str.isalpha, line[:200]))]
+    lines = _last_lines(text)
     vague = bool(found.count) or (bool(found.verdicts) and (code == 0 or len(lines) <= len(found.verdicts)))
     said = "\n".join(map(normalised, found.verdicts[-3:] if vague else lines[-5:]))
     # With little to go on, only the same command can be said to fail the same way.
     mark = digest(said if len(said) > _TELLING_CHARS and not vague else f"{_spelt(command)} {code or 0} {said}")
     counted = [verdict for verdict in found.verdicts if str(found.count) in verdict] or found.verdicts
-    excerpt = max(counted, key=len) if vague else telling_line([line for line in lines if line not in found.verdicts])
+    excerpt = max(counted, key=len) if vague else _telling(text, found, at)
     excerpt = (
         excerpt or "".join(found.verdicts[-1:]) or f"Exit status {code or 'unknown'}{'' if lines else ', no output'}"
     )
@@ -216,6 +217,16 @@ def _of_last_lines(command: Command, found: Findings, text: str, code: int | Non
         vague=vague,
         figures=() if found.count else figures_in(lines[-5:]),
     )
+
+
+def _last_lines(text: str) -> list[str]:
+    return [line.strip() for line in text.rsplit("\n", _LAST_LINES)[-_LAST_LINES:] if any(map(str.isalpha, line[:200]))]
+
+
+def _telling(text: str, found: Findings, at: Moment) -> str:
+    """A line is chosen only after redaction, since a secret's label may be in the line above."""
+    end = "\n".join(text.rsplit("\n", 2 * _LAST_LINES)[-2 * _LAST_LINES :])
+    return telling_line([line for line in _last_lines(at.quote(end, 2 * len(end) + 10)) if line not in found.verdicts])
 
 
 def _of_tool(call: Call, result: ToolResult, at: Moment) -> Failure:

@@ -17,7 +17,7 @@ from ctxwatchd.text.secrets.places import placed
 from ctxwatchd.text.secrets.shapes import LONG_WORD, private_keys, shaped
 from ctxwatchd.text.secrets.values import REDACTED, Span
 
-__all__ = ["REDACTED", "blanked", "redact"]
+__all__ = ["REDACTED", "blanked", "labels_of", "redact"]
 
 _ASSIGNABLE = frozenset((Kind.DOUBTFUL, Kind.KEY, Kind.PASSWORD))
 _WORDS = bytes(ord("w" if chr(code).isalnum() or chr(code) in "_.-~" else " ") for code in range(256))
@@ -29,11 +29,16 @@ def redact(text: str) -> str:
     spans = placed(text)
     if ("K" in text and "PRIVATE KEY" in text) or ("L" in text and "Private-Lines" in text):
         spans += private_keys(text)
-    if LONG_WORD in words:
-        spans += shaped(text, words)
+    if (first := words.find(LONG_WORD)) >= 0:
+        spans += shaped(text, words, first)
     if labels := labels_in(text, plain.lower().decode(), words):
         spans += _labelled(labels, text)
     return blanked(text, spans) if spans else text
+
+
+def labels_of(text: str) -> list[Label]:
+    plain = text.encode("ascii", "replace")
+    return labels_in(text, plain.lower().decode(), plain.translate(_WORDS))
 
 
 def _labelled(labels: list[Label], text: str) -> list[Span]:

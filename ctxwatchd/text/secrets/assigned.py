@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from ctxwatchd.text.secrets.labels import Kind, Label, holds_label
 from ctxwatchd.text.secrets.tables import column_below
 from ctxwatchd.text.secrets.values import (
-    UNSPACED,
+    SPACED,
     Look,
     Span,
     Value,
@@ -70,7 +70,7 @@ _VALUE_FIRST = re.compile(r"""[{-]\s{0,40}+"?value"?: ?(?=[^\n]{1,200}+\n?[^\n{}
 _OTHER_ENTRY = re.compile(r"(?i)\b(?:name|variable)\b(?!>)|[}]|\n\s{0,40}+- |/>|\n\n")
 
 _PATH = re.compile(r"(?:~|\.\.?)?(?:/[a-zA-Z.][\w.-]*+){2,}/?|[a-z]{2,8}://\S++|/[a-z-]++")
-_SENTENCE = re.compile(rf"^ |[{UNSPACED}]{{3}}")
+_SENTENCE = re.compile(rf"^ |[^\s{SPACED}]{{3}}")
 _VARIABLE = re.compile(r"[A-Za-z_$][\w$]*+(?:!?(?:\??\.|::|->)[A-Za-z_]\w*+)*!?")
 _COMPOUND = re.compile(r"[a-z_$][a-z\d]*+[A-Z_.!?:-]|[A-Z]\w*+(?:\.|::)|(?:pw|pwd|pass|secret|token)\Z")
 _ROOT = re.compile(r"(?:process|os|self|this|config|cfg|settings|args|opts|options|req|request|env|var|local|data)\.")

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxwatchd.text.secrets.values import Look, Value, is_public
 
@@ -25,8 +26,12 @@ class Kind(IntEnum):
 
 _STRONG = frozenset((Kind.KEY, Kind.PASSWORD))
 
+# Of a name: its kind, whether it is English, and whether the word before it could change its kind.
+_Meaning = tuple[Kind | None, bool, bool]
+_NO_MEANING: _Meaning = None, True, False
 
-class Label(NamedTuple):
+
+class Label(Struct, frozen=True, gc=False):
     kind: Kind
     name: str
     start: int
@@ -41,9 +46,8 @@ class Label(NamedTuple):
             return True
         if is_public(word) or (look <= Look.HEX and ("-" in word or "_" in word)):
             return False
-        return not _COMMIT.fullmatch(word) or (
-            self.kind is not Kind.ACCOUNT and len(word) == 40 and self.name != "pass"
-        )
+        may_be_a_key = len(word) == 40 and "key" in self.name.lower()
+        return may_be_a_key or not _COMMIT.fullmatch(word)
 
 
 def _words(text: str) -> frozenset[str]:
@@ -51,17 +55,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 # These count inside a longer word too, as in PGPASSWORD and Datenbankkennwort.
-_PASSWORDS = (
-    "password",
-    "passwd",
-    "passphrase",
-    "passcode",
-    "passwort",
-    "passord",
-    "kennwort",
-    "wachtwoord",
-    "salasana",
-)
+_PASSWORDS = tuple(_words("password passwd passphrase passcode passwort passord kennwort wachtwoord salasana"))
 _PASSWORD_WORDS = _words("pw pwd psk mnemonic senha contrasena haslo heslo parola lozinka losenord adgangskode")
 _PASSWORD_PHRASES = _words(
     "identified~by to-securestring seed~phrase recovery~phrase de~passe palavra-passe kata~sandi mat~khau"
@@ -91,11 +85,12 @@ _SECRET_KEYS = _words(
     """api access private priv secret account auth signing sign encryption encrypt master license licence app
     application client consumer service subscription shared preshared admin deploy jwt aes crypto role write"""
 )
+_OPEN_KEYS = _words("public pub publishable idempotency cache hash dedup dedupe")  # random, and no secret
 _OTHER_KEYS = _words(
-    """sort sorting primary foreign partition range hash cache idempotency public pub publishable unique index lookup
-    group grouping order row column object s3 storage map dict routing dedup dedupe shard composite natural join query
-    translation message config setting state context meta metadata field id item node parent project issue short hot
-    prefix lock redis bucket file data name label tag type event filter search page cursor host gpg"""
+    """sort sorting primary foreign partition range unique index lookup group grouping order row column object s3
+    storage map dict routing shard composite natural join query translation message config setting state context meta
+    metadata field id item node parent project issue short hot prefix lock redis bucket file data name label tag type
+    event filter search page cursor host gpg"""
 )
 _OTHER_PASSES = _words(
     """test tests check checks all they ci build builds suite specs to will should must can not still now both that
@@ -104,6 +99,7 @@ _OTHER_PASSES = _words(
 _OTHER_TOKENS = _words(
     "unexpected max min num next page continuation cancellation cancel eos bos pad unk sep stop start end design"
 )
+_QUALIFIERS = _SECRET_KEYS | _OPEN_KEYS | _OTHER_PASSES | _OTHER_TOKENS
 _JOINED_PASSWORD = re.compile(
     "(?:db|pg|my|new|store|key|ssh|user|admin|root|smtp|mail|ftp|sql|master|require|wifi|bind|app|vnc)(?:pass|pwd?)"
 )
@@ -120,7 +116,6 @@ _ABOUT = _words(
 _ABOUT_BEFORE = _words("forgot show hide has existing")
 
 _NAME_AFTER = re.compile(rf"[\w-]{{0,{_NAME_CHARS}}}+", re.ASCII)
-_WORD_BEFORE = re.compile(r" ([A-Za-z]++)")  # matched against reversed text
 _WORD = re.compile(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|\d++")
 _COMMIT = re.compile(r"[\da-f]{7,23}|[\da-f]{40}")
 _ASCII = bytes(range(128))
@@ -150,6 +145,7 @@ _VOCABULARY = {*_PASSWORDS, *_PASSWORD_WORDS, *_SHORT_WORDS, *_KEY_WORDS, *_ACCO
 STEMS = {*_ROOTS, *_PHRASES, *(word for word in _VOCABULARY if not any(root in word for root in _ROOTS))}
 _STEM = _finder(STEMS)
 _PHRASE_ENDS = tuple(_PHRASES)
+_PHRASE_TIPS = frozenset(phrase[-3:] for phrase in _PHRASES)
 _KIND_ABROAD = {word: kind for kind, words in ABROAD.items() for word in words}
 _LABEL_ABROAD = re.compile(rf"({'|'.join(sorted(_KIND_ABROAD))})[а-яa-zה]{{0,3}}")
 _SIGN_ABROAD = re.compile(f"[{''.join(max(word) + max(word).upper() for word in sorted(_KIND_ABROAD))}]")
@@ -157,17 +153,19 @@ _SIGN_ABROAD = re.compile(f"[{''.join(max(word) + max(word).upper() for word in 
 
 def labels_in(text: str, lowered: str, words: bytes) -> list[Label]:
     """`lowered` is the text in ASCII lower case, and `words` has a space for each character that is in no word."""
-    labels, done = [], 0
+    labels: list[Label] = []
+    done = 0
     stem = _STEM.search(lowered)
     while stem:
         at = stem.end()
         stem = _STEM.search(lowered, at)
-        if lowered.endswith(_PHRASE_ENDS, 0, at):
+        if lowered[at - 3 : at] in _PHRASE_TIPS and lowered.endswith(_PHRASE_ENDS, 0, at):
             labels += _phrase(text, lowered, at)
         elif at > done:
             start = words.rfind(b" ", done, at) + 1 or done
             done = rest.end() if (rest := _NAME_AFTER.match(text, at)) else at
-            if done - start <= _NAME_CHARS and (label := _named(text, start, done)):
+            meaning = _meaning(name := text[start:done], "") if done - start <= _NAME_CHARS else _NO_MEANING
+            if meaning[0] and (label := _named(text, name, start, meaning)):
                 labels.append(label)
     # Most text beyond ASCII holds only dashes, arrows and emoji, and no letter of these words.
     if not text.isascii() and _SIGN_ABROAD.search(text.encode("utf-8", "replace").translate(None, _ASCII).decode()):
@@ -187,19 +185,18 @@ def _phrase(text: str, lowered: str, end: int) -> list[Label]:
     return [Label(kind, text[start:end], start, end, _ENGLISH.search(phrase) is not None, kind in _STRONG)]
 
 
-def _named(text: str, start: int, end: int) -> Label | None:
-    name = text[start:end]
+def _named(text: str, name: str, start: int, meaning: _Meaning) -> Label | None:
     if "-" in name and name[:2].isupper() and text.endswith("${", 0, start):  # `${NAME-default}`
-        name = name.partition("-")[0]
-    kind, is_english, is_alone = _meaning(name, "")
-    if is_alone and (before := _WORD_BEFORE.match(text[max(0, start - 16) : start][::-1])):
-        kind = _meaning(name, before[1][::-1].lower())[0]
+        meaning = _meaning(name := name.partition("-")[0], "")
+    kind, is_english, is_alone = meaning
+    if is_alone and text[start - 1 : start] == " ":
+        before = text[max(0, start - 16) : start - 1].rpartition(" ")[2].rpartition("\n")[2].lstrip("*`\"'(").lower()
+        kind = _meaning(name, before)[0] if before in _QUALIFIERS else kind
     return Label(kind, name, start, start + len(name), is_english, kind in _STRONG) if kind else None
 
 
 @lru_cache(_CACHED_NAMES)
-def _meaning(name: str, word_before: str) -> tuple[Kind | None, bool, bool]:
-    """Its kind, whether it is English, and whether the word before it could change its kind."""
+def _meaning(name: str, word_before: str) -> _Meaning:
     words = [word.lower() for word in _WORD.findall(name)]
     for index in reversed(range(len(words))):
         word = words[index]
@@ -215,7 +212,7 @@ def _meaning(name: str, word_before: str) -> tuple[Kind | None, bool, bool]:
             kind = Kind.DOUBTFUL if kind is Kind.PASSWORD or (kind is Kind.KEY and name.isupper()) else Kind.HINT
             kind = None if word in _SHORT_WORDS else kind
         return kind, _ENGLISH.search(word) is not None, len(words) == 1 and word in ("key", "pass", "token")
-    return None, True, False
+    return _NO_MEANING
 
 
 def _kind_of(word: str, before: str, name: str, *, is_joined: bool) -> Kind | None:
@@ -223,17 +220,16 @@ def _kind_of(word: str, before: str, name: str, *, is_joined: bool) -> Kind | No
         return _kind_of_key(before, name)
     if word == "passe":
         return Kind.PASSWORD if before == "de" else None
-    if word == "pass":
-        return None if before in _OTHER_PASSES else Kind.PASSWORD if is_joined else Kind.DOUBTFUL
+    if word == "pass" and before in _OTHER_PASSES:
+        return Kind.DOUBTFUL if is_joined and name.isupper() else None
+    if word == "pass" and is_joined:
+        return Kind.PASSWORD
     if word in _SHORT_WORDS or (word == "pwd" and not is_joined):
         return Kind.DOUBTFUL
     if word.endswith(_PASSWORDS) or word in _PASSWORD_WORDS or _JOINED_PASSWORD.fullmatch(word):
-        return None if before == "1" or ("no" in (before, word[:2]) and word != before) else Kind.PASSWORD
-    if (
-        word.endswith(("secret", "token", "credential"))
-        or word in _KEY_WORDS
-        or (word[:-3] in _SECRET_KEYS and word.endswith("key"))
-    ):
+        return None if before in ("1", "no") or word.startswith("no") else Kind.PASSWORD  # 1Password, NOPASSWD
+    is_key = word in _KEY_WORDS or (word.endswith("key") and word[:-3] in _SECRET_KEYS)
+    if is_key or word.endswith(("secret", "token", "credential")):
         return None if word == "token" and before in _OTHER_TOKENS else Kind.KEY
     return Kind.ACCOUNT if word in _ACCOUNT_WORDS else Kind.HINT if word in ("keys", "tokens") else None
 
@@ -241,9 +237,9 @@ def _kind_of(word: str, before: str, name: str, *, is_joined: bool) -> Kind | No
 def _kind_of_key(before: str, name: str) -> Kind | None:
     if before in _SECRET_KEYS:
         return Kind.KEY
-    if before in _OTHER_KEYS:
+    if before in _OPEN_KEYS:
         return None
-    return Kind.DOUBTFUL if name.isupper() and "_" in name else Kind.HINT
+    return Kind.DOUBTFUL if name.isupper() and "_" in name and before not in _OTHER_KEYS else Kind.HINT
 
 
 def holds_label(name: str) -> bool:

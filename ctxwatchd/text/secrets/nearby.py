@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from ctxwatchd.text.secrets.labels import Kind, Label
-from ctxwatchd.text.secrets.values import UNSPACED, Look, Span, Value, is_public, line_below, look_of, trimmed, value_at
+from ctxwatchd.text.secrets.values import SPACED, Look, Span, Value, is_public, line_below, look_of, trimmed, value_at
 
 # For each kind of label: how far it reaches, in characters; the least suspicious value beside it; and near it.
 _REACH = {
@@ -24,8 +24,11 @@ _BEFORE_CHARS = 44
 _HEX_KEY_LENGTHS = (32, 48)  # 40 and 64 are commits and checksums
 
 # A digit, a symbol, or capitals as no name has them. A run without one is a word, a name or a path.
-_SIGN = re.compile(r"[0-9A-Z!#$%^&*@~?+](?:(?<=[^A-Z])|(?<=[a-z].)(?![a-z]{2})|(?<=[A-Z][a-z].))")
-_RUN = re.compile(rf"[^\s{UNSPACED}]++")
+SIGN = re.compile(
+    r"[0-9A-Z!#$%^&*@~?+](?:(?<=[^A-Z?!*])|(?<=\w[?!*])\w|(?<=[a-z][A-Z])(?![a-z]{2})|(?<=[A-Z][a-z][A-Z]))"
+    r"(?:(?<=\S{4})|(?=\S{3}))"
+)  # in a run of some length
+_RUN = re.compile(rf"[{SPACED}]++")
 _INNER = re.compile(
     r"""(?<![\w\]])(["'`])(?!\)[.,;])([^\s"'`]{6,200}?)\\?\1|[A-Za-z][A-Za-z_.-]{2,40}+[=:/](?!:)([^\s"'`]{6,}+)"""
 )
@@ -33,6 +36,7 @@ _SYNTAX = re.compile(
     r"""^[&!][a-z]++$|^[("'`\[{-]{0,3}[A-Za-z_][a-z_.]{2,}+(?:[A-Z][a-z]++)*[=:(\[]|[a-z]::[a-z]{2}|":"|","|\]\(|://|\\n[A-Z\\]"""
 )
 
+_PLACE = re.compile(r"[\w./-]+\.[a-z]{2,4}:[\d,:-]++|[\d.,:/%-]++")  # the commonest that are no secret
 _ONE_WORD = re.compile(r"(?![a-z][a-z\d]++[A-Z][a-z]{2})[^\W_]++")  # and no name in camel case
 
 _COPULAS = (
@@ -40,7 +44,7 @@ _COPULAS = (
     "|هي|היא|είναι"
 )
 _COPULA = re.compile(rf"""(?:\b(?:{_COPULAS})|\s[-–—=]|->|[:：→是为為はが는은])\s{{0,4}}+["'`*“„«「]{{0,3}}+\Z""")
-_WORD_IN_GAP = re.compile(rf"\b(?!(?:{_COPULAS}|s|set|changed|still|just|here)\b)[^\W{UNSPACED}]|[./]")
+_WORD_IN_GAP = re.compile(rf"\b(?!(?:{_COPULAS}|s|set|changed|still|just|here)\b)(?=\w)[{SPACED}]|[./]")
 # "The password for the shop is" speaks of the password, and "the password ticket is" does not.
 _QUALIFIED = re.compile(
     r"""["'`*]{0,2} (?:\(|(?:for|of|on|to|in|at|from|I|we|you|it|that|which|has|had|is|was|will|should|must|used)\b)"""
@@ -57,18 +61,18 @@ def nearby(label: Label, text: str, start: int) -> list[Span]:
     """`start` is where the label, or the value assigned to it, ends."""
     limit = label.end + _REACH[label.kind][0]
     line_end = text.find("\n", label.end, limit)
-    sign = _SIGN.search(text, start, stop := limit if line_end < 0 else line_end)
-    spans = _in_line(label, text, start, stop) if sign else []
+    stop = limit if line_end < 0 else line_end
+    spans = _in_line(label, text, sign, start, stop) if (sign := SIGN.search(text, start, stop)) else []
     if line_end >= 0 and (label.is_strong or text[line_end - 1] == ":"):
         spans += _below(label, text, line_end)
-    if label.is_strong and _SIGN.search(text, max(0, label.start - _BEFORE_CHARS), label.start):
+    if label.is_strong and SIGN.search(text, max(0, label.start - _BEFORE_CHARS), label.start):
         spans += _before(label, text)
     return spans
 
 
-def _in_line(label: Label, text: str, start: int, stop: int) -> list[Span]:
+def _in_line(label: Label, text: str, sign: re.Match[str] | None, start: int, stop: int) -> list[Span]:
     spans: list[Span] = []
-    while sign := _SIGN.search(text, start, stop):
+    while sign:
         # Back to the start of its run: past a space, and past the last letter of a script without spaces.
         start = text.rfind(" ", start, sign.start()) + 1 or start
         while (run := _RUN.search(text, start, stop + _RUN_CHARS)) and run.end() <= sign.start():
@@ -79,6 +83,7 @@ def _in_line(label: Label, text: str, start: int, stop: int) -> list[Span]:
         if len(run[0]) >= MIN_CHARS:
             values = _values_in(text, run, touches=run.start() == label.end)
             spans += (value.span for value in values if _is_secret(label, value, text))
+        sign = SIGN.search(text, start, stop)
     return spans
 
 
@@ -100,6 +105,8 @@ def _values_in(text: str, run: re.Match[str], *, touches: bool) -> Iterator[Valu
 
 
 def _is_secret(label: Label, value: Value, text: str) -> bool:
+    if len(value.text) < MIN_CHARS or not SIGN.search(value.text) or _PLACE.fullmatch(value.text):
+        return False
     _, beside, near = _REACH[label.kind]
     look = look_of(value)
     if look < Look.MIXED or not label.admits(value, look):
@@ -123,7 +130,7 @@ def _is_secret(label: Label, value: Value, text: str) -> bool:
 
 
 def _below(label: Label, text: str, line_end: int) -> list[Span]:
-    if not (value := line_below(text, line_end + 1)):
+    if not SIGN.search(text, line_end, line_end + _BEFORE_CHARS) or not (value := line_below(text, line_end + 1)):
         return []
     _, beside, near = _REACH[label.kind]
     is_announced = line_end - label.end < 4 or text[line_end - 1] in ":：?"
@@ -140,7 +147,7 @@ def _before(label: Label, text: str) -> list[Span]:
     spans = []
     for run in _RUN.finditer(text, start, label.start):
         word = run[0]
-        if len(word) < MIN_CHARS or run.end() == label.start or not _SIGN.search(word) or _SYNTAX.search(word):
+        if len(word) < MIN_CHARS or run.end() == label.start or not SIGN.search(word) or _SYNTAX.search(word):
             continue
         if (value := value_at(text, run.start())) and not is_public(value.text):
             look, is_password = look_of(value), label.kind is Kind.PASSWORD

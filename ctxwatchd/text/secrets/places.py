@@ -9,20 +9,19 @@ _LINE_CHARS = 300  # read before a flag, to find its program
 _ADDRESS_CHARS = 200
 
 _URL = re.compile(
-    r"""://(?: [^\s:/]{0,100}+:(?!\d{1,5}(?:[/?"'`,)]|\s))(?P<password>\S{1,200}?)
+    r"""://(?: (?::|[^\s:/]{1,100}+:(?!\d{1,5}[/?"'`,)\s]))(?P<password>\S{1,200}?)
                @(?=[\w\[$<{/])(?![^\s/]{0,200}@|[^\s@]{0,40}@[\w.-]++[:/\s])
              | (?P<token>[\w-]{20,200}+)(?::x-oauth-basic|:)?@ )""",
     re.VERBOSE,
 )
 _ADDRESS = re.compile(r"://[^\s\"'`<>)]{16,2000}+")
-_HOOK = re.compile(r"hook|/bot|/token|/trigger|/reset|/invite|/magic|infura\.io|alchemy\.com|hc-ping", re.IGNORECASE)
+_HOOK = re.compile(r"[Hh]ook|/bot|/token|/trigger|/reset|/invite|/magic|infura\.io|alchemy\.com|hc-ping")
 _SEGMENT = re.compile(r"(?<=[/:])(?<!commit/)(?<!blob/)(?<!tree/)[\w-]{16,}+(?!\.\w)")
 _SIGNATURE = re.compile(r"[?&](?:[\w-]{0,20}signature|sig|key|code|appid|jwt)=([\w%+/=.-]{16,}+)", re.IGNORECASE)
 # Without a scheme: Go's user:secret@tcp(host), user:secret@host:5432, and Oracle's user/secret@host.
 _HOST = re.compile(r"@(?:(?P<go>(?:tcp[46]?|unix|cloudsql)?\(|/[a-z])|(?://)?[a-z\d][\w.-]{0,80}+(?P<port>:\d\d)?)")
-_AFTER_ADDRESS = re.compile(
-    r"""@[\w-]{1,60}+(?>(?:\.[a-z]{2,20}+){1,3})["'`]?(?: / |, ?|:(?!\d{1,5}\b))"""
-)  # an account
+# An account, as an email address and then its password.
+_AFTER_ADDRESS = re.compile(r"""@[\w-]{1,60}+(?>(?:\.[a-z]{2,20}+){1,3})["'`]?(?: / |, ?|:(?!\d{1,5}\b))""")
 _USER = re.compile(r"[A-Za-z_][\w.-]{0,40}+:")
 _ORACLE_USER = re.compile(r"(?:sqlplus|expdp|impdp|rman|thin:)[^\n/]{0,40}+/")
 _PGPASS = re.compile(r":[56]432:[\w*-]{1,64}+:[\w*.-]{1,64}+:(\S{1,200}+)")
@@ -40,8 +39,12 @@ _PROGRAMS = {
 }
 _ATTACHED = r"mysql[a-z]{0,8}|mariadb[a-z-]{0,8}|sshpass|7z[az]?|rar|unrar"  # -pSECRET
 _PROGRAM = {flag: re.compile(rf"\b(?:{names})(?![\w-])") for flag, names in {**_PROGRAMS, "": _ATTACHED}.items()}
-_FLAG = re.compile(r"-(?<= -)([pPuU]|(?:[awkNb]|-body|-user|-proxy-user|-auth)(?=[ =]))([ =]?)")
-_SEPARATOR = re.compile(r"(?s).*(?:(?<!\\)\n| \|\|? | && |; )")
+# The commonest of these flags are passed over at once.
+_FLAG = re.compile(
+    r"-(?<= -)(?<!mkdir -)(?<!push -)(?<!checkout -)"
+    r"([pPuU]|(?:[awkNb]|-body|-user|-proxy-user|-auth)(?=[ =]))([ =]?)"
+)
+_SEPARATORS = ("| ", "&& ", "; ")
 _USER_FLAG = re.compile(r" (?:-[uU]|--user(?:name)?)[ =]?\S")
 _TAKES_PAIR = re.compile(r"\b(?:curl|https?|xh|wget|smbclient|rpcclient|lftp)\b")
 _PAIR = re.compile(r"[^\s:%,]{0,80}+[:%,]")
@@ -58,7 +61,7 @@ _HERE_STRING = re.compile("<<< ?")
 def placed(text: str) -> list[Span]:
     values: list[Value | None] = []
     # A search for one character is many times quicker than one for several.
-    if "/" in text and "://" in text:
+    if ":" in text and "://" in text:
         values += _in_urls(text)
     if "@" in text:
         values += (_before_host(text, host) for host in _HOST.finditer(text))
@@ -68,7 +71,7 @@ def placed(text: str) -> list[Span]:
         values += _piped(text)
     if "<" in text and "<<<" in text:
         values += _here_strings(text)
-    if "4" in text and "432:" in text:
+    if "4" in text and ":" in text and "432:" in text:
         values += (Value(line[1], line.start(1)) for line in _PGPASS.finditer(text))
     return [value.span for value in values if value and look_of(value)] if values else []
 
@@ -81,11 +84,10 @@ def _in_urls(text: str) -> list[Value]:
         if part == "password" or look_of(value) >= Look.MIXED:
             values.append(value)
     for url in _ADDRESS.finditer(text):
-        values += (
-            Value(found[1], found.start(1)) for found in _SIGNATURE.finditer(text, *url.span()) if _is_key(found[1])
-        )
-        if hook := _HOOK.search(text, *url.span()):
-            segments = _SEGMENT.finditer(text, hook.end(), url.end())
+        signatures = _SIGNATURE.finditer(text, *url.span()) if "=" in url[0] else ()
+        values += (Value(found[1], found.start(1)) for found in signatures if _is_key(found[1]))
+        if hook := _HOOK.search(url[0]):
+            segments = _SEGMENT.finditer(text, url.start() + hook.end(), url.end())
             values += (Value(found[0], found.start()) for found in segments if _is_key(found[0]))
     return values
 
@@ -113,8 +115,8 @@ def _before_host(text: str, host: re.Match[str]) -> Value | None:
 def _after_flag(text: str, flag: re.Match[str]) -> Value | None:
     letter, is_attached = flag[1], not flag[2]
     command = text[max(0, flag.start() - _LINE_CHARS) : flag.start()]
-    if separator := _SEPARATOR.match(command):
-        command = command[separator.end() :]
+    command = command.replace("\\\n", " ").rpartition("\n")[2]
+    command = command[max(map(command.rfind, _SEPARATORS)) + 1 :]
     program = _PROGRAM.get("" if is_attached and letter == "p" else letter)
     is_known = program is not None and program.search(command) is not None
     takes_pair = letter not in "pPwkN" and _TAKES_PAIR.search(command) is not None

@@ -28,7 +28,9 @@ SHAPES = {
 _SHAPED = re.compile("|".join(SHAPES.values()), re.ASCII)
 _PREFIX = re.compile("|".join(map(re.escape, sorted(PREFIXES, reverse=True))))
 LONG_WORD = b"w" * 20
-_PLAIN_NAME = re.compile(r"(?>(?:[A-Z]?[a-z]{2,19}+(?![a-z])|[_.-]++|\d{1,4}+(?![A-Za-z\d]))*)")
+_PLAIN_NAME = re.compile(
+    r"(?>(?:[_.-]++|[A-Z]?[a-z]{2,19}+(?![a-z])|[A-Z]{1,12}+(?![A-Za-z\d])|\d{1,4}+(?![A-Za-z\d]))*)"
+)
 _BODY = re.compile(r"[\w-]*+(?>(?:\.[\w-]{6,}+){0,3})(?>(?:[+/][A-Za-z\d+/]{12,}+=*+)?)", re.ASCII)
 _DENSE = re.compile(r"[A-Za-z\d]{12,}+")
 _WORDS_ONLY = re.compile(r"[a-z]{1,19}|x++|X++|(?:[A-Z]?[a-z]{2,}+\d{0,2}+)+")
@@ -42,10 +44,9 @@ _HEADERS_CHARS = 200  # Proc-Type, Version and Comment come before the body
 _MARGIN_CHARS = 40  # between two lines: quotes, indentation, line numbers
 
 
-def shaped(text: str, words: bytes) -> list[Span]:
-    """`words` has a "w" for each character of a word, and a space for any other."""
+def shaped(text: str, words: bytes, end: int) -> list[Span]:
+    """From `end` on. `words` has a "w" for each character of a word, and a space for any other."""
     spans = []
-    end = 0
     while (start := words.find(LONG_WORD, end)) >= 0:
         end = words.find(b" ", start) % (len(words) + 1)
         if _PLAIN_NAME.fullmatch(text, start, end):

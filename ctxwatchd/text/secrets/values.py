@@ -2,13 +2,16 @@
 
 import re
 from enum import IntEnum
-from typing import NamedTuple, TypeAlias
+from itertools import filterfalse
+from typing import TypeAlias
+
+from msgspec import Struct
 
 REDACTED = "[redacted]"
 Span: TypeAlias = tuple[int, int]
 
-# Scripts that put no space between a word and what follows it, and their punctuation.
-UNSPACED = "\u0e00-\u0e7f\u3000-\u9fff\uac00-\ud7af\uff00-\uffef"
+# What a value is made of. Chinese, Japanese, Korean and Thai put no space after one, so their letters end it.
+SPACED = "!-~\xa1-\u06ff\u1e00-\u1fff\u2010-\u2027●"
 MAX_VALUE_CHARS = 4_000
 _JUDGED_CHARS = 200  # of a longer value, the start tells enough
 _MIN_RANDOM_CHARS = 16
@@ -26,7 +29,7 @@ class Look(IntEnum):
     RANDOM = 5
 
 
-class Value(NamedTuple):
+class Value(Struct, frozen=True, gc=False):
     text: str
     start: int
     quote: str = ""
@@ -53,11 +56,11 @@ _OPENING = re.compile(r"""(?:[bfruN@]|\*\*)?(\"\"\"|'''|\\{0,3}["']|`|[“„‘
 _CLOSING = {"“": "”", "„": "“", "‘": "’", "«": "»", "「": "」", "『": "』"}
 # A generated password can hold its own quote, so a quote closes only where syntax or a space follows.
 _AFTER_QUOTE = re.compile(
-    rf"""[,;:.?!)\]}}>/*`"'\\]{{0,8}}+(?:[\s{UNSPACED}]|\Z) | [)\]}}]{{0,4}}+[,;]\\?["'{{\[]{{1,3}}[\w-]{{2}}
+    rf"""[,;:.?!)\]}}>/*`"'\\]{{0,8}}+(?:[^{SPACED}]|\Z) | [)\]}}]{{0,4}}+[,;]\\?["'{{\[]{{1,3}}[\w-]{{2}}
       | [)\]}}]{{0,4}}+(?:[,;.&]|/?></?|\\n)[A-Za-z][a-z_]{{2}}""",
     re.VERBOSE,
 )
-_RUN = re.compile(rf"[^\s{UNSPACED}]{{1,{MAX_VALUE_CHARS}}}+")
+_RUN = re.compile(rf"[{SPACED}]{{1,{MAX_VALUE_CHARS}}}+")
 _NEXT_FIELD = re.compile(
     r"""[&;,](?:[A-Za-z][a-z_]{2,20}+){1,3}=|;(?:User|Initial|Data)$|</[a-z]{2}|\\n[A-Z_]{3}|","\w"""
 )
@@ -82,11 +85,14 @@ _PLACEHOLDER = re.compile(
     re.VERBOSE,
 )
 _CALL = re.compile(
-    rf"(?:[&*!$@\\]|\[\])?(?:{_NAME}\d{{0,2}}!?(?:\??\.|::|->)){{0,8}}{_NAME}\d{{0,2}}!?(?:[(\[]|<[A-Z&u])"
+    rf"(?:[&*!$@\\]|\[\])?(?:(?:{_NAME}\d{{0,2}}|[a-z][a-z\d_]++)!?(?:\??\.|::|->)){{0,8}}{_NAME}\d{{0,2}}!?(?:[(\[]|<[A-Z&u])"
 )
 _PIECE = re.compile(r"[A-Z]?[a-z]++|[A-Z]++(?![a-z])|[A-Z]|\d++")
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}+|[A-Z][a-z]{2}|[A-Z]{4,}(?![a-z])")
-_UNSPEAKABLE = re.compile(r"(?i)[^aeiouy]{5}(?<!ngths)(?<!ghts)|^[^aeiouy]{4}|q[^ul]|[jvzw][^aeiouyhrnls]|^x[^m]")
+_UNSPEAKABLE = re.compile(
+    r"(?i)[^aeiouy]{5}(?<!ngths)(?<!ghts)|^[^aeiouy]{4}|q[^ul]|[jvzw][^aeiouyhrnls]|^x[^m]"
+    r"|^(?-i:[A-Z])(?<![aeiou])(?![aeiouy]|(?<=[bcfgps])l|(?<=[bcdfgptw])r|(?<=[cpstw])h|(?<=s)[ckmnptw]|(?<=t)w)"
+)
 _HEX = re.compile(
     r"(?:0x)?(?=[\d-]{0,40}+[a-f])[\da-f]{8}(?:(?:-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{8,}+)", re.IGNORECASE
 )
@@ -218,7 +224,9 @@ def look_of(value: Value) -> Look:
         return Look.HEX
     if len(text) < 6 or " " in text or (text.islower() and text.isalpha()) or _is_everyday(text):
         return Look.PLAIN
-    if _KEY_ALPHABET.fullmatch(text) and is_random(text) and not _FOLDERS.search(text):
+    if _FOLDERS.search(text):
+        return Look.PLAIN
+    if _KEY_ALPHABET.fullmatch(text) and is_random(text):
         return Look.RANDOM
     return _look_of_short(text)
 
@@ -254,14 +262,16 @@ def _is_jumbled(text: str) -> bool:
     """Whether capitals and small letters alternate as they do in no name."""
     if text.islower() or text.isupper() or text.lower() == text.upper() or _SEGMENTED.fullmatch(text):
         return False
-    spoken = sum(len(word) for word in _WORD.findall(text) if not _UNSPEAKABLE.search(word))
-    return 2 * spoken < sum(map(str.isalpha, text)) + len(_NUMBER.findall(text))
+    return 2 * _spoken(text) < sum(map(str.isalpha, text)) + len(_NUMBER.findall(text))
 
 
 def _is_wordy(text: str, share: float) -> bool:
     """Whether at least that share of its letters and digits lies in words that one could say."""
-    spoken = sum(len(word) for word in _WORD.findall(text) if not _UNSPEAKABLE.search(word))
-    return spoken >= share * sum(map(str.isalnum, text))
+    return _spoken(text) >= share * sum(map(str.isalnum, text))
+
+
+def _spoken(text: str) -> int:
+    return sum(map(len, filterfalse(_UNSPEAKABLE.search, _WORD.findall(text))))
 
 
 def is_random(word: str) -> bool:

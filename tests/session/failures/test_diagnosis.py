@@ -270,3 +270,9 @@ def test_any_command_and_output_can_be_judged(words, output, outcome):
     failure = failure_of(" ".join(words), output, outcome)
 
     assert failure is None or (failure.signature and "\n" not in failure.excerpt)
+
+
+def test_an_excerpt_holds_no_secret_whose_label_is_in_the_line_above():
+    failure = failure_of("make deploy", "user;password\napp;ottermaple", "failed", 2)
+
+    assert failure.excerpt == "user;password app;[redacted]"
