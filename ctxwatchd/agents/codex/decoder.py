@@ -68,6 +68,7 @@ class CodexDecoder(Decoder):
     quota: float = 0.0
     goal: Goal = field(default_factory=Goal)
     sets_goal: bool = False  # the model's own call does, so the next objective is none of the user's
+    woken: bool = False  # the model's copy of the next prompt is marked as a heartbeat
     imported: bool = False  # the present turn is a copy of another agent's
     in_turn: bool = False
     replied: bool = False  # the model's last act was to speak
@@ -179,6 +180,8 @@ class CodexDecoder(Decoder):
             case "message" | "agent_message":
                 text = "" if item.role == "assistant" else text_of(item.content)
                 is_injected = text and (item.role != "user" or text.startswith(prompts.INJECTED))
+                if item.role == "user":
+                    self.woken = b'"user.heartbeat"' in bytes(item.internal_chat_message_metadata_passthrough)
                 if not is_injected:
                     return ()
                 self.sets_goal &= not text.startswith(prompts.USERS_GOAL)
@@ -212,7 +215,8 @@ class CodexDecoder(Decoder):
         return [] if by_the_model else self._typed(prompt.text, 0)
 
     def _prompt(self, text: str, images: int) -> list[Event]:
-        if text.lstrip().startswith(prompts.INJECTED):
+        woken, self.woken = self.woken, False
+        if woken or text.lstrip().startswith(prompts.INJECTED):
             return [Injected(text)]
         typed, wrapper = prompts.unwrapped(text)
         self.sets_goal = False

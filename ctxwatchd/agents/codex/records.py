@@ -59,6 +59,7 @@ class Payload(Struct, gc=False):
     text: str = ""
     images: Any = None
     local_images: Any = None
+    internal_chat_message_metadata_passthrough: Raw = Raw()
 
     name: str = ""
     call_id: str | None = None

@@ -73,6 +73,13 @@ def test_only_a_compaction_in_mid_turn_teaches_a_limit(before, automatic):
     assert reading.view.limit == (120_000 if automatic else 244_800)
 
 
+def test_a_heartbeat_is_known_by_its_mark_whatever_it_says():
+    marked = told("Look at the build.")
+    marked["payload"]["internal_chat_message_metadata_passthrough"] = {"content_item_kinds": ["user.heartbeat"]}
+
+    assert Reading(rollout(marked, prompt("Look at the build."), prompt("Add tax."))).prompts == ["Add tax."]
+
+
 def test_a_turn_in_another_folder_moves_the_session():
     path = rollout(prompt("One"), record("turn_context", cwd="/home/dev/billing"), prompt("Two"))
 
