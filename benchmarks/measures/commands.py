@@ -1,67 +1,55 @@
-"""The commands that run at every prompt or tool call, against a Python that does nothing."""
+"""The commands that run at every prompt or tool call, against a shell or a Python that does nothing."""
 
-import json
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from statistics import median
-from typing import NamedTuple
 
-from benchmarks.ccusage import status_line_payload
-from benchmarks.home import PROGRAM, BenchmarkError, Home, temporary_home
+from benchmarks.client import Client
+from benchmarks.home import PROGRAM, BenchmarkError, Home, Run, temporary_home
 from benchmarks.options import SESSIONS, Options
 from benchmarks.rig import running_daemon
-from benchmarks.table import Row
-from benchmarks.transcripts import Transcript
+from benchmarks.table import MB, Row
 
 _RUNS = 50
 _MAX_RATIO = 3
-_HEAVY = frozenset(("click", "pydantic", "psutil", "rich"))
+_MAX_START_SECONDS = 0.3
 _SESSION_BYTES = 100_000
-
-
-class _Case(NamedTuple):
-    name: str
-    arguments: list[str]
-    payload: Mapping[str, object]
-    says: str = ""  # part of the expected output; empty if there must be none
+_SHELL = ("sh", "-c", ":")
+_PYTHON = (sys.executable, "-c", "pass")
 
 
 def measure(options: Options) -> Iterator[Row]:
+    runs = options.scaled(_RUNS)
     with temporary_home() as home:
         sessions = [home.session(_SESSION_BYTES, running=True) for _ in range(SESSIONS)]
+        client = Client(home, sessions[0])
         with running_daemon(home) as daemon:
             daemon.catch_up(sessions)
-            for case in _cases(sessions[0]):
-                yield _row(home, case, options.scaled(_RUNS))
+            client.hook("PostToolUse")  # the first of a turn tells the window
+            cases: list[tuple[str, Callable[[], Run], str, Sequence[str]]] = [
+                ("Hook after a tool call, nothing to say", lambda: client.hook("PostToolUse"), "", _SHELL),
+                ("Hook at a session's start, nothing to say", client.start_beside, "", _PYTHON),
+                ("`init bash`", lambda: home.run([PROGRAM, "init", "bash"]), "CTXWATCHD_PROMPT", _PYTHON),
+                ("Status line", client.status_line, "ctx ", _PYTHON),
+            ]
+            for name, call, says, bare in cases:
+                yield _row(home, name, call, says, bare, runs)
+    with temporary_home() as home:
+        size = options.scaled(100)
+        client = Client(home, home.session(size * MB))
+        seconds = median(_checked(client.start_beside(), "").wall for _ in range(runs))
+    name = f"Start hook without the daemon, beside {size} MB, nothing to hand over"
+    yield Row(name, f"{seconds:.2f} s", f"Under {_MAX_START_SECONDS} s", seconds < _MAX_START_SECONDS)
 
 
-def _cases(session: Transcript) -> list[_Case]:
-    window = {"context_window": {"context_window_size": 200_000}}
-    known = {"session_id": session.id, "transcript_path": str(session.path), "cwd": str(session.project)}
-    tool = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_response": {"stdout": "cart.py\n" * 250}}
-    after_tool = {**known, **tool, **window, "hook_event_name": "PostToolUse"}
-    new = {"session_id": "new", "transcript_path": str(session.path.with_name("new.jsonl"))}
-    start = {**known, **new, "hook_event_name": "SessionStart", "source": "startup"}
-    return [
-        _Case("`hook` after a tool call, nothing to say", ["hook", "claude-code"], after_tool),
-        _Case("`hook` at session start, nothing to say", ["hook", "claude-code"], start),
-        _Case("`init bash`", ["init", "bash"], {}, "CTXWATCHD_PROMPT"),
-        _Case("`statusline`", ["statusline"], {**status_line_payload(session), **window}, "ctx "),
-    ]
+def _row(home: Home, name: str, call: Callable[[], Run], says: str, bare: Sequence[str], runs: int) -> Row:
+    pairs = [(_checked(call(), says).cpu, home.run(bare).cpu) for _ in range(runs)]
+    ours, theirs = (median(column) for column in zip(*pairs, strict=True))
+    target = f"At most {_MAX_RATIO}x `{'sh -c :' if bare == _SHELL else 'python -c pass'}`"
+    return Row(name, f"{ours / theirs:.2f}x ({ours * 1e3:.1f} ms)", target, ours <= _MAX_RATIO * theirs)
 
 
-def _row(home: Home, case: _Case, runs: int) -> Row:
-    command, stdin = [str(PROGRAM), *case.arguments], json.dumps(case.payload)
-    trace = home.run(command, stdin, PYTHONPROFILEIMPORTTIME="1").stderr
-    heavy = sorted(_HEAVY & {line.rpartition("|")[2].strip() for line in trace.splitlines()})
-    ours, bare = [], []
-    for _ in range(runs):
-        run = home.run(command, stdin)
-        if run.stderr or (case.says not in run.stdout if case.says else run.stdout):
-            raise BenchmarkError(f"{case.name} answered: {run.stdout[:200]} {run.stderr[:200]}")
-        ours.append(run.cpu)
-        bare.append(home.run([sys.executable, "-c", "pass"]).cpu)
-    ratio = median(ours) / median(bare)
-    figure = f"{ratio:.2f}x ({median(ours) * 1e3:.0f} ms)" + (f"; imports {', '.join(heavy)}" if heavy else "")
-    target = f"At most {_MAX_RATIO}x `python -c pass`, no heavy import"
-    return Row(case.name, figure, target, ratio <= _MAX_RATIO and not heavy)
+def _checked(run: Run, says: str) -> Run:
+    if run.stderr or (says not in run.stdout if says else run.stdout):
+        raise BenchmarkError(f"a command answered: {run.stdout[:200]} {run.stderr[:200]}")
+    return run

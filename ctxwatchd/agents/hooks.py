@@ -60,6 +60,10 @@ class HookFormat:
     title: ClassVar[str]
     events: ClassVar[tuple[str, ...]]  # those whose answer reaches the model; the session's start comes first
     later_events: ClassVar[tuple[str, ...]] = ()  # those of them that an install by the first release lacks
+    tool_events: ClassVar[tuple[str, ...]] = ("PostToolUse", "PostToolUseFailure")  # they come often
+    tells_window: ClassVar[bool] = False  # in its tool events
+    runs_sh: ClassVar[bool] = True  # or else a hook's command goes to the user's shell, which may be of any kind
+    error_mark: ClassVar[bytes] = rb'"error'  # a pattern for the end of a transcript that stops on an API error
     hears_start: ClassVar[bool] = True  # or else what is said at the start waits for the next other event
     starts_after_compaction: ClassVar[bool] = True  # or else the reminder waits for the next other event
     records_answers: ClassVar[bool] = True  # in its transcript
@@ -113,6 +117,10 @@ class HookFormat:
     def rivals(self, home: Path, folder: Path, skill: str) -> list[Path]:
         """Where the user may have something of the same name, which our skill would hide."""
         return [home / ".agents/skills" / skill, *(folder / f"commands/{skill}.{kind}" for kind in ("md", "toml"))]
+
+    def clients(self, transcript: str) -> list[tuple[object, object]]:
+        """The session id and pid of each client that has not signed off, by a quick look from this transcript."""
+        return []
 
     def hindrance(self, folder: Path, settings: dict[str, Any], start_place: tuple[str | int, ...]) -> str:
         """Why the agent will not run an installed hook, as far as its files tell."""

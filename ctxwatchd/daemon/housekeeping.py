@@ -7,7 +7,7 @@ from ctxwatchd.notes import shelf as shelves
 from ctxwatchd.notes.index import Shelf
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.files import TEMPORARY_SUFFIX
-from ctxwatchd.storage.layout import INBOX, TOLD, WINDOWS
+from ctxwatchd.storage.layout import CLIENTS, INBOX, TOLD, WINDOWS
 from ctxwatchd.storage.moves import settle
 from ctxwatchd.storage.paths import state_folder
 from ctxwatchd.storage.records import NewerFormatError
@@ -25,7 +25,7 @@ def sweep(settings: Settings, now: float) -> list[str]:
         for path, stamp in walk(state_folder(), _STATE_DEPTH, _is_temporary)
         if now - stamp.modified > _LEFTOVER_SECONDS
     ]
-    for kind in (INBOX, TOLD, WINDOWS):
+    for kind in (CLIENTS, INBOX, TOLD, WINDOWS):
         stale += [
             path for path, stamp in walk(state_folder() / kind, 0, bool) if now - stamp.modified > _SESSION_FILE_SECONDS
         ]

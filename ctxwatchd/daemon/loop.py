@@ -146,7 +146,7 @@ class Daemon:
         awake = time.monotonic() - self._woke if self._woke else float("inf")
         for key, tracked in self._sessions.items():
             is_polled = polling and self._schedule.is_polled(tracked, now)
-            if (is_polled or key in due) and not self._schedule.is_behind(tracked):
+            if (is_polled or key in due or tracked.history) and not self._schedule.is_behind(tracked):
                 self._changed |= is_polled and self._tracker.age(tracked, now, awake)
                 if self._dismissals and tracked.view:
                     tracked.view = with_dismissal(tracked.view, self._dismissals)

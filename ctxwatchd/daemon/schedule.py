@@ -41,8 +41,7 @@ class Schedule:
 
     def is_polled(self, tracked: Tracked, now: float) -> bool:
         """Whether this poll asks after its process, and looks at what time has made due."""
-        is_brisk = tracked.history or now - max(tracked.modified, tracked.needs.since) < _BRISK_SECONDS
-        return is_brisk or self._polls % _SLOW_POLLS == 0
+        return self._polls % _SLOW_POLLS == 0 or now - max(tracked.modified, tracked.needs.since) < _BRISK_SECONDS
 
     def poll_all(self) -> None:
         self._polls = 0

@@ -25,8 +25,8 @@ from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import Survey
 from ctxwatchd.session.worktree import Worktree, inside
 from ctxwatchd.storage.files import write_private
-from ctxwatchd.storage.layout import INBOX, QUICK_NOTE, WORKTREE, session_file
-from ctxwatchd.storage.paths import project_folder, session_key
+from ctxwatchd.storage.layout import INBOX, MAIL, QUICK_NOTE, WORKTREE, session_file
+from ctxwatchd.storage.paths import project_folder, session_key, state_folder
 from ctxwatchd.storage.projects import project_of
 from ctxwatchd.storage.records import NewerFormatError
 from ctxwatchd.text.times import epoch_of, iso_time, local_time
@@ -165,15 +165,16 @@ def _worktree(survey: Survey, *, look: bool, again: bool) -> Worktree | None:
 def _tell_the_agent(survey: Survey, writes: Collection[Write]) -> None:
     """Leaves word for its next hook call."""
     session, view = survey.session, survey.view
-    if not (inbox := session_file(INBOX, view.id)):
+    if not ((hooks := hook_formats().get(view.agent)) and (inbox := session_file(INBOX, view.id))):
         return
     if "dump" in writes:
         write_private(Path(inbox), render_stuck_advice(session))
     elif "solved" in writes:
         Path(inbox).unlink(missing_ok=True)
-    hooks = hook_formats().get(view.agent) if "reminder" in writes else None
-    if hooks and not hooks.starts_after_compaction and (reminder := render_reminder(session, view)):
+    if "reminder" in writes and not hooks.starts_after_compaction and (reminder := render_reminder(session, view)):
         write_private(Path(inbox), f"{read_text(Path(inbox)) or ''}\n{reminder}".lstrip())
+    if Path(inbox).exists():
+        write_private(state_folder() / MAIL, "1")
 
 
 def _shelve(

@@ -1,4 +1,4 @@
-"""`ctxwatchd hook [AGENT]`. It runs after every tool call, so with nothing to say it reads two small files and leaves.
+"""`ctxwatchd hook [AGENT]`. An earlier release's entries run it after every tool call, so it must stay light.
 
 It always exits 0: to an agent, another status is an error, and 2 blocks its prompt.
 """
@@ -8,6 +8,7 @@ import os
 import sys
 
 from ctxwatchd.agents.hooks import HookCall, HookFormat, format_of
+from ctxwatchd.quick.signs import note_window_told, renew_mail
 from ctxwatchd.quick.state import take_from_inbox
 from ctxwatchd.quick.windows import record_window
 
@@ -28,6 +29,9 @@ def main(arguments: list[str]) -> int:
         text, shown = ("", "") if call.in_subagent else _message(form, call)
         if text:
             os.write(1, form.answer(call, _fitted(text), shown).encode("utf-8", "replace") + b"\n")
+        if form.tells_window and call.event in form.tool_events and not call.in_subagent:
+            note_window_told()
+        renew_mail()
     except Exception as error:
         sys.stderr.write(
             f"ctxwatchd hook: nothing passed on ({type(error).__name__}); `ctxwatchd doctor` may say why\n"

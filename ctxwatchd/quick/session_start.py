@@ -1,6 +1,7 @@
 """The start hook. A few small files tell whether anything is worth saying; only then is the rest imported."""
 
 import os
+import re
 import time
 
 from ctxwatchd.agents.hooks import NOTE_VARIABLE, HookCall, HookFormat
@@ -11,10 +12,12 @@ from ctxwatchd.storage.projects import filed_under, folder_name, project_of, rep
 
 TYPE_CHECKING = False  # importing typing is slow
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
 _NEIGHBOUR_SECONDS = 5 * 3600  # as long as a usage limit commonly lasts
 _MAX_NEIGHBOURS = 5_000
+_END_BYTES = 32 << 10
 
 
 def greet(form: HookFormat, call: HookCall) -> tuple[str, str]:
@@ -29,7 +32,7 @@ def greet(form: HookFormat, call: HookCall) -> tuple[str, str]:
     now, shelf = time.time(), _shelf(project)
     # `resume --with` names the file that it left for the agent that it started.
     note, shown = take_from_inbox(os.environ.get(NOTE_VARIABLE, "")), "ctxwatchd passed on the note."
-    if not note and _may_have_stopped(call, project, shelf, now) and not is_excluded(call.cwd):
+    if not note and _may_have_stopped(form, call, project, shelf, now) and not is_excluded(call.cwd):
         from ctxwatchd.notes.handover import waiting_note
 
         note, shown = waiting_note(project, call.session_id, after_clear=call.source == "clear")
@@ -72,7 +75,7 @@ def _shelf(project: str) -> "dict[str, Any]":
     return shelf
 
 
-def _may_have_stopped(call: HookCall, project: str, shelf: "dict[str, Any]", now: float) -> bool:
+def _may_have_stopped(form: HookFormat, call: HookCall, project: str, shelf: "dict[str, Any]", now: float) -> bool:
     if any(until > now and session != call.session_id for session, until in shelf.get("offers", {}).items()):
         return True
     notes = shelf.get("entries", {}).values()
@@ -80,30 +83,40 @@ def _may_have_stopped(call: HookCall, project: str, shelf: "dict[str, Any]", now
     if any(note["offered"] and not is_alive(note["receiver_pid"]) for note in lent):
         return True
     status: dict[str, Any] = parsed(read_bytes(STATUS))
-    if not is_alive(status.get("pid")):
-        return _has_recent_neighbour(call.transcript_path, now)
-    # The daemon looks once a second, and a new agent can start sooner than that.
+    if not is_alive(status.get("pid")) and _has_stopped_neighbour(form, call.transcript_path, notes, now):
+        return True
+    # The daemon may not have seen it yet, or may have gone down with the agent.
     shelved = {note.get("id") for note in notes if note.get("state") == "crashed" or note.get("cut_off_by")}
     return any(
         session["state"] == "crashed"
         or (session.get("needs") in ("limit", "error") and session["tool_calls"])
         or (session["state"] != "ended" and session["pid"] and not is_alive(session["pid"]))
-        for session in status["sessions"]
+        for session in status.get("sessions", ())
         if session["project"] == project and session["id"] not in (call.session_id, *shelved)
         if not session.get("continued_by")
     )
 
 
-def _has_recent_neighbour(transcript: str, now: float) -> bool:
-    """Without the daemon, the sign that another session ran here is a transcript beside this one."""
+def _has_stopped_neighbour(form: HookFormat, transcript: str, notes: "Iterable[dict[str, Any]]", now: float) -> bool:
+    """Without the daemon: a transcript beside this one whose client is gone, or that ends on an error."""
+    expired = {note.get("transcript"): note.get("saved", 0) for note in notes if 0 < note.get("offer_until", 0) < now}
     try:
+        lost = [f"{session}.jsonl" for session, pid in form.clients(transcript) if not is_alive(pid)]
         with os.scandir(os.path.dirname(transcript)) as entries:
             return any(
-                entry.path != transcript and entry.is_file() and now - entry.stat().st_mtime < _NEIGHBOUR_SECONDS
+                entry.name in lost or re.search(form.error_mark, _end_of(entry.path))
                 for _, entry in zip(range(_MAX_NEIGHBOURS), entries, strict=False)
+                if entry.path != transcript and entry.is_file()
+                if entry.stat().st_mtime > max(now - _NEIGHBOUR_SECONDS, expired.get(entry.path, 0))
             )
     except (OSError, ValueError):
         return False
+
+
+def _end_of(path: str) -> bytes:
+    with open(path, "rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _END_BYTES))
+        return file.read(_END_BYTES)
 
 
 def _one_line(unclaimed: bool, greeting: "dict[str, Any]", now: float) -> str:

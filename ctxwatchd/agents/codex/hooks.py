@@ -14,6 +14,7 @@ class CodexHooks(HookFormat):
     name, title = "codex", "Codex"
     events = ("SessionStart", "PostToolUse", "UserPromptSubmit")
     folder_name, folder_variable = ".codex", "CODEX_HOME"
+    runs_sh = False
     file_name = "hooks.json"
     session_word = "$CODEX_THREAD_ID"
     skill_prefix = "$"

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 class CopilotHooks(HookFormat):
     name, title = "copilot", "Copilot CLI"
     events = ("sessionStart", "postToolUse", "postToolUseFailure")
+    tool_events = events[1:]
     folder_name, folder_variable = ".copilot", "COPILOT_HOME"
     file_name = "hooks/ctxwatchd.json"
     blank: ClassVar = {"version": 1}

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 class GeminiHooks(HookFormat):
     name, title = "gemini", "Gemini CLI"
     events = ("SessionStart", "AfterTool", "BeforeAgent")
+    tool_events = ("AfterTool",)
     later_events = ("BeforeAgent",)
     starts_after_compaction = False
     folder_name, folder_variable = ".gemini", "GEMINI_CLI_HOME"

@@ -1,29 +1,16 @@
 """Finds, adds and removes our entries in one agent's settings. Touches no file."""
 
 import json
-import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Any
 
 from ctxwatchd.agents.hooks import HookFormat
 from ctxwatchd.errors import UserError
+from ctxwatchd.install.hooks.command import hook_command, program_of, status_line_command
 from ctxwatchd.install.hooks.json_text import JsonText, Place
 
 _HOOKS = "hooks"
-_PROGRAM = "ctxwatchd"
-
-
-def program_of(command: object, subcommand: str) -> list[str]:
-    """The words that start ctxwatchd, if the command is plainly ours. Empty for a user's command that wraps ours."""
-    try:
-        words = shlex.split(command) if isinstance(command, str) else []
-    except ValueError:
-        return []
-    length = 4 if words[1:4] == ["-P", "-m", _PROGRAM] else 1
-    program, rest = words[:length], words[length:]
-    plain = rest[:1] == [subcommand] and len(rest) <= 2 and all(word.replace("-", "").isalpha() for word in rest)
-    return program if plain and PurePath(program[-1]).name == _PROGRAM else []
 
 
 class Entries:
@@ -57,20 +44,19 @@ class Entries:
 
     def add_hooks(self, program: Sequence[str]) -> None:
         """New entries go last, because Codex files its approvals by position."""
-        command = shlex.join([*program, "hook", self._form.name])
         for event in self._form.events:
             if not self.hooks(event):
                 self._ensure((_HOOKS,), {})
                 self._ensure((_HOOKS, event), [])
-                handler = self._form.handler(event, command)
+                handler = self._form.handler(event, hook_command(self._form, event, program))
                 self.json.add((_HOOKS, event), {_HOOKS: [handler]} if self._form.grouped else handler)
         # Only the command is ours to correct: a matcher or a time-out that the user set stays.
         for place in self.hooks():
-            self._set_command(place, command)
+            self._set_command(place, hook_command(self._form, str(place[1]), program))
 
     def add_status_line(self, program: Sequence[str]) -> bool:
         """False if the slot is somebody else's."""
-        key, command = self._form.status_line_key, shlex.join([*program, "statusline"])
+        key, command = self._form.status_line_key, status_line_command(program)
         if place := self.status_line():
             self._set_command(place, command)
         elif key not in self.json.value:

@@ -9,6 +9,7 @@ from ctxwatchd.agents.hooks import HookFormat
 from ctxwatchd.errors import UserError
 from ctxwatchd.install import skills as skill
 from ctxwatchd.install.hooks.changes import read_text
+from ctxwatchd.install.hooks.command import hook_command
 from ctxwatchd.install.hooks.entries import Entries
 from ctxwatchd.install.hooks.plan import folder_of
 from ctxwatchd.install.hooks.toml_entries import entries_in
@@ -57,4 +58,13 @@ def _judge(agent: HookFormat, folder: Path, entries: Entries) -> tuple[HookState
     if set(absent) - set(agent.later_events):
         return "incomplete", lack
     hindrance = agent.hindrance(folder, entries.json.value, entries.hooks(agent.events[0])[0])
-    return ("inactive", hindrance) if hindrance else ("installed", lack)
+    return ("inactive", hindrance) if hindrance else ("installed", lack or _outdated(agent, entries, remedy))
+
+
+def _outdated(agent: HookFormat, entries: Entries, remedy: str) -> str:
+    for event in agent.tool_events:
+        for place in entries.hooks(event):
+            wanted = hook_command(agent, event, entries.program(place, "hook"))
+            if entries.json.get((*place, agent.command_key)) != wanted:
+                return f"its entries are from an earlier release, or for another state directory; {remedy}"
+    return ""

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import tomllib
 from collections.abc import Sequence
 from pathlib import PurePath
@@ -10,6 +9,7 @@ from typing import Any
 
 from ctxwatchd.agents.hooks import HookFormat
 from ctxwatchd.errors import UserError
+from ctxwatchd.install.hooks.command import hook_command
 from ctxwatchd.install.hooks.entries import Entries
 from ctxwatchd.install.hooks.json_text import JsonText, Place
 
@@ -40,16 +40,17 @@ class TomlEntries(Entries):
         return [place for place in ours if event in (None, self.json.get((*place, "event")))]
 
     def add_hooks(self, program: Sequence[str]) -> None:
-        command = shlex.join([*program, "hook", self._form.name])
         for event in self._form.events:
             if not self.hooks(event):
+                command = hook_command(self._form, event, program)
                 text, hook = self.json.text, {"event": event, "command": command, **self._form.limits}
                 lines = ["", "[[hooks]]", *(f"{key} = {_written(value)}" for key, value in hook.items()), ""]
                 text = _EMPTY.sub("", text, count=1) if self.json.value.get("hooks") == [] else text
                 end = "\r\n" if "\r\n" in text else "\n"
                 self._become(text + end * (text[-1:] not in ("", "\n")) + end.join(lines), [*self._listed(), hook])
         for place in self.hooks():
-            if (hook := self.json.get(place))["command"] != command:
+            hook = self.json.get(place)
+            if hook["command"] != (command := hook_command(self._form, str(hook.get("event")), program)):
                 self._rewrite(int(place[-1]), hook | {"command": command})
 
     def remove_ours(self) -> None:

@@ -55,7 +55,7 @@ def worth(tally: Tally, old: KnownFailure, new: Sighting, moves: list[Move], *, 
     if new.call.request and new.call.request == tally.request and not moves:
         return Worth(0, "made in parallel with the last try")
     if new.failure.barred:
-        return Worth(STRIKE, "it was refused again")
+        return Worth(_ADJUSTED, "it was refused again")  # an agent may fairly test how far a rule reaches
     if tally.aside and not _is_worked_on(old, new, moves):
         return Worth(0, "the work is about something else", expires=True)
     if old.subject:

@@ -11,7 +11,7 @@ def test_by_default_only_the_agents_in_the_home_get_hooks(home):
 
     hooks = json.loads((home / ".claude/settings.json").read_text())["hooks"]
     assert list(hooks) == ["SessionStart", "PostToolUse", "PostToolUseFailure", "UserPromptSubmit", "PreCompact"]
-    assert hooks["SessionStart"][0]["hooks"][0]["command"] == f"{CTXWATCHD} hook claude-code"
+    assert f"exec {CTXWATCHD} hook claude-code" in hooks["SessionStart"][0]["hooks"][0]["command"]
     assert "approve" in done.stderr
     assert "AGENTS.md" in done.stderr
     assert "`ctxwatchd resume`" in done.stdout

@@ -5,10 +5,12 @@ import pytest
 
 from ctxwatchd.agents.hooks import hook_formats
 from ctxwatchd.errors import UserError
+from ctxwatchd.install.hooks.command import program_of
 from ctxwatchd.install.hooks.plan import folder_of, plan_install, plan_uninstall
 
 CLAUDE = hook_formats()["claude-code"]
 THEIRS = {"type": "command", "command": "notify-me"}
+START = "test -x /opt/ctxwatchd && exec /opt/ctxwatchd hook claude-code ; exec cat >/dev/null"
 
 
 def tree(folder):
@@ -67,7 +69,7 @@ def test_uninstall_gives_back_the_bytes_and_the_mode(home, settings, text):
 
     install(status_line=True)
     backup = settings.with_name("settings.json.ctxwatchd-backup")
-    assert commands(settings)[-1] == "/opt/ctxwatchd hook claude-code"
+    assert commands(settings)[-1] == START
     assert (backup.read_bytes(), backup.stat().st_mode & 0o777) == (text.encode(), 0o600)
     install("/moved/ctxwatchd")
     plan_uninstall(CLAUDE).apply()
@@ -105,7 +107,7 @@ def test_without_a_script_the_interpreter_is_named_and_known_again(home, setting
 
     plan_install(CLAUDE).apply()
 
-    assert commands(settings) == [f"{home}/python -P -m ctxwatchd hook claude-code"]
+    assert [program_of(one, "hook") for one in commands(settings)] == [[f"{home}/python", "-P", "-m", "ctxwatchd"]]
     assert plan_install(CLAUDE).changes == []
 
 
@@ -129,7 +131,7 @@ def test_a_command_of_the_users_that_mentions_us_is_theirs(settings, command):
 
     assert plan_uninstall(CLAUDE).changes == []
     install()
-    assert commands(settings) == [command, "/opt/ctxwatchd hook claude-code"]
+    assert commands(settings) == [command, START]
 
 
 def test_a_linked_file_stays_a_link_and_its_folder_gains_nothing(home, settings):

@@ -42,7 +42,8 @@ def test_a_moved_program_is_corrected_and_later_edits_stay(config):
 
     plan_install(KIMI, program=['/a "b"\\/ctxwatchd']).apply()
 
-    ours = {"command": "'/a \"b\"\\/ctxwatchd' hook kimi", "timeout": 3}
+    quoted = "'/a \"b\"\\/ctxwatchd'"
+    ours = {"command": f"test -x {quoted} && exec {quoted} hook kimi ; exec cat >/dev/null", "timeout": 3}
     assert tomllib.loads(config.read_text())["hooks"][1:] == [{"event": event, **ours} for event in KIMI.events]
     plan_uninstall(KIMI).apply()
     assert config.read_text() == THEIRS + MODELS

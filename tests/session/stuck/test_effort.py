@@ -17,12 +17,12 @@ def alerts_of(transcript):
 )
 def test_a_call_that_a_rule_refuses_again_and_again_is_stuck(refusal):
     transcript = Transcript().prompt("Build it.")
-    for command in ("swift build", "swift build 2>&1 | tail", "swift build -v"):
+    for command in ("swift build", "swift build 2>&1 | tail", "swift build -v", "swift build -q", "swift build"):
         assert alerts_of(transcript) == []
         transcript.call("Bash", {"command": command}).result(refusal, error=True)
 
     (alert,) = alerts_of(transcript)
-    assert "was refused 3 times" in alert.summary
+    assert "was refused 5 times" in alert.summary
 
 
 def test_a_person_may_refuse_as_often_as_they_like():

@@ -2,21 +2,15 @@
 
 import builtins
 import sys
+from types import ModuleType
 
-
-class _Sys:
-    platform = "darwin"
-
-    def __getattr__(self, name):
-        return getattr(sys, name)
-
-    def __setattr__(self, name, value):
-        setattr(_Sys if name == "platform" else sys, name, value)
+_fake = ModuleType("sys")
+vars(_fake).update(platform="darwin", __getattr__=lambda name: getattr(sys, name))
 
 
 def _import(name, scope=None, *rest, real=builtins.__import__, **named):
     is_ours = name == "sys" and (scope or {}).get("__name__", "").startswith(("ctxwatchd", "tests"))
-    return _Sys() if is_ours else real(name, scope, *rest, **named)
+    return _fake if is_ours else real(name, scope, *rest, **named)
 
 
 builtins.__import__ = _import
