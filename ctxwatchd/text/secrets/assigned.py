@@ -49,6 +49,7 @@ _DEFAULTED = re.compile(
     rf"""[\w.]{{1,40}}+\((?:["'][A-Z_]{{1,40}}+["'], ?(?:default=)?|default=){_STRING}|(?<=: )[&!][a-z]++ (?=\S)"""
 )
 
+# What follows a label without an operator.
 _SPACE = re.compile(r"[ \t]{1,40}+")
 _DIRECTIVES = ("identified by", "requirepass", "masterauth")
 _DIRECTIVE = re.compile(r"\b(?:ENV|setenv|setx|define|set -[gxU]{1,3}|config(?:ure)? set|machine \S++ login \S++) \Z")
@@ -62,6 +63,7 @@ _NEXT_ARGUMENT = re.compile(rf"""\\?["'`]\)?,\s{{0,40}}+{_STRING}""")
 _SETTER = re.compile(r"""(?i)(?:define|env|set|put|get|fetch|add|fill|config)\w{0,20}+\(\s*+\\?["'][#.]?\Z""")
 _COLUMN_ENDS = (",", ";", "\t", "\n", "  ", " |", "|", " │", '",', '"\n', "** |")
 
+# Pairs of fields.
 _NAME_FIELD = re.compile(r"""(?i)(?:name|key|variable|id|type)\\?["']?(?: ?[:=>] ?| )\\?["']?[\w/]{0,40}\Z""")
 _VALUE_FIELD = re.compile(
     r"""(?:\b|(?<=Parameter))(?i:value|default)\\?["']?(?:[ \t]{0,20}+[:=] ?|>)|--(?:value|secret-string)[ =]"""
@@ -69,8 +71,10 @@ _VALUE_FIELD = re.compile(
 _VALUE_FIRST = re.compile(r"""[{-]\s{0,40}+"?value"?: ?(?=[^\n]{1,200}+\n?[^\n{}-]{0,60}+\Z)""")
 _OTHER_ENTRY = re.compile(r"(?i)\b(?:name|variable)\b(?!>)|[}]|\n\s{0,40}+- |/>|\n\n")
 
+# What an assigned value may be instead of a secret.
 _PATH = re.compile(r"(?:~|\.\.?)?(?:/[a-zA-Z.][\w.-]*+){2,}/?|[a-z]{2,8}://\S++|/[a-z-]++")
 _SENTENCE = re.compile(rf"^ |[^\s{SPACED}]{{3}}")
+_CONSTANT = re.compile(r"[A-Z]++_[A-Z_]++")
 _VARIABLE = re.compile(r"[A-Za-z_$][\w$]*+(?:!?(?:\??\.|::|->)[A-Za-z_]\w*+)*!?")
 _COMPOUND = re.compile(r"[a-z_$][a-z\d]*+[A-Z_.!?:-]|[A-Z]\w*+(?:\.|::)|(?:pw|pwd|pass|secret|token)\Z")
 _ROOT = re.compile(r"(?:process|os|self|this|config|cfg|settings|args|opts|options|req|request|env|var|local|data)\.")
@@ -104,6 +108,8 @@ def _tied(label: Label, text: str) -> Iterator[tuple[Value, str]]:
 
 def _right_side(label: Label, text: str, assignment: re.Match[str]) -> Value | None:
     start = assignment.end()
+    if assignment[0] == ":" and text.endswith(":", 0, label.start):  # a part of a longer name, such as an ARN
+        return None
     if assignment["tag"]:
         content = text[start : text.find("</", start)].rstrip().removesuffix("]]>")
         return Value(content, start, '"') if text.endswith("<", 0, label.start) or " " not in content else None
@@ -127,11 +133,9 @@ def _argument(label: Label, text: str) -> Value | None:
         is_setter = label.name.rpartition(".")[2].lower().startswith(("set", "with", "password"))
         return value_at(text, end + 1) if is_setter else None
     comma = _NEXT_ARGUMENT.match(text, end)
-    return (
-        value_at(text, comma.end())
-        if comma and (label.name[0] == "-" or _SETTER.search(_before(label, text)))
-        else None
-    )
+    if comma and (label.name[0] == "-" or _SETTER.search(_before(label, text))):
+        return value_at(text, comma.end())
+    return None
 
 
 def _after_space(label: Label, text: str, start: int) -> Value | None:
@@ -190,19 +194,21 @@ def _is_secret(label: Label, value: Value, look: Look, operator: str, text: str)
         return label.admits(value, look) if look > Look.PLAIN else _is_plain_secret(label, value, operator)
     if look >= Look.HEX:
         return True
-    if _PATH.fullmatch(word) or _SENTENCE.search(word) or ("_" in word and word.isupper() and holds_label(word)):
+    if _PATH.fullmatch(word) or _SENTENCE.search(word) or (label.kind is Kind.KEY and len(word) < _MIN_KEY_CHARS):
         return False
-    if label.kind is Kind.KEY and len(word) < (_MIN_KEY_DIGITS if word.isdigit() else _MIN_KEY_CHARS):
+    if operator == "=" and label.name.isupper():  # in an environment, everything is a literal
+        return value.is_string or not _ROOT.match(word)
+    if _CONSTANT.fullmatch(word) and holds_label(word):
+        return False
+    if label.kind is Kind.KEY and word.isdigit() and len(word) < _MIN_KEY_DIGITS:
         return False
     if label.name.lower().endswith("token") and ((not operator and label.name.istitle()) or "==" in operator):
         return False  # of a grammar, or in a table of colours
-    if operator == ":" and text.endswith(":", 0, label.start):  # a part of a longer name, such as an ARN
-        return False
     if value.is_string:
-        is_message = holds_label(word) or (not word.islower() and any(map(is_common_word, word.split())))
+        is_message = holds_label(word.replace("secret", "")) or (
+            not word.islower() and any(map(is_common_word, word.split()))
+        )
         return " " not in word or not is_message
-    if operator == "=" and label.name.isupper():  # in an environment, everything is a literal
-        return not _ROOT.match(word)
     if is_common_word(word) or (word.isdigit() and len(word) < 4) or _is_variable(label, value, look, operator, text):
         return False
     if look is Look.MIXED or word.isdigit():
@@ -211,9 +217,8 @@ def _is_secret(label: Label, value: Value, look: Look, operator: str, text: str)
         return not word.istitle() or not text.startswith(" ", value.end) or ends_line(text, value.end)
     # `client_secret: swordfish` sets a secret, and `token = peek` does not.
     is_word = word.replace("-", "").isalpha() and word.islower() and (not operator or ends_line(text, value.end))
-    return is_word and (
-        "-" in word or label.name.lower().rpartition(".")[2] not in ("token", "authorization", "cookie")
-    )
+    is_vague = label.name.lower().rpartition(".")[2] in ("token", "authorization", "cookie")
+    return is_word and ("-" in word or not is_vague)
 
 
 def _is_variable(label: Label, value: Value, look: Look, operator: str, text: str) -> bool:

@@ -59,6 +59,8 @@ def test_a_password_may_open_as_code_does(opening):
         ("app:tiger42@tcp(db:3306)/shop", "app:[redacted]@tcp(db:3306)/shop"),
         ("密码是tiger42，请连接", "密码是[redacted]，请连接"),
         ("İİİ Şifre: tiger42 ok", "İİİ Şifre: [redacted] ok"),
+        ("DB_PASSWORD=SUPER_SECRET API_KEY=482193", "DB_PASSWORD=[redacted] API_KEY=[redacted]"),
+        ("password: 'my secret phrase'", "password: '[redacted]'"),
         ("PIN: 4821", "PIN: [redacted]"),
     ],
 )
