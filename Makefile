@@ -3,7 +3,7 @@ BIN := .venv/bin
 RUNNABLE := .venv/.runnable
 READY := .venv/.ready
 
-.PHONY: run test test-as-macos test-floors test-systemd test-live lint
+.PHONY: run test test-as-macos test-floors test-systemd test-live test-tools lint
 
 run: $(RUNNABLE)
 	$(BIN)/ctxwatchd run
@@ -25,6 +25,13 @@ test-systemd: $(READY)
 
 test-live: $(READY)
 	$(BIN)/pytest -m live
+
+test-tools: $(READY) .cache/tools/.ready
+	$(BIN)/pytest -n auto -m tools
+
+.cache/tools/.ready: tests/project/install-tools
+	PYTHON=$(PYTHON) $<
+	touch $@
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -94,7 +94,7 @@ def test_rewriting_keeps_every_field_and_the_original(released):
     assert memory == before["memory/memory.json"]
     for key, entry in before["notes.json"]["entries"].items():
         assert entry.items() <= shelf["entries"][key].items()
-    assert (shelf["version"], json.loads((folder / "notes.json.v1").read_text())) == (3, before["notes.json"])
+    assert (shelf["version"], json.loads((folder / "notes.json.v1").read_text())) == (4, before["notes.json"])
 
 
 def test_every_note_and_report_is_printed_whole():

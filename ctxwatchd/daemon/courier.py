@@ -1,7 +1,7 @@
 """Carries out what the policy finds due for a session: files first, then at most one notification."""
 
 import time
-from collections.abc import Callable, Container
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -13,7 +13,9 @@ import msgspec
 from ctxwatchd.daemon.announcer import Announcer
 from ctxwatchd.daemon.lanes import Lanes
 from ctxwatchd.daemon.logs import log, origin_of
+from ctxwatchd.daemon.lookout import Lookout
 from ctxwatchd.daemon.problems import Backoff, Problems
+from ctxwatchd.daemon.project_writes import ProjectWrites
 from ctxwatchd.daemon.tracker import Tracked, Tracker
 from ctxwatchd.health.history import file_report
 from ctxwatchd.health.model import Report
@@ -23,8 +25,9 @@ from ctxwatchd.notes.index import Shelf
 from ctxwatchd.notes.publish import publish, whereabouts
 from ctxwatchd.notes.save import Snapshot, export_dialogue, take_snapshot
 from ctxwatchd.policy import Situation, Told, Write, Written, due_call, due_notice, due_writes, told_already
-from ctxwatchd.project.documents import Copy, deliver, reason_of
-from ctxwatchd.project.folders import GONE
+from ctxwatchd.project.copies import deliver, rearrange
+from ctxwatchd.project.documents import Copy, reason_of
+from ctxwatchd.project.folders import GONE, LASTING
 from ctxwatchd.reading.survey import Survey
 from ctxwatchd.session.view import View
 from ctxwatchd.settings.model import Settings
@@ -36,7 +39,6 @@ from ctxwatchd.text.times import iso_time
 
 RecordT = TypeVar("RecordT", Written, Told)
 
-PROJECT_LANE = "project "
 FILES_PATIENCE_SECONDS = 3  # a notification waits this long for the note that it speaks of
 
 
@@ -54,9 +56,12 @@ class _Delivery:
 
 
 class Courier:
-    def __init__(self, tracker: Tracker, lanes: Lanes, announcer: Announcer, problems: Problems) -> None:
+    def __init__(
+        self, tracker: Tracker, lanes: Lanes, announcer: Announcer, problems: Problems, lookout: Lookout
+    ) -> None:
         self._tracker, self._lanes, self._announcer, self._problems = tracker, lanes, announcer, problems
         self._deliveries: dict[str, _Delivery] = {}
+        self._lookout, self._writes = lookout, ProjectWrites(lanes)
 
     def attend(self, tracked: Tracked, now: float, *, closing: bool = False) -> None:
         """Raises StoreError, in which case nothing was sent."""
@@ -88,6 +93,24 @@ class Courier:
             return
         self._tell(tracked, delivery, situation, settings, now)
         tracked.history = False
+
+    def look_after_projects(self) -> None:
+        """Repeats the writes that failed, and moves our files where a project has changed."""
+        self._writes.repeat()
+        for project in self._lookout.take():
+            self.republish(project)
+
+    def republish(self, project: str) -> None:
+        settings = self._tracker.settings.for_project(project)
+        self._writes.submit(project, "", "note", partial(publish, project, settings), partial(self._published, project))
+        self._writes.submit(
+            project, "", "copies", partial(rearrange, project, settings), partial(self._copied, project, "")
+        )
+
+    def reconsider(self) -> None:
+        """After a change of the settings."""
+        self._writes.forget()
+        self._lookout.configure(self._tracker.settings)
 
     def shown(self, tracked: Tracked, view: View) -> View:
         delivery = self._deliveries.get(tracked.key)
@@ -152,12 +175,10 @@ class Courier:
             delivery.note = (not snapshot.left and delivery.note) or str(shelves.note_path(project, key))
         if writes & {"note", "standing"}:
             work = partial(publish, project, found.settings, key if snapshot.fresh else None)
-            self._lanes.submit(
-                f"{PROJECT_LANE}{project}", key, f"note {snapshot.fresh}", work, partial(self._published, project)
-            )
+            self._writes.submit(project, key, f"note {snapshot.fresh}", work, partial(self._published, project))
         for old in snapshot.left:
             work = partial(publish, old, self._tracker.settings.for_project(old))
-            self._lanes.submit(f"{PROJECT_LANE}{old}", key, "left", work, partial(self._published, old))
+            self._writes.submit(old, key, "left", work, partial(self._published, old))
         self._copy(key, snapshot.copies)
         if "export" in writes:
             self._lanes.submit(
@@ -176,18 +197,27 @@ class Courier:
         if self._failed(copies) or isinstance(copies, Exception):
             return
         for copy in copies:
-            done: Callable[[str | Exception], None] = partial(self._copied, f"{copy.project}/{copy.relative}")
-            self._lanes.submit(f"{PROJECT_LANE}{copy.project}", key, copy.relative, partial(deliver, copy), done)
+            done = partial(self._copied, copy.project, copy.relative)
+            self._writes.submit(copy.project, key, copy.relative, partial(deliver, copy), done)
 
-    def _copied(self, path: str, problem: str | Exception) -> None:
-        if not self._failed(problem):
-            self._problems.report("project", "" if problem in ("", GONE) else f"not written: {problem}", path)
+    def _copied(self, project: str, relative: str, problem: str | Exception) -> bool:
+        """Tells whether to try again, as does `_published`."""
+        if self._failed(problem):
+            return isinstance(problem, OSError)
+        self._lookout.watch(project)
+        message = "" if problem in ("", GONE) else f"not written: {problem}"
+        self._problems.report("project", message, f"{project}/{relative}")
+        return problem not in ("", *LASTING)
 
-    def _published(self, project: str | None, shelf: Shelf | Exception) -> None:
-        if not self._failed(shelf) and isinstance(shelf, Shelf):
-            self._problems.report("project", project_problem(shelf), project)
-            for key in shelf.entries.keys() & self._deliveries.keys():
-                self._deliveries[key].note = whereabouts(shelf, key)
+    def _published(self, project: str | None, shelf: Shelf | Exception) -> bool:
+        if self._failed(shelf) or not isinstance(shelf, Shelf):
+            return isinstance(shelf, OSError)
+        self._problems.report("project", project_problem(shelf), project)
+        for key in shelf.entries.keys() & self._deliveries.keys():
+            self._deliveries[key].note = whereabouts(shelf, key)
+        if shelf.project:
+            self._lookout.watch(shelf.project)
+        return shelf.problem not in ("", *LASTING)
 
     def _failed(self, result: object) -> bool:
         if isinstance(result, FileNotFoundError):
@@ -206,6 +236,8 @@ class Courier:
         if view.continues and delivery.told == Told() and self._tracker.shares_context(view):
             parent = self._recorded(session_key(view.agent, view.continues), Told)
             delivery.told = told_already(parent, view, settings.thresholds)
+        if view.project and view.state != "ended":
+            self._lookout.watch(view.project)  # `save` can put a note there too
         if written.has_note:
             with suppress(OSError):
                 shelf = shelves.read_shelf(view.project)

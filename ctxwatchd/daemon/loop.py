@@ -13,19 +13,20 @@ from types import FrameType
 from ctxwatchd import __version__
 from ctxwatchd.daemon import sd_notify
 from ctxwatchd.daemon.announcer import Announcer
-from ctxwatchd.daemon.courier import FILES_PATIENCE_SECONDS, PROJECT_LANE, Courier
+from ctxwatchd.daemon.courier import FILES_PATIENCE_SECONDS, Courier
 from ctxwatchd.daemon.finder import Finder
 from ctxwatchd.daemon.housekeeping import settle_projects, sweep
 from ctxwatchd.daemon.lanes import Lanes
 from ctxwatchd.daemon.logs import log, origin_of
+from ctxwatchd.daemon.lookout import Lookout
 from ctxwatchd.daemon.own_files import Watched
 from ctxwatchd.daemon.problems import Backoff, Problems
+from ctxwatchd.daemon.project_writes import PROJECT_LANE
 from ctxwatchd.daemon.publisher import Publisher
 from ctxwatchd.daemon.schedule import Schedule
 from ctxwatchd.daemon.states import States
 from ctxwatchd.daemon.tracker import Tracked, Tracker
 from ctxwatchd.errors import UserError
-from ctxwatchd.notes.publish import publish
 from ctxwatchd.project.documents import reason_of
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.status.dismissals import dismissals, with_dismissal
@@ -62,7 +63,8 @@ class Daemon:
         self._finder = Finder(self._settings, self._problems, self._wake)
         self._schedule = Schedule(self._tracker, self._finder, self._problems)
         self._announcer = Announcer(self._lanes, self._problems, self._settings.notifications)
-        self._courier = Courier(self._tracker, self._lanes, self._announcer, self._problems)
+        self._lookout = Lookout(self._settings, self._wake)
+        self._courier = Courier(self._tracker, self._lanes, self._announcer, self._problems, self._lookout)
         self._backoff = Backoff()
         self._sessions: dict[str, Tracked] = {}
         self._publisher = Publisher(self._status)
@@ -77,6 +79,7 @@ class Daemon:
         with suppress(StoreError):
             self._schedule.take_up(last.sessions if (last := last_status()) else ())
         self._pass()
+        self._lookout.start()
         sd_notify.notify("READY=1")
         log.info("started", version=__version__, pid=os.getpid(), state=str(state_folder()))
         while not self._stopping:
@@ -182,6 +185,7 @@ class Daemon:
                 self._problems.report("project", message, lane.removeprefix(PROJECT_LANE))
         self._look_at_own_files()
         self._tracker.states.commit_due(time.monotonic())
+        self._courier.look_after_projects()
         if time.monotonic() >= self._next_housekeeping:
             self._next_housekeeping = time.monotonic() + _HOUSEKEEPING_SECONDS
             self._lanes.submit("state", "", "sweep", partial(sweep, self._settings, now), self._republish)
@@ -203,8 +207,7 @@ class Daemon:
 
     def _republish(self, projects: list[str] | Exception) -> None:
         for project in projects if isinstance(projects, list) else ():
-            work = partial(publish, project, self._settings.for_project(project))
-            self._lanes.submit(f"{PROJECT_LANE}{project}", "", "note", work, lambda _: None)
+            self._courier.republish(project)
 
     def _elect(self) -> None:
         """Where several files carry one session id, as after a revert, the newest with a prompt is the session."""
@@ -241,6 +244,7 @@ class Daemon:
         self._settings = self._tracker.settings = settings
         self._announcer.rules = settings.notifications
         self._finder.configure(settings)
+        self._courier.reconsider()
         log.level = settings.log.level
         self._review_all()
         self._problems.report("settings", "")

@@ -17,7 +17,8 @@ class Story:
         self._box, self._stage = box, stage
         self._project = box.home / "shop"
         self._project.mkdir()
-        box.git("init", "--quiet", cwd=self._project)
+        if box.git("init", "--quiet", cwd=self._project) is None:
+            (self._project / "cart.py").touch()  # an empty folder gets no note
         self._agent = InventedSession(box.home, self._project, _BRANCH)
         self._process = box.start_stand_in()
         self._agent.run_as(self._process.pid)

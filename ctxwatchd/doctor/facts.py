@@ -5,7 +5,7 @@ import shutil
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from ctxwatchd.doctor import storage
@@ -18,12 +18,16 @@ from ctxwatchd.install.hooks.status import HookStatus, status_of
 from ctxwatchd.install.service import this_manager
 from ctxwatchd.install.service.manager import ServiceStatus
 from ctxwatchd.install.setup.shell import file_with_own_line, files_with_block, login_shell
-from ctxwatchd.notes.shelf import all_shelves
+from ctxwatchd.notes.index import Shelf, shown
+from ctxwatchd.notes.shelf import all_shelves, note_path
 from ctxwatchd.notify.mutes import EVERYTHING, active_mutes
 from ctxwatchd.notify.notification import Notification
 from ctxwatchd.notify.notifier import Channel, Notifier, probe_push
-from ctxwatchd.project.folders import unfit_reason
-from ctxwatchd.project.hazards import placed
+from ctxwatchd.project.copies import copies_in
+from ctxwatchd.project.documents import reason_of
+from ctxwatchd.project.folders import RefusedError, unfit_reason
+from ctxwatchd.project.hazards import DOUBTS, RULES, Hazard, Placement, hazards_of, place_note
+from ctxwatchd.project.tree import Tree
 from ctxwatchd.quick.init import SHELLS
 from ctxwatchd.reading.discovery import existing_roots
 from ctxwatchd.session.activity import LIVE_STATES
@@ -81,7 +85,9 @@ class ProjectFacts(NamedTuple):
     path: str
     refusal: str  # why the note cannot go there
     is_home: bool
-    moved_to: str  # the folder used instead of the configured one
+    placement: Placement = Placement("")
+    stored_note: str = ""  # its path in the state directory
+    hazards: Sequence[tuple[str, Hazard]] = ()  # that our files there meet all the same, each with the file's path
 
 
 class Facts(NamedTuple):
@@ -186,14 +192,24 @@ def _projects(of_sessions: Iterable[str | None], settings: Settings) -> Iterator
     with suppress(OSError):
         shelves = {shelf.project: shelf for shelf in all_shelves() if shelf.entries}
     for project in sorted(filter(None, {*of_sessions, *shelves})):
-        note = PurePosixPath(settings.for_project(project).files.note)
-        if not (note.parts and os.path.isdir(project)) or is_excluded(settings.watch.exclude, project):
-            continue
-        target = placed(project, note)
-        try:
-            refusal = unfit_reason(project) or (shelves[project].problem if project in shelves else "")
-        except OSError as error:
-            refusal = error.strerror or "it cannot be examined"
-        if not refusal and not storage.can_write(Path(project, target).parent):
-            refusal = "the note's folder cannot be made or written to"
-        yield ProjectFacts(project, refusal, is_home_or_above(project), target.parts[0] if target != note else "")
+        own = settings.for_project(project)
+        if os.path.isdir(project) and not is_excluded(settings.watch.exclude, project):
+            try:
+                facts = _project(project, own, shelves.get(project) or Shelf())
+            except (OSError, RefusedError) as error:
+                facts = ProjectFacts(project, reason_of(error), is_home_or_above(project))
+            if own.files.note or facts.hazards:
+                yield facts
+
+
+def _project(project: str, settings: Settings, shelf: Shelf) -> ProjectFacts:
+    if refusal := unfit_reason(project):
+        return ProjectFacts(project, refusal, is_home_or_above(project))
+    tree, refusal = Tree(), shelf.problem
+    note = place_note(project, settings.files, tree)
+    if note.path and not (refusal or storage.can_write(Path(project, note.path).parent)):
+        refusal = "the note's folder cannot be made or written to"
+    met = [(note.path, hazard) for hazard in hazards_of(project, note.path, tree, RULES + DOUBTS)] if note.path else []
+    met += [(path, hazard) for path in copies_in(project) for hazard in hazards_of(project, path, tree, DOUBTS)]
+    stored = str(note_path(project, key)) if (key := shown(shelf)) else ""
+    return ProjectFacts(project, refusal, False, note, stored, list({one[1]: one for one in met}.values()))

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
-from ctxwatchd.doctor.facts import Facts
+from ctxwatchd.doctor.facts import Facts, ProjectFacts
 from ctxwatchd.doctor.finding import Finding
 from ctxwatchd.doctor.masks import Masks
 from ctxwatchd.doctor.samples import AgentFacts, Sample
@@ -18,6 +19,7 @@ _MAX_LISTED = 8  # projects or models of one kind
 _REPORT_IT = "Upgrade ctxwatchd. If that does not help, report it with this output."
 _PROJECT_REMEDIES = {
     "git tracks": "Take it out of git with `git rm --cached`, or move it with files.note in the settings.",
+    "text of yours": "Have git ignore that file, or choose another under [files] in the settings.",
     "markers": "Delete the file; the next note writes it anew.",
 }
 
@@ -123,19 +125,39 @@ def projects(facts: Facts, masks: Masks) -> Iterator[Finding]:
             project = next((project for project in known if f"{path}/".startswith(f"{project}/")), path)
             if not any(other.is_home and other.path == path for other in facts.projects):
                 refusals.setdefault(project, problem.message.rpartition("state directory: ")[2])
-    if fine := [project for project in facts.projects if not project.is_home and project.path not in refusals]:
-        yield Finding("projects", "ok", f"Nothing keeps the note out of {counted(len(fine), 'project')}.")
+    fine = [project for project in facts.projects if not project.is_home and project.path not in refusals]
+    if taking := sum(bool(project.placement.path) for project in fine):
+        yield Finding("projects", "ok", f"Nothing keeps the note out of {counted(taking, 'project')}.")
     for path, refusal in list(refusals.items())[:_MAX_LISTED]:
         mend = next((f"{remedy} " for sign, remedy in _PROJECT_REMEDIES.items() if sign in refusal), "")
         message = f"Cannot write to {masks.project(path)}: {masks.message(refusal)}."
         yield Finding("projects", "warning", message, f"{mend}`ctxwatchd resume` there still prints the note.")
     if len(refusals) > _MAX_LISTED:
         yield Finding("projects", "warning", f"And {len(refusals) - _MAX_LISTED} more that cannot be written to.")
-    for folder in sorted({project.moved_to for project in fine} - {""}):
-        moved = [project.path for project in fine if project.moved_to == folder]
-        names = ", ".join(map(masks.project, moved[:_MAX_LISTED])) + (" and more" if len(moved) > _MAX_LISTED else "")
-        message = f"The note goes into {folder}/ in {names}: a new {folder[1:]}/ would break setuptools' discovery."
-        yield Finding("projects", "note", message)
+    yield from islice((finding for project in fine for finding in _exposures(project, masks)), _MAX_LISTED)
+    yield from (_detour(project, masks) for project in [one for one in fine if one.placement.why][:_MAX_LISTED])
     if any(project.is_home for project in facts.projects):
         message = "A session was started in the home folder or above, where nothing is written."
         yield Finding("projects", "note", message, "`ctxwatchd resume` there still prints its note.")
+
+
+def _exposures(project: ProjectFacts, masks: Masks) -> Iterator[Finding]:
+    for path, hazard in project.hazards:
+        message = f"{masks.message(path)} in {masks.project(project.path)} holds transcript text, and {hazard.harm}."
+        remedy = _adding(hazard.remedy, masks) or "Take files.note out of the settings, and a safe place is chosen."
+        yield Finding("projects", "warning", message, remedy)
+
+
+def _detour(project: ProjectFacts, masks: Masks) -> Finding:
+    (path, why, remedy), name = project.placement, masks.project(project.path)
+    if path:
+        return Finding("projects", "note", f"The note goes into {path.rpartition('/')[0]}/ in {name}, since {why}.")
+    where = f" It is {masks.note(project.stored_note)}" * bool(project.stored_note)
+    advice = _adding(remedy, masks, " to bring it back") or "`ctxwatchd resume` there prints it."
+    return Finding("projects", "note", f"The note stays out of {name}, since {why}.{where}", advice)
+
+
+def _adding(remedy: str, masks: Masks, purpose: str = "") -> str:
+    if "../" in remedy and not masks.reveals:  # a line for a folder above holds the project's name
+        return "`ctxwatchd doctor --names` says which line to add."
+    return remedy and f"Add {masks.message(remedy)}{purpose}."

@@ -26,6 +26,7 @@ _QUOTED_SETTINGS = (
 _PROFILE = re.compile(
     r"(/\.?(?:claude|codex|copilot|cursor|gemini|qwen|pi|agent))[-_.\d][^/]*(?=/)"
 )  # its name is the user's
+_NAMES_IN_NOTE_PATH = re.compile(r"/[^/]*(-[0-9a-f]{10}/sessions)/[^/]*/")
 _COMMAND_OUTCOME = re.compile(r"(exited with status \d+|was ended by signal \d+|did not finish in [\d.]+ s)[a-z ]*$")
 
 
@@ -34,16 +35,16 @@ class Masks:
 
     def __init__(self, folders: dict[str, str], names: dict[str, str], *, reveal: bool = False) -> None:
         self._folders = sorted(folders.items(), key=lambda item: -len(item[0]))
-        self._names, self._reveal = names, reveal
+        self._names, self.reveals = names, reveal
         self._projects: dict[str, int] = {}
 
     def project(self, path: str) -> str:
         return (
-            self.path(path) if self._reveal else f"project {self._projects.setdefault(path, len(self._projects) + 1)}"
+            self.path(path) if self.reveals else f"project {self._projects.setdefault(path, len(self._projects) + 1)}"
         )
 
     def folder(self, path: str, stand_in: str) -> str:
-        return self.path(path) if self._reveal and path else stand_in
+        return self.path(path) if self.reveals and path else stand_in
 
     @property
     def hid_a_project(self) -> bool:
@@ -54,18 +55,22 @@ class Masks:
         for folder, mask in self._folders:
             rest = path.removeprefix(folder)
             is_usual = mask != "~" or rest.startswith(("/.", "/Library/"))
-            if rest != path and rest[:1] in ("", "/") and (is_usual or self._reveal):
-                return label(mask + (rest if self._reveal else _PROFILE.sub(r"\1-…", rest)), _MAX_MESSAGE_CHARS)
-        return label(path, _MAX_MESSAGE_CHARS) if self._reveal else "a folder of your own"
+            if rest != path and rest[:1] in ("", "/") and (is_usual or self.reveals):
+                return label(mask + (rest if self.reveals else _PROFILE.sub(r"\1-…", rest)), _MAX_MESSAGE_CHARS)
+        return label(path, _MAX_MESSAGE_CHARS) if self.reveals else "a folder of your own"
 
     def stored(self, path: str) -> str:
         """A file in the state directory."""
-        if self._reveal:
+        if self.reveals:
             return self.path(path)
         folder, name = os.path.split(path)
         if folder.endswith(REPORTS):
             return "A session's report"
         return f"A project's {name}" if f"/{PROJECTS}/" in path.removeprefix(str(state_folder())) else name
+
+    def note(self, path: str) -> str:
+        """A note in the state directory, as a pattern that a shell fills in."""
+        return self.path(path if self.reveals else _NAMES_IN_NOTE_PATH.sub(r"/*\1/*/", path))
 
     def message(self, text: str) -> str:
         """Masks folders, the user and the host in text that `doctor` did not write itself."""
@@ -90,7 +95,7 @@ class Masks:
 
     def model(self, name: str) -> str:
         """A model's id can be a local path, an ARN with an account number, or a fine-tune named after a company."""
-        if self._reveal:
+        if self.reveals:
             return label(name)
         return re.sub(r"^(ft:[^:]*):.*", r"\1:…", re.sub(r"\d{9,}", "…", label(name, 200).rpartition("/")[2]))[:80]
 

@@ -29,7 +29,7 @@ _MAX_LISTED = 6
 _PASSING_LIMIT_SECONDS = 300  # one that ends so soon is an error like any other
 _UNKNOWN_LIMIT_SECONDS = 5 * 3600  # the shortest period of the common plans
 _MAX_DECLINED = 3  # after so many, nobody seems to want it
-_LINE_CHARS = 130
+_LINE_CHARS = 125
 _LIST_AND_MARKERS_CHARS = 980
 SHELVED_NOTE_CHARS = NOTE_CHARS - _LIST_AND_MARKERS_CHARS  # so that the project's file as a whole keeps the limit
 
@@ -77,11 +77,12 @@ class NoteEntry(Struct, forbid_unknown_fields=True, kw_only=True):
 
 
 class Shelf(Struct, forbid_unknown_fields=True):
-    version: int = 3
+    version: int = 4
     project: str | None = None
     entries: dict[str, NoteEntry] = field(default_factory=dict)  # by the name of the session's folder
     published: str = ""  # the path in the project that holds our block
     problem: str = ""  # why the last write into the project failed
+    detour: str = ""  # why the note is not in its usual place, and what brings it back
     # What `decide` found, for the start hook, which reads it as plain JSON. Both are by session id.
     offers: dict[str, float] = field(default_factory=dict)  # until when a new session gets their note
     unclaimed: list[str] = field(default_factory=list)  # sessions that a new one is told of in a line

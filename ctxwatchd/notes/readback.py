@@ -35,6 +35,7 @@ _ID = re.compile(
 _CUT = re.compile(r"\((?:(\d{1,6}) more items?,|the rest is) at (line \d{1,9} of session [\w.-]{1,120})\)")
 _TODOS = ("- [ ] ", "- [>] ", f"- {EARLIER_TODOS}")
 _OUR_WORDS = (CARRY_ON, "Background from ctxwatchd")
+_OUR_COMMENTS = ("ctxwatchd", "prettier-ignore-", "markdownlint-disable-file")
 _PASSING = (
     "- Last calls: ",
     "- The turn stopped after: ",
@@ -93,7 +94,7 @@ def read_handover(prompt: str) -> Handover | None:
 
 
 def _is_ours(line: str) -> bool:
-    return line.startswith(_OUR_WORDS) or ("ctxwatchd" in line and "<!" in line)
+    return line.startswith(_OUR_WORDS) or ("<!" in line and any(word in line for word in _OUR_COMMENTS))
 
 
 def _items(note: str) -> tuple[list[tuple[Section, str, list[str]]], str]:

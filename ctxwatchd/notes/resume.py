@@ -134,4 +134,8 @@ def retire(candidate: Candidate, settings: Settings, now: float) -> str:
                 entry.retired = True
     except NewerFormatError as error:
         return str(error)
-    return publish(candidate.project, settings.for_project(candidate.project)).problem if shelf.published else ""
+    return (
+        publish(candidate.project, settings.for_project(candidate.project)).problem
+        if shelf.published or shelf.detour
+        else ""
+    )

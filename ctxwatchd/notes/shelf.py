@@ -45,7 +45,8 @@ class Card(Struct, forbid_unknown_fields=True, kw_only=True):
 
 # Version 2 added `gone`, `offers` and `unclaimed`, whose defaults are right until the next change works them out.
 # Version 3 added `cut_off_by` and the fields on who was given a note, likewise.
-FORMAT = Format(Shelf, migrations=(lambda _: None, lambda _: None))
+# Version 4 added `detour`, likewise.
+FORMAT = Format(Shelf, migrations=(lambda _: None, lambda _: None, lambda _: None))
 WORKTREE_FORMAT = Format(Worktree, cache=True)
 CARD_FORMAT = Format(Card)
 

@@ -5,8 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ctxwatchd.project import writer
-from ctxwatchd.project.folders import RefusedError
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.files import make_private_folder, write_private
 from ctxwatchd.storage.paths import project_folder
@@ -40,20 +38,6 @@ def keep_document(project: str | None, name: str, text: str, settings: Settings,
         mapped += "{name}"
     today = datetime.datetime.now().astimezone().date().isoformat()
     return [Copy(project, mapped.replace("{date}", today).replace("{name}", file or path.name), text, previous)]
-
-
-def deliver(copy: Copy) -> str:
-    """Writes a copy into its project. Returns why that failed, if it did."""
-    try:
-        writer.put(copy.project, copy.relative, copy.text, replaces=copy.replaces)
-    except (RefusedError, OSError) as error:
-        return reason_of(error)
-    return ""
-
-
-def store_document(project: str | None, name: str, text: str, settings: Settings) -> str:
-    """Both steps at once, for a command. Returns why the project's copy failed, if it did."""
-    return "".join(map(deliver, keep_document(project, name, text, settings)))
 
 
 def add_to_journal(project: str | None, entry: str, day: datetime.date, settings: Settings) -> list[Copy]:

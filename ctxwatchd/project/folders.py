@@ -12,6 +12,10 @@ from ctxwatchd.storage.paths import state_folder
 from ctxwatchd.storage.projects import is_home_or_above
 
 GONE = "it does not exist"
+_HOME = "it is the home folder or above"
+_AN_AGENT_S = "it lies in an agent's own folder"
+_NO_WORKTREE = "it is a link, or lies in git's own folder"
+LASTING = (GONE, _HOME, _AN_AGENT_S, _NO_WORKTREE)  # trying again is of no use
 _MAX_FILE_BYTES = 8 << 20
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW | os.O_CLOEXEC
 
@@ -23,11 +27,11 @@ class RefusedError(Exception):
 def unfit_reason(project: str) -> str:
     """Why nothing is ever written into this folder; empty if it is an ordinary project."""
     if is_home_or_above(project):
-        return "it is the home folder or above"
+        return _HOME
     if f"{project}/".startswith(_guarded_folders(Path.home(), state_folder())):
-        return "it lies in an agent's own folder"
+        return _AN_AGENT_S
     if ".git" in Path(project).parts or os.path.realpath(project) != project:
-        return "it is a link, or lies in git's own folder"
+        return _NO_WORKTREE
     try:
         return "" if os.stat(project).st_uid == os.geteuid() else "it belongs to another user"
     except (FileNotFoundError, NotADirectoryError):

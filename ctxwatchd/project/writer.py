@@ -6,24 +6,24 @@ from functools import partial
 from pathlib import PurePosixPath
 from zlib import crc32
 
-from ctxwatchd.project import git
-from ctxwatchd.project.block import DamagedMarkersError, Spliced, splice
+from ctxwatchd.project import git, ignoring
+from ctxwatchd.project.block import DamagedMarkersError, Spliced, has_other_text, splice
 from ctxwatchd.project.folders import RefusedError, mode_in, opened, read_in, unfit_reason
-from ctxwatchd.project.hazards import placed
+from ctxwatchd.project.tree import Tree
 from ctxwatchd.storage.files import TEMPORARY_SUFFIX, replace_in, write_private
 from ctxwatchd.storage.paths import project_folder
 
 _ATTEMPTS = 3  # another program may write the file at the same time, and takes no lock
 
 
-def put(project: str, relative: str, text: str, *, replaces: str | None = None) -> str:
-    """Writes our block, and returns the path used. Raises RefusedError or OSError.
+def put(project: str, relative: str, text: str, *, replaces: str | None = None) -> None:
+    """Writes our block there; `hazards` says where. Raises RefusedError or OSError.
 
     JSON cannot hold markers, so such a file is replaced whole. Its old content is archived unless it equals `replaces`.
     """
     if reason := unfit_reason(project):
         raise RefusedError(reason)
-    path = placed(project, PurePosixPath(relative))
+    path = PurePosixPath(relative)
     in_git = git.tracked(project, path)
     if in_git is None:
         in_git = frozenset()
@@ -32,28 +32,55 @@ def put(project: str, relative: str, text: str, *, replaces: str | None = None) 
     if path.name in in_git:
         raise RefusedError(f"git tracks {path}")
     with opened(project, path.parts[:-1], create=True) as folder:
-        read_in(folder, path.name)  # refuses a link before anything is written beside it
-        git.ignore(project, folder, path, own_gitignore=".gitignore" not in in_git)
+        old = read_in(folder, path.name)  # refuses a link before anything is written beside it
+        if path.suffix == ".json" or not has_other_text(old or b""):
+            ignoring.ignore(project, folder, path, own_gitignore=".gitignore" not in in_git)
+        else:
+            # We never hide the user's text, so ours may join it only where git would not show it anyway.
+            ignoring.release(project, folder, path, own_gitignore=".gitignore" not in in_git)
+            if git.worktree_around(project) and not git.is_ignored(project, path):
+                _rewrite(project, folder, path.name, None, None)
+                raise RefusedError(f"{path} holds text of yours, and git would commit ours with it")
         _rewrite(project, folder, path.name, text, replaces)
-    return str(path)
 
 
-def take_out(project: str, relative: str) -> None:
-    """Removes our block, and the file and its folder too if nothing else is in them."""
+def take_out(project: str, relative: str, *, whole: bool = False) -> None:
+    """Removes our block and our ignore line, and the file and its folders too if nothing else is in them.
+
+    `whole` removes a JSON file, which the caller knows to be ours.
+    """
     path = PurePosixPath(relative)
-    if unfit_reason(project) or path.name in (git.tracked(project, path) or ()):
+    if unfit_reason(project) or path.name in (in_git := git.tracked(project, path) or frozenset()):
         return
-    with suppress(FileNotFoundError), opened(project, path.parts[:-1], create=False) as folder:
+    if not os.path.lexists(os.path.join(project, path.parent)):
+        ignoring.release(project, None, path, own_gitignore=False)
+        return
+    with opened(project, path.parts[:-1], create=False) as folder:
+        if whole and read_in(folder, path.name) is not None:
+            os.unlink(path.name, dir_fd=folder)
         _rewrite(project, folder, path.name, None, None)
-        if len(path.parts) > 1 and git.is_only_our_gitignore(folder):
-            os.unlink(".gitignore", dir_fd=folder)
-            with suppress(OSError), opened(project, path.parts[:-2], create=False) as parent:
-                os.rmdir(path.parts[-2], dir_fd=parent)
+        _sweep(folder, path.name)
+        ignoring.release(project, folder, path, own_gitignore=".gitignore" not in in_git)
+        is_spent = len(path.parts) > 1 and os.listdir(folder) == [".gitignore"] and ".gitignore" not in in_git
+        if not (is_spent and ignoring.is_all_ours(read_in(folder, ".gitignore") or b"")):
+            return
+        os.unlink(".gitignore", dir_fd=folder)
+    with suppress(OSError):
+        for depth in range(len(path.parts) - 1, 0, -1):
+            with opened(project, path.parts[: depth - 1], create=False) as parent:
+                os.rmdir(path.parts[depth - 1], dir_fd=parent)
+
+
+def is_shared(project: str, relative: str, tree: Tree) -> bool:
+    """Whether the user has written into our file, or into the .gitignore that we made beside it."""
+    file = os.path.join(project, relative)
+    gitignore = tree.content(os.path.join(os.path.dirname(file), ".gitignore"))
+    return ignoring.hides_their_lines(gitignore) or (not file.endswith(".json") and has_other_text(tree.content(file)))
 
 
 def _is_ignored_by_us(project: str, path: PurePosixPath) -> bool:
     with opened(project, path.parts[:-1], create=False) as folder:
-        return git.is_in_our_gitignore(folder, path.name)
+        return ignoring.names_file(read_in(folder, ".gitignore") or b"", path.name)
 
 
 def _rewrite(project: str, folder: int, name: str, text: str | None, replaces: str | None) -> None:

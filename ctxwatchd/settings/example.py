@@ -25,7 +25,9 @@ def as_toml(settings: Settings) -> str:
             continue
         text += f"\n# {section.__doc__}\n[{name}]\n"
         for key, field in type(section).model_fields.items():
-            text += f"# {field.metadata[-1]}\n{_line(key, getattr(section, key))}\n"
+            # Setting this one has an effect even with the default's value, so a copy of the text must not.
+            is_unset = (name, key) == ("files", "note") and key not in section.model_fields_set
+            text += f"# {field.metadata[-1]}\n{'# ' * is_unset}{_line(key, getattr(section, key))}\n"
     text += _PROJECTS
     for pattern, table in settings.projects.items():
         for name, values in table.named().items():

@@ -136,7 +136,9 @@ class Notes(Section):
 class Files(Section):
     """Documents to copy into the project, as paths inside it; "" for none. {date} and {name} are filled in."""
 
-    note: Annotated[Document, "The recovery note."] = "memory/CRASH_CONTEXT.md"
+    note: Annotated[Document, "The recovery note. Once set, it goes there even if a tool would publish it."] = (
+        "memory/CRASH_CONTEXT.md"
+    )
     state: Annotated[Document, 'The state dump when an agent is stuck, such as ".hxsk/STATE.md".'] = ""
     decisions: Annotated[Document, "What was decided or left uncertain."] = ""
     events: Annotated[Document, "Strikes, loops and handoffs."] = ""

@@ -128,8 +128,6 @@ def _details(view: View, shown_id: str, screen: Screen) -> Iterator[Text]:
         yield Text(f"  its window of {short_tokens(view.window)} is assumed; see gauge.models", style="yellow")
     if view.state != "ended" and view.usage_missing:
         yield Text("  its replies carry no token figure, so this is an estimate", style="yellow")
-    if view.state != "ended" and view.note and view.project and view.note.startswith(f"{view.project}/.memory/"):
-        yield Text("  its note is in .memory/, since memory/ would break setuptools' discovery", style="dim")
 
 
 def _distinct_id(view: View, known: set[str]) -> str:

@@ -28,6 +28,7 @@ PROJECTS = "projects"  # a folder per project
 # In a project's folder.
 SHELF = "notes.json"
 GREETING = "greeting.json"
+COPIES = "copies.json"  # the documents other than the note that lie in the project
 MEMORY = "memory/memory.json"
 SESSIONS = "sessions"  # a folder per session
 

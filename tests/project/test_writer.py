@@ -16,6 +16,7 @@ def archived(project):
 
 
 def test_only_our_block_is_replaced_and_only_when_it_changes(project):
+    (project / ".gitignore").write_text("memory/\n")
     put(str(project), NOTE, "one")
     (project / NOTE).write_text(f"Mine, above.\n{(project / NOTE).read_text()}Mine, below.\n")
     put(str(project), NOTE, "two")
@@ -23,7 +24,7 @@ def test_only_our_block_is_replaced_and_only_when_it_changes(project):
     put(str(project), NOTE, "two")
 
     assert (project / NOTE).stat().st_ino == inode
-    assert [line for line in (project / NOTE).read_text().splitlines() if "<!--" not in line] == [
+    assert [line for line in (project / NOTE).read_text().splitlines() if line and "<!--" not in line] == [
         "Mine, above.",
         "two",
         "Mine, below.",
@@ -181,32 +182,6 @@ def test_some_folders_are_never_a_project(project, home, folder):
     with pytest.raises(RefusedError):
         put(str(target), NOTE, "text")
     assert not (target / "memory").exists()
-
-
-@pytest.mark.parametrize(
-    ("files", "folder"),
-    [
-        ({"pyproject.toml": '[project]\nname = "x"'}, ".memory"),
-        (
-            {"pyproject.toml": '[build-system]\nbuild-backend = "setuptools.x"\n[tool.mypy]\npackages = ["x"]'},
-            ".memory",
-        ),
-        ({"setup.py": "setup(name='x')"}, ".memory"),
-        ({"pyproject.toml": '[project]\nname = "x"', "memory/notes.md": ""}, "memory"),
-        ({"pyproject.toml": '[project]\nname = "x"', "src/x.py": ""}, "memory"),
-        ({"pyproject.toml": '[project]\n[build-system]\nbuild-backend = "hatchling.build"'}, "memory"),
-        ({"pyproject.toml": '[project]\n[tool.setuptools]\npackages = ["x"]'}, "memory"),
-        ({"pyproject.toml": '[project]\n[tool.setuptools.packages.find]\ninclude = ["x"]'}, "memory"),
-        ({"pyproject.toml": "[tool.ruff]"}, "memory"),
-        ({"setup.py": "setup(packages=find_packages())"}, "memory"),
-    ],
-)
-def test_a_flat_setuptools_project_gets_a_hidden_folder(project, files, folder):
-    for name, text in files.items():
-        (project / name).parent.mkdir(exist_ok=True)
-        (project / name).write_text(text)
-
-    assert put(str(project), NOTE, "text") == f"{folder}/CRASH_CONTEXT.md"
 
 
 @pytest.mark.skipif(not hasattr(os, "O_TMPFILE"), reason="only Linux makes a file in one step")

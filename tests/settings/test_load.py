@@ -17,7 +17,7 @@ def test_the_example_file_holds_every_setting_at_its_default():
 
     assert example == as_toml(Settings()), "run: ctxwatchd config example > config.example.toml"
     assert load_settings().model_dump() == DEFAULTS.model_dump()
-    assert {name: set(keys) for name, keys in tomllib.loads(example).items()} == {
+    assert {name: set(keys) for name, keys in tomllib.loads(example.replace("# note = ", "note = ")).items()} == {
         name: set(keys) for name, keys in DEFAULTS.model_dump().items() if name != "projects"
     }
 

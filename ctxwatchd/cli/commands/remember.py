@@ -10,7 +10,7 @@ from ctxwatchd.memory import lessons
 from ctxwatchd.memory.records import CATEGORIES, Category, Lesson, Memory
 from ctxwatchd.memory.render import render_patterns
 from ctxwatchd.memory.stored import change, peek, shared_folder
-from ctxwatchd.project.documents import store_document
+from ctxwatchd.project.copies import store_document
 from ctxwatchd.reading.lookup import watched_project
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.storage.moves import settle

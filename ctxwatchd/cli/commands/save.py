@@ -14,7 +14,7 @@ from ctxwatchd.notes.publish import publish, whereabouts
 from ctxwatchd.notes.render.note import Account
 from ctxwatchd.notes.save import Request, take_snapshot
 from ctxwatchd.policy import Write
-from ctxwatchd.project.documents import deliver
+from ctxwatchd.project.copies import deliver
 from ctxwatchd.reading.lookup import find_session, this_project
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.storage.moves import settle
@@ -60,6 +60,8 @@ def command(session: str | None, quick: bool, full: bool, text: str | None) -> N
     shelf = publish(view.project, survey.settings, key, asked=True)
     for problem in dict.fromkeys(filter(None, [shelf.problem, *map(deliver, snapshot.copies)])):
         click.echo(f"Not written into the project: {problem}", err=True)
+    if shelf.detour and not shelf.published:
+        click.echo(f"Not written into the project: {shelf.detour}", err=True)
     click.echo(whereabouts(shelf, key))
 
 

@@ -1,6 +1,8 @@
 """`ctxwatchd status`."""
 
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 
 import click
@@ -8,9 +10,11 @@ import msgspec
 
 from ctxwatchd.cli import durations
 from ctxwatchd.notify.mutes import active_mutes
-from ctxwatchd.session.outcome import is_urgent
+from ctxwatchd.session.outcome import is_urgent, urgency
 from ctxwatchd.session.view import View
 from ctxwatchd.status.file import Problem, Status, daemon_is_running, sessions_now
+from ctxwatchd.text.clean import printable
+from ctxwatchd.text.figures import project_name
 
 _DOWN = (
     "The daemon is not running, so no notes are written. Start it with\n"
@@ -18,6 +22,7 @@ _DOWN = (
 )
 _REFRESH_SECONDS = 1
 _AUDIT_SECONDS = 60
+_MAX_PROJECTS = 20  # whose notes are looked for, the most urgent first
 _REREAD_SECONDS = 10  # without the daemon, each refresh reads the transcripts
 
 
@@ -37,6 +42,7 @@ def command(as_json: bool, watch: bool, everything: bool, since: float | None) -
         return
     from rich.console import Console, Group
     from rich.live import Live
+    from rich.text import Text
 
     from ctxwatchd.status.table import Screen, render_status
 
@@ -50,6 +56,8 @@ def command(as_json: bool, watch: bool, everything: bool, since: float | None) -
     status = _current()
     if not (watch and console.is_terminal):
         console.print(screen(status))
+        for line in _detours(status):
+            click.echo(line)  # unwrapped, so that a path can be copied
         if status.pid is None:
             click.echo(_DOWN, err=True)
         while watch:
@@ -59,8 +67,21 @@ def command(as_json: bool, watch: bool, everything: bool, since: float | None) -
         return
     with Live(console=console, screen=True, auto_refresh=False) as live:
         while True:
-            live.update(Group(screen(status), *([] if status.pid else ["", _DOWN])), refresh=True)
+            detours = (Text(line, "dim") for line in _detours(status))
+            live.update(Group(screen(status), *detours, *([] if status.pid else ["", _DOWN])), refresh=True)
             status = _next(status)
+
+
+def _detours(status: Status) -> Iterator[str]:
+    """For each project whose note is not in its usual place: where it is, and why."""
+    from ctxwatchd.notes.publish import detour_of
+    from ctxwatchd.notes.shelf import read_shelf
+
+    views = sorted(status.sessions, key=urgency)
+    for project in list(dict.fromkeys(view.project for view in views if view.project))[:_MAX_PROJECTS]:
+        with suppress(OSError):
+            if lines := detour_of(read_shelf(project)):
+                yield from map(printable, (f"{project_name(project)}: {lines[0]}", *(f"  {one}" for one in lines[1:])))
 
 
 def _recapped(status: Status, seconds: float) -> tuple[list[View], dict[str, list[tuple[str, str]]]]:
