@@ -10,6 +10,7 @@ from ctxwatchd.project import writer
 from ctxwatchd.project.documents import read_text, reason_of
 from ctxwatchd.project.folders import RefusedError, unfit_reason
 from ctxwatchd.project.hazards import Placement, candidates, place_note
+from ctxwatchd.project.ours import is_ignored_wrongly
 from ctxwatchd.project.tree import Tree
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.files import locked
@@ -50,7 +51,7 @@ def publish(project: str | None, settings: Settings, fresh: str | None = None, *
             wanted = _wanted(project, shelf, settings, Tree())
             # Out first: on a full disk that still works, and what does harm must not stay.
             if former != wanted.path or wanted.explanation != shelf.detour or shelf.problem:
-                if published and published != wanted.path and shown(shelf):
+                if published and published != wanted.path and shown(shelf) and not shelf.problem:
                     with changing(project) as held:  # or after a kill, the missing file would count as acknowledged
                         held.published, held.problem = "", _MOVING
                 _clear(project, former, wanted.path, settings)
@@ -75,7 +76,7 @@ def is_misplaced(shelf: Shelf, settings: Settings, tree: Tree) -> bool:
     wanted = _wanted(project, shelf, settings, tree)
     if (wanted.path, wanted.explanation) != (shelf.published, shelf.detour) or _excluded(shelf, settings):
         return True
-    return bool(shelf.problem or (shelf.published and writer.is_shared(project, shelf.published, tree)))
+    return bool(shelf.problem or (shelf.published and is_ignored_wrongly(project, shelf.published, tree)))
 
 
 def _excluded(shelf: Shelf, settings: Settings) -> list[str]:

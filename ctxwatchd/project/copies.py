@@ -15,6 +15,7 @@ from ctxwatchd.project.block import text_in
 from ctxwatchd.project.documents import Copy, document_name, keep_document, read_text, reason_of
 from ctxwatchd.project.folders import RefusedError, opened, read_in, unfit_reason
 from ctxwatchd.project.hazards import candidates, place
+from ctxwatchd.project.ours import is_ignored_wrongly
 from ctxwatchd.project.tree import Tree
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.files import locked, write_private
@@ -62,7 +63,7 @@ def copies_in(project: str) -> list[str]:
 
 
 def misplaced(project: str, settings: Settings, tree: Tree) -> dict[str, int]:
-    """The copies that are gone, are in a tool's way, or have the user's text in them. It writes nothing."""
+    """The copies that are gone, are in a tool's way, or that git treats wrongly. It writes nothing."""
     known = dict(_unrecorded(project, settings, tree)) | _recorded(project)
     if not known or unfit_reason(project):
         return {}
@@ -70,7 +71,7 @@ def misplaced(project: str, settings: Settings, tree: Tree) -> dict[str, int]:
         path: checksum
         for path, checksum in known.items()
         if place(project, path, tree).path != path
-        or writer.is_shared(project, path, tree)
+        or is_ignored_wrongly(project, path, tree)
         or not tree.content(os.path.join(project, path))
     }
 

@@ -2,9 +2,10 @@
 
 import os
 
+from ctxwatchd.project import git
 from ctxwatchd.project.block import has_other_text
-from ctxwatchd.project.ignoring import is_all_ours, names_file
-from ctxwatchd.project.tree import Spot, Tree
+from ctxwatchd.project.ignoring import hides_their_lines, is_all_ours, names_file
+from ctxwatchd.project.tree import Spot, Tree, verdict
 from ctxwatchd.storage.files import TEMPORARY_SUFFIX
 
 _MAX_DEPTH = 3
@@ -41,3 +42,20 @@ def _is_ours(tree: Tree, path: str) -> bool:
 def may_hold_our_gitignore(spot: Spot) -> bool:
     """For a spot in the file's own folder. At the top of a project we never make one."""
     return spot.folder != spot.project and (not spot.has(".gitignore") or is_all_ours(spot.text(".gitignore").encode()))
+
+
+def is_ignored_wrongly(project: str, relative: str, tree: Tree) -> bool:
+    """Whether git may hide the user's text in or beside a file of ours, or show ours. Writing it again mends both."""
+    file = os.path.join(project, relative)
+    folder, name = os.path.split(file)
+    beside = tree.content(os.path.join(folder, ".gitignore"))
+    if hides_their_lines(beside) or (not name.endswith(".json") and has_other_text(tree.content(file))):
+        return True
+    if names_file(beside, name) or not tree.content(file) or not (top := git.worktree_around(project)):
+        return False
+    inside = os.path.relpath(file, top)
+    return not (
+        names_file(tree.content(os.path.join(git.common_folder(top), "info", "exclude")), inside)
+        or verdict(os.fsdecode(beside).splitlines(), name)
+        or verdict(os.fsdecode(tree.content(os.path.join(top, ".gitignore"))).splitlines(), inside)
+    )

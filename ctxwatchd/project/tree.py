@@ -1,5 +1,6 @@
 """Reads a project's folders and build files as its tools would, and remembers enough to notice a change."""
 
+import fnmatch
 import json
 import os
 import re
@@ -7,7 +8,6 @@ import time
 import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
@@ -89,12 +89,8 @@ class Spot(NamedTuple):
 
     def has(self, *patterns: str) -> list[str]:
         names = self.tree.names(self.folder)
-        return [
-            name
-            for pattern in patterns
-            for name in (sorted(names) if "*" in pattern else names & {pattern})
-            if fnmatchcase(name, pattern)
-        ]
+        found = (fnmatch.filter(names, pattern) if "*" in pattern else names & {pattern} for pattern in patterns)
+        return sorted(name for some in found for name in some)
 
     def text(self, *names: str) -> str:
         contents = (self.tree.content(os.path.join(self.folder, name)) for name in names)

@@ -9,7 +9,6 @@ from zlib import crc32
 from ctxwatchd.project import git, ignoring
 from ctxwatchd.project.block import DamagedMarkersError, Spliced, has_other_text, splice
 from ctxwatchd.project.folders import RefusedError, mode_in, opened, read_in, unfit_reason
-from ctxwatchd.project.tree import Tree
 from ctxwatchd.storage.files import TEMPORARY_SUFFIX, replace_in, write_private
 from ctxwatchd.storage.paths import project_folder
 
@@ -69,13 +68,6 @@ def take_out(project: str, relative: str, *, whole: bool = False) -> None:
         for depth in range(len(path.parts) - 1, 0, -1):
             with opened(project, path.parts[: depth - 1], create=False) as parent:
                 os.rmdir(path.parts[depth - 1], dir_fd=parent)
-
-
-def is_shared(project: str, relative: str, tree: Tree) -> bool:
-    """Whether the user has written into our file, or into the .gitignore that we made beside it."""
-    file = os.path.join(project, relative)
-    gitignore = tree.content(os.path.join(os.path.dirname(file), ".gitignore"))
-    return ignoring.hides_their_lines(gitignore) or (not file.endswith(".json") and has_other_text(tree.content(file)))
 
 
 def _is_ignored_by_us(project: str, path: PurePosixPath) -> bool:

@@ -8,12 +8,13 @@ import sys
 
 import pytest
 
-from ctxwatchd.notes.publish import publish
+from ctxwatchd.notes.publish import is_misplaced, publish
 from ctxwatchd.notes.readback import read_handover
 from ctxwatchd.notes.shelf import read_shelf
 from ctxwatchd.project import writer
-from ctxwatchd.project.copies import deliver, rearrange
+from ctxwatchd.project.copies import deliver, misplaced, rearrange
 from ctxwatchd.project.documents import Copy
+from ctxwatchd.project.tree import Tree
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.settings.model import DEFAULTS
 from ctxwatchd.storage.paths import project_folder
@@ -185,6 +186,29 @@ def test_lines_that_the_user_adds_to_our_gitignore_show_in_git_and_stay(project)
 
     writer.take_out(str(project), USUAL)
     assert "*.db" in (project / "memory/.gitignore").read_text()
+
+
+def test_the_daemon_has_git_ignore_its_files_again_when_a_repository_or_a_gitignore_is_new(daemon, home):
+    write(project := home / "shop", {"cart.py": ""})
+    configure('[files]\ncurrent = "task.md"')
+    saved(project)
+    daemon.start()
+
+    git(project, "init")
+    wait_for(lambda: untracked(project) == ["cart.py"])
+    write(project, {"memory/.gitignore": "*.db\n"})
+    wait_for(lambda: untracked(project) == ["cart.py", "memory/.gitignore"])
+    assert telling(project) == [USUAL, "task.md"]
+
+
+@pytest.mark.parametrize("name", ["npm, the user's .gitignore", "setuptools, flat", "flit", "cargo"])
+def test_a_project_at_rest_gives_the_lookout_nothing_to_do(name, home):
+    project = CASES[name].make(home / "shop")
+    configure('[files]\ncurrent = "task.md"\ncheckpoint = ".state/now.json"\njournal = "memory/{date}.md"')
+    saved(project)
+
+    assert not is_misplaced(read_shelf(str(project)), load_settings(), Tree())
+    assert misplaced(str(project), load_settings(), Tree()) == {}
 
 
 def test_leaving_one_worktree_does_not_expose_our_file_in_another(project, home):
