@@ -143,7 +143,9 @@ def projects(facts: Facts, masks: Masks) -> Iterator[Finding]:
 
 def _exposures(project: ProjectFacts, masks: Masks) -> Iterator[Finding]:
     for path, hazard in project.hazards:
-        message = f"{masks.message(path)} in {masks.project(project.path)} holds transcript text, and {hazard.harm}."
+        message = (
+            f"Transcript text goes into {masks.message(path)} in {masks.project(project.path)}, and {hazard.harm}."
+        )
         remedy = _adding(hazard.remedy, masks) or "Take files.note out of the settings, and a safe place is chosen."
         yield Finding("projects", "warning", message, remedy)
 

@@ -26,7 +26,7 @@ _QUOTED_SETTINGS = (
 _PROFILE = re.compile(
     r"(/\.?(?:claude|codex|copilot|cursor|gemini|qwen|pi|agent))[-_.\d][^/]*(?=/)"
 )  # its name is the user's
-_NAMES_IN_NOTE_PATH = re.compile(r"/[^/]*(-[0-9a-f]{10}/sessions)/[^/]*/")
+_NAMES_IN_NOTE_PATH = re.compile(r"/[^/]*-([0-9a-f]{10})/sessions/[^/]*/")
 _COMMAND_OUTCOME = re.compile(r"(exited with status \d+|was ended by signal \d+|did not finish in [\d.]+ s)[a-z ]*$")
 
 
@@ -70,7 +70,7 @@ class Masks:
 
     def note(self, path: str) -> str:
         """A note in the state directory, as a pattern that a shell fills in."""
-        return self.path(path if self.reveals else _NAMES_IN_NOTE_PATH.sub(r"/*\1/*/", path))
+        return self.path(path if self.reveals else _NAMES_IN_NOTE_PATH.sub(r"/*\1/*/*/", path))
 
     def message(self, text: str) -> str:
         """Masks folders, the user and the host in text that `doctor` did not write itself."""

@@ -44,8 +44,8 @@ RULES = (
         other_remedy='"{glob}" to exclude under [workspace] in Cargo.toml',
     ),
     Rule("Cargo would pack it until git tracks Cargo.toml", packaging.cargo_takes),
-    Rule("the Python build would pack it", packaging.hatchling_takes, ".gitignore"),
-    Rule("the Python build would pack it", packaging.hatchling_takes_regardless, other_remedy=_HATCH_EXCLUDE),
+    Rule("{backend} would pack it", packaging.hatchling_takes, ".gitignore"),
+    Rule("{backend} would pack it", packaging.hatchling_takes_regardless, other_remedy=_HATCH_EXCLUDE),
     Rule(
         "MANIFEST.in would pack it", packaging.manifest_in_takes, other_remedy="`{command}` to the end of MANIFEST.in"
     ),
@@ -136,7 +136,7 @@ def candidates(relative: str) -> list[str]:
 
 def hazards_of(project: str, relative: str, tree: Tree, rules: tuple[Rule, ...] = RULES) -> list[Hazard]:
     return [
-        Hazard(rule.harm, _remedy(rule, spot))
+        Hazard(rule.harm.format(backend=packaging.backend_name(spot)), _remedy(rule, spot))
         for spot in _spots(project, relative, tree)
         for rule in rules
         if rule.applies(spot)

@@ -41,6 +41,11 @@ def _backend(spot: Spot) -> str:
     return "setuptools" if spot.has("setup.py") or any(table is not None for table in tables) else ""
 
 
+def backend_name(spot: Spot) -> str:
+    """Never a word from the project's own files."""
+    return "hatchling" if _backend(spot).startswith("hatchling") else "the Python build"
+
+
 def is_in_python_package(spot: Spot) -> bool:
     if not (spot.top and (_backend(spot) or spot.value(_PYPROJECT, "tool", "poetry"))):
         return False
