@@ -26,7 +26,7 @@ from ctxwatchd.session.needs import NO_NEEDS, Needs, Signs, needs_of
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.threads import Link, Thread, links
 from ctxwatchd.session.view import View, with_needs
-from ctxwatchd.settings.exclusion import is_excluded
+from ctxwatchd.settings.exclusion import is_excluded_for_good
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.settings.patterns import covers
 from ctxwatchd.storage.database import PROCESS, SavedState, Store, StoreError, decode_record
@@ -310,7 +310,7 @@ def _place(cwd: str, started: str, names_model: bool, _period: int) -> Place:
 def _is_excluded(patterns: tuple[str, ...], cwd: str, project: str | None, _period: int) -> bool:
     if not (patterns and cwd) or any(covers(pattern, cwd) for pattern in patterns):
         return bool(patterns and cwd)
-    return bool(within(2 * _PLACE_PATIENCE_SECONDS, lambda: is_excluded(patterns, cwd, project)))
+    return bool(within(2 * _PLACE_PATIENCE_SECONDS, lambda: is_excluded_for_good(patterns, cwd, project)))
 
 
 @lru_cache(maxsize=64)

@@ -5,11 +5,13 @@ import os
 import re
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import islice
 
 from ctxwatchd.errors import UserError
 from ctxwatchd.settings.patterns import covers, fault_of
+from ctxwatchd.storage.layout import EXCLUDED, state_folder
 from ctxwatchd.storage.patience import within
 from ctxwatchd.storage.projects import current_path, project_of, repository_of
 
@@ -25,7 +27,25 @@ def is_excluded(patterns: Sequence[str], *folders: str | None) -> bool:
         return False
     spellings = _spellings(tuple(patterns), int(time.monotonic()) // _KEPT_SECONDS)
     names = (name for folder in dict.fromkeys(folders) if folder for name in _names(folder))
-    return any(covers(pattern, name) for name in names for pattern in spellings)
+    if any(covers(pattern, name) for name in names for pattern in spellings):
+        return True
+    gone = (folder for folder in folders if folder and not os.path.lexists(folder))
+    return any(os.path.exists(_mark(pattern, folder)) for folder in gone for pattern in patterns)
+
+
+def is_excluded_for_good(patterns: Sequence[str], folder: str, project: str | None) -> bool:
+    """The same, for the daemon. It leaves a mark for a worktree, since nothing ties a deleted one to its repository."""
+    from pathlib import Path
+
+    from ctxwatchd.storage.files import write_private
+
+    if not is_excluded(patterns, folder, project):
+        return False
+    if project and repository_of(project) != project:
+        with suppress(OSError):
+            for pattern in (pattern for pattern in patterns if is_excluded([pattern], folder)):
+                write_private(Path(_mark(pattern, folder)), "")
+    return True
 
 
 def refuse_excluded(patterns: Sequence[str], *folders: str | None) -> None:
@@ -51,6 +71,14 @@ def matches_nothing(pattern: str) -> bool:
 
 def _fixed_part(pattern: str) -> str:
     return pattern[: found.start()] if (found := _WILDCARD_PART.search(pattern)) else pattern
+
+
+def _mark(pattern: str, folder: str) -> str:
+    """It names neither, and lapses with the pattern."""
+    from hashlib import blake2b
+
+    digest = blake2b(f"{pattern}\0{folder}".encode("utf-8", "replace"), digest_size=12).hexdigest()
+    return os.path.join(state_folder(), EXCLUDED, digest)
 
 
 def _names(folder: str) -> Iterator[str]:

@@ -22,6 +22,7 @@ INBOX = "inbox"  # a file per session: what the next hook call tells the agent
 MAIL = "mail"  # exists while something in the inbox is new, so that a hook's shell need not start Python otherwise
 CLIENTS = "clients"  # a file per pid, which is not empty once that client has told its window in this turn
 TOLD = "told"  # a file per session: the note that the start hook passed to an agent that does not record it
+EXCLUDED = "excluded"  # an empty file per worktree of an excluded repository, named by a digest
 WHEREABOUTS = "projects.json"  # what identifies each project after a move
 PROJECTS = "projects"  # a folder per project
 

@@ -103,6 +103,18 @@ def test_the_daemon_stores_nothing_of_it(daemon, home, ways):
     assert not list(home.glob("*/memory"))
 
 
+def test_a_worktree_that_the_daemon_saw_stays_excluded_once_it_is_deleted(daemon, home, project):
+    exclude("~/other", "~/shop")
+    session = Transcript(home / "tree").turn(TASK)
+    daemon.start().settle()
+    daemon.stop()
+    git(project, "worktree", "remove", home / "tree")
+
+    assert "excluded by watch.exclude" in ctxwatchd("resume", session.id, status=1).stderr
+    exclude("~/other")
+    assert "zanzibar" in ctxwatchd("resume", session.id).stdout
+
+
 @pytest.mark.parametrize(
     "command",
     [
