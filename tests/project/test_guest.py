@@ -93,7 +93,7 @@ def test_every_reader_finds_a_note_that_stays_out(daemon, home):
     (finding,) = findings()
     assert finding["remedy"] == "Add the line `/memory/` to .gitignore to bring it back."
     assert "shop" not in finding["message"]
-    assert list(home.glob(re.search(r"It is ~/(\S+)", finding["message"])[1])) == [home / path]
+    assert list(home.glob(re.search(r"It is ~/(.+)", finding["message"])[1])) == [home / path]
     assert "zanzibar" in start_hook(project)
     assert "zanzibar" in ctxwatchd("resume", cwd=project).stdout
     assert "its note" not in ctxwatchd("status").stdout

@@ -5,7 +5,7 @@ import pytest
 
 from ctxwatchd.project.folders import RefusedError
 from ctxwatchd.project.writer import put, take_out
-from ctxwatchd.storage.paths import project_folder
+from ctxwatchd.storage.paths import project_folder, state_folder
 from tests.support.programs import git
 
 NOTE = "memory/CRASH_CONTEXT.md"
@@ -173,9 +173,9 @@ def test_a_fifo_in_the_note_s_place_is_refused_without_waiting(project):
         put(str(project), NOTE, "text")
 
 
-@pytest.mark.parametrize("folder", [".", "..", "/", "gone", ".claude/skills", "shop/.git", ".local/state/ctxwatchd"])
+@pytest.mark.parametrize("folder", [".", "..", "/", "gone", ".claude/skills", "shop/.git", "state"])
 def test_some_folders_are_never_a_project(project, home, folder):
-    target = (home / folder).resolve()
+    target = state_folder() if folder == "state" else (home / folder).resolve()
     if folder != "gone":
         target.mkdir(parents=True, exist_ok=True)
 

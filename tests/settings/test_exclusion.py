@@ -8,7 +8,7 @@ import pytest
 from ctxwatchd.quick import exclusion as quick
 from ctxwatchd.settings.exclusion import is_excluded
 from ctxwatchd.settings.load import load_settings
-from ctxwatchd.storage.paths import state_folder
+from ctxwatchd.storage.paths import config_file, state_folder
 from tests.support.claude import Transcript
 from tests.support.daemon import configure
 from tests.support.handoffs import at_work, earn_note, start_hook
@@ -48,7 +48,7 @@ def exclude(*patterns):
 
 
 def stored():
-    return [path for path in state_folder().rglob("*") if path.is_file()]
+    return [path for path in state_folder().rglob("*") if path.is_file() and path != config_file()]
 
 
 @pytest.mark.parametrize(("pattern", "folder"), WAYS.values(), ids=WAYS)
