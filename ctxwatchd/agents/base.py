@@ -90,6 +90,7 @@ class Agent:
     start: ClassVar[Start | None] = None
     folder_variables: ClassVar[tuple[str, ...]] = ()  # environment variables that move its folders
     recursive: ClassVar[bool] = True  # False where only a root's own files matter, and its folders are large
+    is_described_late: ClassVar[bool] = False  # True where what `describe` reads may be written after the first lines
     reports_usage: ClassVar[bool] = True  # False where a transcript without figures is normal
 
     def roots(self, home: Path, environment: Environment) -> list[Path]:

@@ -18,6 +18,7 @@ SHORT_NAMES = {"claude": "claude-code"}
 WITHOUT_HOOKS = {
     "pi": ("Pi", ".pi"),
     "opencode": ("OpenCode", ".local/share/opencode"),
+    "antigravity": ("Antigravity", ".gemini/antigravity-cli"),
     "cursor": ("Cursor", ".cursor"),
 }
 AGENTS_MD_LINE = (

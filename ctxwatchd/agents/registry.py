@@ -3,6 +3,7 @@
 import codecs
 from pathlib import Path
 
+from ctxwatchd.agents.antigravity.agent import Antigravity
 from ctxwatchd.agents.base import Agent
 from ctxwatchd.agents.claude_code.agent import ClaudeCode
 from ctxwatchd.agents.codex.agent import Codex
@@ -27,6 +28,7 @@ _ALL: tuple[Agent, ...] = (
     Pi(),
     Copilot(),
     Kimi(),
+    Antigravity(),
     OpenCode(),
     CursorAgent(),
     Generic(),

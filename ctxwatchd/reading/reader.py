@@ -95,6 +95,8 @@ class Reader:
             self._inherited = -1
             told = [Injected(text, from_hook=True)] if (text := self.agent.told_at_start(self.path)) else []
             self._fold.apply([self.agent.describe(self.path), *told], 0, self._decoder.time)
+        elif batch.lines and self.agent.is_described_late:
+            self._fold.apply([self.agent.describe(self.path)], 0, self._decoder.time)
         self._consume(batch, self._decoder, self._fold.apply)
         self.cursor = batch.cursor
         if self.cursor.line and not self.session.id:

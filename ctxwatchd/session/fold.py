@@ -221,7 +221,7 @@ class Fold:
     def _usage(self, usage: ev.Usage) -> None:
         self._at.context, self._at.size = self._gauge.total, 0
         self._gauge.on_usage(usage)
-        if usage.tokens and not usage.repeat:
+        if (usage.tokens or not self._profile.reports_usage) and not usage.repeat:
             self.session.cut_short = False
         self._at.request = self._gauge.requests
         for observer in self._observers:

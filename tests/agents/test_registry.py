@@ -14,6 +14,7 @@ RECORDINGS = {
     "pi": "pi/1.10.0-fail",
     "copilot": "copilot/1.0.102-fail",
     "kimi": "kimi/2.1.0-jobs-subagent-overflow",
+    "antigravity": "antigravity/written-two-turns",
     "opencode": "opencode/1.19.5-fail",
     "cursor": "cursor/written-two-turns",
 }
