@@ -12,6 +12,7 @@ from ctxwatchd.doctor import storage
 from ctxwatchd.doctor.containers import Unmapped, unmapped
 from ctxwatchd.doctor.samples import AgentFacts, agent_facts
 from ctxwatchd.doctor.stored import stored_problems
+from ctxwatchd.doctor.unread import Unread, unread_stores
 from ctxwatchd.errors import UserError
 from ctxwatchd.install.hooks.plan import found_agents
 from ctxwatchd.install.hooks.status import HookStatus, status_of
@@ -105,6 +106,7 @@ class Facts(NamedTuple):
     tokenizer: str
     projects: Sequence[ProjectFacts]
     unmapped: Sequence[Unmapped] = ()
+    unread: Sequence[Unread] = ()
 
 
 def gather(*, notify: bool) -> Facts:
@@ -127,6 +129,7 @@ def gather(*, notify: bool) -> Facts:
         has_prompt_line=bool(files_with_block() or (shell in SHELLS and file_with_own_line(shell))),
         tokenizer=_tokenizer(),
         projects=list(_projects((sample.project for agent in agents for sample in agent.samples), settings.values)),
+        unread=list(unread_stores(roots, settings.values, now)),
         unmapped=list(unmapped({s.project for agent in agents for s in agent.samples if s.project}, settings.values)),
     )
 

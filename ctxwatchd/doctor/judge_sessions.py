@@ -11,10 +11,12 @@ from ctxwatchd.doctor.masks import Masks
 from ctxwatchd.doctor.samples import AgentFacts, Sample
 from ctxwatchd.project.folders import GONE
 from ctxwatchd.text.figures import counted, short_tokens
+from ctxwatchd.text.times import span
 
 # Clients often add kinds of record, and a crash tears a line, so only many odd lines suggest a new format.
 _ODD_SHARE = 0.3
 _MIN_ODD_LINES = 10
+_MIN_LINES = 3  # of a transcript in which none is understood
 _MAX_LISTED = 8  # projects or models of one kind
 _REPORT_IT = "Upgrade ctxwatchd. If that does not help, report it with this output."
 _PROJECT_REMEDIES = {
@@ -33,7 +35,9 @@ def agents(facts: Facts, masks: Masks) -> Iterator[Finding]:
         setting = "watch.generic_folders" if agent.name == "generic" else "watch.folders"
         where = ", ".join(dict.fromkeys(map(masks.path, agent.folders))) or setting
         counts = f"{counted(agent.transcripts, 'transcript')}, {agent.recent:,} from the last {hours:g} h"
-        yield Finding("agents", "ok", f"{_client(agent, agent.samples)}: {counts}, in {where}")
+        is_unread = any(one.agent == agent.name for one in facts.unread)
+        counts += " (but see formats)" * is_unread
+        yield Finding("agents", "note" if is_unread else "ok", f"{_client(agent, agent.samples)}: {counts}, in {where}")
         if agent.unreadable:
             message = f"{agent.title}: {agent.unreadable:,} of its folders or transcripts cannot be read."
             yield Finding("agents", "broken", message, "Check their owner and mode. Was the agent run with sudo?")
@@ -44,10 +48,16 @@ def agents(facts: Facts, masks: Masks) -> Iterator[Finding]:
 
 def formats(facts: Facts, masks: Masks) -> Iterator[Finding]:
     findings = [finding for agent in facts.agents for finding in _format_findings(agent)]
-    if read := sum(len(agent.samples) for agent in facts.agents):
-        yield from findings or [
-            Finding("formats", "ok", f"No sign of a change in {counted(read, 'recent transcript')}.")
-        ]
+    for one in facts.unread:
+        where = masks.path(one.folder) if one.folder else "its folder"
+        message = (
+            f"{one.title}: a {one.kind} file in {where} changed {span(facts.now - one.modified)} ago, but ctxwatchd "
+            "reads nothing from it. Sessions may be missing, or their figures stale."
+        )
+        findings.append(Finding("formats", "warning", message, f"Its format may have changed. {_REPORT_IT}"))
+    yield from findings
+    if not findings and (read := sum(len(agent.samples) for agent in facts.agents)):
+        yield Finding("formats", "ok", f"No sign of a change in {counted(read, 'recent transcript')}.")
 
 
 def _format_findings(agent: AgentFacts) -> Iterator[Finding]:
@@ -68,7 +78,9 @@ def _format_findings(agent: AgentFacts) -> Iterator[Finding]:
 
 
 def _is_odd(sample: Sample) -> bool:
-    return sample.skipped.unknown + sample.skipped.malformed >= max(_MIN_ODD_LINES, _ODD_SHARE * sample.lines)
+    odd = sample.skipped.unknown + sample.skipped.malformed
+    is_all_odd = odd >= sample.lines >= _MIN_LINES and not sample.is_session
+    return is_all_odd or odd >= max(_MIN_ODD_LINES, _ODD_SHARE * sample.lines)
 
 
 def _client(agent: AgentFacts, samples: Sequence[Sample]) -> str:

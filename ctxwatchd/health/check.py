@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ctxwatchd.health.breakdown import basis_of, break_down
 from ctxwatchd.session.advice import Advice, advise
+from ctxwatchd.session.caveats import CAVEATS
 from ctxwatchd.session.metrics.signs import unobservable
 from ctxwatchd.session.moment import Explanation
 from ctxwatchd.session.state import Session
@@ -124,6 +125,8 @@ def _parts(session: Session, total: int) -> tuple[Parts, tuple[FileRead, ...]]:
 
 
 def _caveats(view: View, *, sees_results: bool) -> Iterator[str]:
+    if view.transcript and view.agent in CAVEATS:
+        yield CAVEATS[view.agent]
     if view.estimated_from:
         how = "with tiktoken" if view.estimated_from == "tiktoken" else "from the length of the text"
         if view.usage_missing:

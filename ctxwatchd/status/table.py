@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 from rich.console import Group
 from rich.text import Text
 
+from ctxwatchd.session.caveats import CAVEATS
 from ctxwatchd.session.outcome import in_words, is_urgent, outcome_of, since, urgency
 from ctxwatchd.session.view import View
 from ctxwatchd.text.clean import one_line, printable
@@ -126,6 +127,8 @@ def _details(view: View, shown_id: str, screen: Screen) -> Iterator[Text]:
         yield Text(f"  ctxwatchd {'resume' if hands_over else 'go'} {shown_id}", style="cyan")
     if view.state != "ended" and view.limit_assumed and view.level != "healthy":
         yield Text(f"  its window of {short_tokens(view.window)} is assumed; see gauge.models", style="yellow")
+    if view.state != "ended" and view.agent in CAVEATS:
+        yield from (Text(f"  {line}", style="dim") for line in wrap(CAVEATS[view.agent], max(20, screen.width - 2)))
     if view.state != "ended" and view.usage_missing:
         yield Text("  its replies carry no token figure, so this is an estimate", style="yellow")
 

@@ -5,6 +5,7 @@ import pytest
 from ctxwatchd.errors import UserError
 from ctxwatchd.reading.survey import survey_file
 from ctxwatchd.settings.model import Settings
+from tests.support.programs import ctxwatchd
 
 ASK = {"role": "user", "content": "Fix the cart."}
 
@@ -72,3 +73,10 @@ def test_transcripts_of_one_name_in_sibling_folders_are_different_sessions(home)
 def test_a_file_of_no_known_format_names_the_formats(home):
     with pytest.raises(UserError, match=r"Claude Code.*OpenAI or Anthropic"):
         read(home, {"level": "info", "msg": "started"})
+
+
+@pytest.mark.parametrize("command", ["check", "report", "resume"])
+def test_a_file_of_no_known_agent_is_said_to_be_one(command, home):
+    read(home, {"type": "message", "message": ASK}, {"role": "assistant", "content": "Done."})
+
+    assert "No known agent wrote this" in " ".join(ctxwatchd(command, home / "chat.log").stdout.split())

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ctxwatchd.health.model import Report
 from ctxwatchd.health.trends import Group, Trends
+from ctxwatchd.session.caveats import CAVEATS
 from ctxwatchd.session.metrics.signs import Pattern, Sign
 from ctxwatchd.text.figures import UNKNOWN, counted, percent, project_name, short_tokens
 from ctxwatchd.text.times import span
@@ -71,6 +72,8 @@ def _duration(seconds: int) -> str:
 
 
 def caveats(report: Report) -> Iterator[str]:
+    if report.agent in CAVEATS:
+        yield CAVEATS[report.agent]
     if report.usage.source == "estimated":
         yield "Sizes are estimates, as the transcript lacks token figures."
     if report.partial:

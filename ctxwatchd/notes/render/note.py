@@ -11,6 +11,7 @@ from ctxwatchd.notes.render.inherited import inherited_items
 from ctxwatchd.notes.render.page import Claim, Item, Quoted, bullet, lay_out
 from ctxwatchd.notes.render.wording import pending_question
 from ctxwatchd.notes.sections import ACCOUNT_LABEL, TITLE, Section, Shown, sections_shown
+from ctxwatchd.session.caveats import CAVEATS
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.turn import turn_of
 from ctxwatchd.session.view import View
@@ -149,6 +150,8 @@ def _frame(session: Session, view: View, worktree: Worktree | None) -> Iterator[
         Section.ROLE, bullet("Session: ", f"{text}{where}."), Claim.REQUEST, brief=bullet("Session: ", view.agent)
     )
     yield Item(Section.ROLE, bullet("Session id: ", code(view.id)), Claim.REQUEST, 1)
+    if view.agent in CAVEATS:
+        yield Item(Section.ROLE, bullet("Caution: ", CAVEATS[view.agent]), Claim.REQUEST, 1)
     search = code(f"ctxwatchd search --session {shlex.quote(view.id)} WORDS")
     yield Item(
         Section.NEXT, bullet("For anything else: ", f"{search}, or `--line N` for one message."), Claim.OPEN_WORK, _LAST

@@ -4,6 +4,8 @@ import os
 import re
 import signal
 import socket
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -13,7 +15,7 @@ from tests.support.daemon import backdate, configure
 from tests.support.desktop import desktop
 from tests.support.fake_programs import FakePrograms
 from tests.support.programs import ctxwatchd, git, wait_for
-from tests.support.recordings import append
+from tests.support.recordings import append, install
 
 
 @pytest.fixture(autouse=True)
@@ -55,6 +57,18 @@ def test_a_sound_machine_has_no_warning_and_gets_its_test_notification(daemon, p
     assert "follows 1 session" in found["daemon"]
     assert "Claude Code 2.1.358: 1 transcript, 1 from the last 24 h, in ~/.claude/projects" in found["agents"]
     assert "Claude Code: installed" in found["hooks"]
+
+
+def test_a_store_that_we_read_nothing_from_is_no_longer_ok(home):
+    with closing(sqlite3.connect(install("opencode/2.2.5-fail"))) as database:
+        database.execute("ALTER TABLE session_v2 RENAME TO session_v3")
+    append(home / ".pi/agent/sessions/shop/a.jsonl", *[{"kind": "new"}] * 3)
+
+    found = doctor(status=1)
+
+    assert "warning: OpenCode: a .db file in ~/.local/share/opencode changed" in found["formats"]
+    assert "warning: Pi: the format seems to have changed" in found["formats"]
+    assert "note: OpenCode: 0 transcripts" in found["agents"]
 
 
 def test_a_missing_desktop_is_broken_only_when_a_test_was_asked_for(daemon):
