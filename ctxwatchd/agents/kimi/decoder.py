@@ -153,7 +153,7 @@ class KimiDecoder(Decoder):
         call_id = _id(event.get("toolCallId"))
         match event.get("type"):
             case "step.begin":
-                self.counted = False
+                self.counted, self.approvals = False, {}  # a killed client leaves its request unanswered
                 return ()
             case "content.part":
                 part = as_object(event.get("part"))

@@ -104,7 +104,7 @@ def next_items(session: Session, view: View, *, left_open: bool, paused: bool) -
     elif session.interrupted:
         steps.append("The user stopped the agent in mid-turn. Ask whether to carry on.")
     elif turn == "open":
-        is_unsure = any(not _only_looks(call) for call in in_flight(session))
+        is_unsure = any(not _only_looks(call) for call in in_flight(session)) and not _is_unapproved(session)
         first = "See whether the call in flight took effect, then carry" if is_unsure else "Carry"
         steps.insert(
             0, f"The turn was cut off{' by a usage limit' * (view.needs == 'limit')}. {first} on with Current Task."
@@ -127,14 +127,22 @@ def _is_disowned(session: Session, failure: KnownFailure) -> bool:
     return bool(failure.checks) and any(map(cues.NOT_MINE, later[:2]))
 
 
+def _is_unapproved(session: Session) -> bool:
+    """Of several open calls, it is not known which one waits."""
+    return session.approval == "asked" and len(session.open_calls) == 1
+
+
 def _calls(session: Session) -> Iterator[str]:
     ledger = session.ledger
     for last in ledger.work.trail[-1:]:
         if last.outcome == "refused" and last.step == ledger.step and last.call.kind in ("shell", "edit", "delegate"):
             yield bullet("Refused, or stopped and possibly half done: ", call_phrase(last.call, session, _CALL_CHARS))
     calls = in_flight(session)
+    lead = (
+        "Not run; it waited for the user's approval: " if _is_unapproved(session) else "In flight, possibly half done: "
+    )
     for call in [call for call in calls if not _only_looks(call)][-_MAX_CALLS:]:
-        yield bullet("In flight, possibly half done: ", call_phrase(call, session, _CALL_CHARS))
+        yield bullet(lead, call_phrase(call, session, _CALL_CHARS))
     if looks := [call_phrase(call, session, _CALL_CHARS // 2) for call in calls if _only_looks(call)][-_MAX_CALLS:]:
         yield bullet("In flight, no result yet: ", ", ".join(looks))
     for job in session.failures.jobs.running()[-_MAX_CALLS:]:

@@ -10,7 +10,7 @@ import pytest
 from ctxwatchd.agents.base import Process
 from ctxwatchd.agents.kimi.agent import Kimi
 from ctxwatchd.events import Compaction, Injected, Plan, Rewind, ToolResult
-from tests.support.programs import wait_for
+from tests.support.programs import ctxwatchd, wait_for
 from tests.support.recordings import Reading, append, install, records_in
 
 JOBS, APPROVALS, FORK = "kimi/2.1.0-jobs-subagent-overflow", "kimi/2.1.0-tui-approvals", "kimi/2.1.0-tui-fork"
@@ -98,6 +98,22 @@ def test_a_call_that_waits_for_approval_is_named_before_it_is_recorded():
 
     assert (view.needs, view.needs_inferred) == ("permission", False)
     assert "rm -r build" in view.needs_detail
+
+
+def test_a_call_that_was_never_approved_is_not_said_to_be_half_done():
+    note = ctxwatchd("resume", install(WAITING)).stdout
+
+    assert "Not run; it waited for the user's approval: `rm -r build`" in note
+    assert "took effect" not in note
+
+
+def test_a_request_that_a_killed_client_left_open_does_not_outlast_the_resume():
+    path = install(WAITING)
+    again = records_in(path)[-1] | {"id": "again", "toolCallId": "call_2"}
+
+    append(path, PROMPT, step(type="step.begin"), again, {"type": "interaction.resolved", "id": "again"})
+
+    assert Reading(path).view.needs is None
 
 
 def test_an_approved_call_counts_once_and_waits_no_more():
