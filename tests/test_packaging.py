@@ -16,6 +16,7 @@ from tests.support.programs import REPOSITORY, missing
 
 PACKAGE = REPOSITORY / "ctxwatchd"
 PROJECT = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())
+_ZSTD = ("compression", "backports")  # which of them exists depends on the Python
 PIP = (sys.executable, "-m", "pip", "--disable-pip-version-check", "--quiet")
 
 
@@ -80,7 +81,7 @@ def test_every_library_that_is_imported_is_declared():
     declared = {re.match(r"[\w-]+", requirement)[0] for requirement in requirements}
     providers = packages_distributions()
 
-    needed = {providers.get(name, [name])[0] for name in imported - sys.stdlib_module_names - {"ctxwatchd"}}
+    needed = {providers.get(name, [name])[0] for name in imported - sys.stdlib_module_names - {"ctxwatchd", *_ZSTD}}
 
     assert "click" in needed
     assert {name.lower().replace("_", "-") for name in needed} <= declared

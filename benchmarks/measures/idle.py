@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.home import Home, temporary_home
-from benchmarks.options import Options
+from benchmarks.home import BenchmarkError, Home, temporary_home
+from benchmarks.options import SESSIONS, Options
 from benchmarks.rig import running_daemon
 from benchmarks.table import Row
 from ctxwatchd.settings.model import Settings
@@ -15,6 +15,7 @@ _TRANSCRIPTS = 5_000
 _FOLDERS = 200
 _AGE_SECONDS = 10 * 24 * 3600
 _START_UP_SECONDS = 3  # also keeps the first and last rescan clear of the window's edges
+_SILENT_SECONDS = 300
 _MAX_SHARE = 0.002
 
 
@@ -33,6 +34,24 @@ def measure(options: Options) -> Iterator[Row]:
     name = f"Idle for {seconds:.0f} s with {_TRANSCRIPTS:,} old transcripts"
     yield Row(name, f"{share:.3%} of a core", f"Under {_MAX_SHARE:.1%}", share < _MAX_SHARE)
     yield Row("Disk writes meanwhile", f"{written:,} bytes, {changed} files changed", "None", not (written or changed))
+    share = _silent_share(seconds)
+    name = f"Idle with {SESSIONS} live sessions that have been silent for five minutes"
+    yield Row(name, f"{share:.3%} of a core", f"Under {_MAX_SHARE:.1%}", share < _MAX_SHARE)
+
+
+def _silent_share(seconds: float) -> float:
+    with temporary_home() as home:
+        sessions = [home.session(100_000, running=True) for _ in range(SESSIONS)]
+        for session in sessions:
+            os.utime(session.path, (time.time() - _SILENT_SECONDS,) * 2)
+        with running_daemon(home) as daemon:
+            daemon.catch_up(sessions)
+            time.sleep(_START_UP_SECONDS)
+            if {session["state"] for session in daemon.sessions().values()} != {"waiting"}:
+                raise BenchmarkError("not all sessions count as live")
+            cpu = daemon.cpu()
+            time.sleep(seconds)
+            return (daemon.cpu() - cpu) / seconds
 
 
 def _fill(home: Home) -> None:

@@ -55,7 +55,8 @@ def measure(options: Options) -> Iterator[Row]:
     figure = f"{ratio:.2f}x ({in_short * 1e3:.1f} ms at 1 MB)"
     yield Row(f"CPU per turn, {label} against 1 MB", figure, f"Within {_MAX_RATIO}x", ratio <= _MAX_RATIO)
     own, hooks, line, refreshes = (sum(column) / len(pieces) for column in zip(*pieces, strict=True))
-    figure = f"{(own + hooks + line) * 1e3:.0f} ms: daemon {own * 1e3:.0f}, hooks {hooks * 1e3:.0f}, status line {line * 1e3:.0f}"
+    parts = f"daemon {own * 1e3:.0f}, hooks {hooks * 1e3:.0f}, status line {line * 1e3:.0f}"
+    figure = f"{(own + hooks + line) * 1e3:.0f} ms: {parts}"
     yield Row("The whole cost of a turn that arrives message by message", figure)
     if refresh:
         figure = f"{refreshes * refresh:.1f} s, {refreshes * refresh / (own + hooks + line):.0f} times as much"

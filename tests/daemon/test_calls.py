@@ -2,7 +2,6 @@
 
 import json
 import signal
-import sys
 import time
 
 import pytest
@@ -76,7 +75,6 @@ def test_the_end_of_a_limit_is_told_unless_the_task_was_taken_over(daemon, proje
     assert "reset" not in daemon.topics(handed)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs D-Bus")
 def test_several_needs_make_one_bubble_which_goes_when_all_are_met_or_dismissed(daemon, at_work):
     with desktop() as screen:
         daemon.start(**AT_ONCE, **screen.environment)

@@ -32,7 +32,7 @@ def test_a_project_write_that_blocks_holds_up_no_note_no_alarm_and_no_other_proj
         Transcript(home / "free").turn(tokens=90_000)
         wait_for((home / "free/memory/CRASH_CONTEXT.md").exists)
         assert daemon.problem("project")
-        assert ".local/state" in wait_for(lambda: daemon.events(blocked))[0]["body"]
+        assert "/ctxwatchd/projects/" in wait_for(lambda: daemon.events(blocked))[0]["body"]
         blocked.turn("Never drop the audit columns.", tokens=155_000)
         wait_for(lambda: "audit columns" in ctxwatchd("show", "note", cwd=project).stdout)
     finally:

@@ -121,6 +121,7 @@ def test_a_restart_with_nothing_new_reads_no_transcript(daemon, project):
         assert int(counters.readline().split()[1]) < session.path.stat().st_size
 
 
+@linux_only  # its PYTHONPATH would displace that of a faked macOS
 def test_a_module_that_is_missing_during_a_reinstall_costs_no_note_and_leaves_no_problem(daemon, project, tmp_path):
     (hook := tmp_path / "hook").mkdir()
     (gone := hook / "gone").touch()

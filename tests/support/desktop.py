@@ -3,12 +3,15 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.support.programs import PATIENCE_SECONDS, missing, require, wait_for
+import pytest
+
+from tests.support.programs import PATIENCE_SECONDS, require, wait_for
 
 try:
     from jeepney import HeaderFields
@@ -136,8 +139,8 @@ def _stop(process):
 
 @contextmanager
 def desktop():
-    if open_dbus_connection is None:
-        missing("D-Bus notifications exist on Linux only")
+    if sys.platform != "linux":
+        pytest.skip("D-Bus notifications exist on Linux only")
     with ExitStack() as stack:
         # Not under tmp_path: a socket's path may have only about 100 bytes.
         yield Desktop(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="desktop-"))), stack)

@@ -5,6 +5,7 @@ import re
 import signal
 import socket
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -22,7 +23,7 @@ from tests.support.recordings import append, install
 def fakes(tmp_path, monkeypatch):
     fakes = FakePrograms(tmp_path / "bin", monkeypatch)
     fakes.add("systemctl", "echo ActiveState=failed")
-    fakes.add("launchctl", "exit 1")
+    fakes.add("launchctl", '[ "$1" != print ]')
     return fakes
 
 
@@ -71,6 +72,7 @@ def test_a_store_that_we_read_nothing_from_is_no_longer_ok(home):
     assert "note: OpenCode: 0 transcripts" in found["agents"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="osascript is always there")
 def test_a_missing_desktop_is_broken_only_when_a_test_was_asked_for(daemon):
     daemon.start()
 
@@ -162,7 +164,7 @@ def test_a_dead_service_a_gone_hook_program_and_a_damaged_tokenizer_are_told(hom
     ctxwatchd("service", "install")
     ctxwatchd("hooks", "install", "claude-code")
     file = home / ".claude/settings.json"
-    file.write_text(re.sub(r'"/[^"]*/ctxwatchd hook', '"/gone/ctxwatchd hook', file.read_text()))
+    file.write_text(re.sub(r" /[^ ]*/ctxwatchd ", " /gone/ctxwatchd ", file.read_text()))
     vocabulary_file().parent.mkdir(parents=True, exist_ok=True)
     vocabulary_file().write_text("torn")
 

@@ -2,6 +2,7 @@ import os
 import pty
 import socket
 import subprocess
+import sys
 
 import pytest
 
@@ -110,7 +111,9 @@ def test_each_answer_counts_for_its_own_step(home, fakes):
 
     assert status == 0
     assert seen.index("init bash") < seen.index("Add it?") < seen.index("name: handoff")
-    assert [name for name, content in files(home).items() if b"ctxwatchd" in content] == [".bashrc"]
+    assert [name for name, content in files(home).items() if b"ctxwatchd" in content] == [
+        ".bash_profile" if sys.platform == "darwin" else ".bashrc"
+    ]
     assert "Status line for Claude Code" in seen
     assert "Fetch it?" not in seen
 
