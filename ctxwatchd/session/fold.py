@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ctxwatchd import events as ev
 from ctxwatchd.session.calls import Call, Edit
+from ctxwatchd.session.facts import MAX_ID_CHARS, take_in
 from ctxwatchd.session.failures.records import Verdict
 from ctxwatchd.session.gauge import STALE_AFTER_REQUESTS
 from ctxwatchd.session.ledger.takeover import is_note
@@ -30,14 +31,6 @@ _MAX_TASK_CHARS = 300
 _MAX_TASKS = 100
 _MAX_EDITS_PER_CALL = 40
 _MAX_OPEN_CALLS = 32
-_MAX_PULL_REQUESTS = 5
-_MAX_ID_CHARS = 120
-_MAX_PATH_CHARS = 4_096
-_MAX_MOVES = 8
-_LAST_STANDS = (
-    *("headless", "embedded", "imported", "is_subagent"),
-    *("window", "system_prompt_bytes", "tool_definition_bytes"),
-)
 _CACHED_TOOL_NAMES = 64  # a session uses a dozen
 
 
@@ -57,8 +50,8 @@ class Fold:
         self._answers = self._at.answers = session.answers
         self._failures = session.failures
         self._detectors = session.detectors if settings.stuck.enabled else None
-        self._profile, self._watch = profile, settings.watch
-        session.folder = self._watch.on_this_machine(session.cwd)  # the setting may have changed since it was saved
+        self._profile = profile
+        session.folder = settings.watch.on_this_machine(session.cwd)  # the setting may have changed since it was saved
         self._taken = session.ledger.notes.taken
         self._keeps_text = settings.privacy.store_text
         # Without text there is nothing for a ledger to hold.
@@ -107,49 +100,7 @@ class Fold:
         return self._at.quote(raw, _MAX_TARGET_CHARS) if self._keeps_text else digest(raw)
 
     def _info(self, info: ev.SessionInfo) -> None:
-        session = self.session
-        if info.id and not session.id:
-            session.id = one_line(printable(info.id[:_MAX_ID_CHARS]))
-        if (cwd := info.moved_to or session.cwd or info.cwd) and cwd != session.cwd:
-            self._move(cwd[:_MAX_PATH_CHARS])
-        if info.model and (model := label(info.model)) != session.model:
-            if session.model:
-                self._gauge.on_model_change()
-            session.model = model
-        # Some clients repeat the branch that they started on, whatever has been checked out since.
-        if info.branch and (branch := label(info.branch)) != session.recorded_branch:
-            session.branch = session.recorded_branch = branch
-        thread = session.thread
-        thread.root, thread.opened = (
-            thread.root or (info.root or "")[:_MAX_ID_CHARS],
-            thread.opened or info.opened or "",
-        )
-        if info.forked_from and label(info.id or "", _MAX_ID_CHARS) == session.id:
-            thread.continues, thread.since = label(info.forked_from, _MAX_ID_CHARS), info.opened or self._at.time
-        for name in ("mode", "client_version"):
-            if value := getattr(info, name):
-                setattr(session, name, label(value))
-        thread.continued_in = label(info.continued_in, _MAX_ID_CHARS) if info.continued_in else thread.continued_in
-        if info.window not in (None, session.window):
-            self._gauge.maximum = 0
-        for name in _LAST_STANDS:
-            if (value := getattr(info, name)) is not None:
-                setattr(session, name, value)
-        if info.title and self._keeps_text and (title := label(info.title, 120)) != session.title:
-            session.title = title
-            session.ledger.on_title(title)
-        if (
-            info.pull_request
-            and self._keeps_text
-            and (url := label(info.pull_request, 200)) not in session.pull_requests
-        ):
-            session.pull_requests = [*session.pull_requests[1 - _MAX_PULL_REQUESTS :], url]
-
-    def _move(self, cwd: str) -> None:
-        session = self.session
-        if session.cwd and session.steps:
-            session.left = [*(old for old in session.left if old != session.cwd), session.cwd][-_MAX_MOVES:]
-        session.cwd, session.folder = cwd, self._watch.on_this_machine(cwd)
+        take_in(info, self.session, self._at)
 
     def _prompt(self, prompt: ev.Prompt) -> None:
         self.session.interrupted, self.session.attended, self.session.approval = False, self._at.time, ""
@@ -234,12 +185,12 @@ class Fold:
         edits = tuple(map(self._edit, event.changes[:_MAX_EDITS_PER_CALL])) if event.changes else ()
         if edits:
             session.has_edited = True
-        job_id = event.target[:_MAX_ID_CHARS] if event.kind == "poll" else ""
+        job_id = event.target[:MAX_ID_CHARS] if event.kind == "poll" else ""
         job = self._failures.jobs.by_id.get(job_id)
         is_long = event.kind == "shell" and len(event.target) > _MAX_TARGET_CHARS
         call = Call(
-            id=event.id[:_MAX_ID_CHARS],
-            name=_tool_name(event.name[:_MAX_ID_CHARS]),
+            id=event.id[:MAX_ID_CHARS],
+            name=_tool_name(event.name[:MAX_ID_CHARS]),
             kind=event.kind,
             target=edits[0].path
             if edits
@@ -275,7 +226,7 @@ class Fold:
 
     def _result(self, result: ev.ToolResult) -> None:
         session, at = self.session, self._at
-        call = session.open_calls.pop(result.call_id[:_MAX_ID_CHARS], None)
+        call = session.open_calls.pop(result.call_id[:MAX_ID_CHARS], None)
         session.steps += call is not None
         if result.subagent or (call and call.subagent):
             if call and self._keeps_text:
@@ -288,7 +239,7 @@ class Fold:
             session.attended = at.time
         if session.phase in ("asking", "replied"):
             session.phase = "working"
-        job = self._failures.jobs.of_result(call, result, result.job[:_MAX_ID_CHARS])
+        job = self._failures.jobs.of_result(call, result, result.job[:MAX_ID_CHARS])
         if (call := call or (job.call if job else None)) is None:
             return
         if result.user_text:
@@ -311,7 +262,7 @@ class Fold:
 
     def _plan(self, plan: ev.Plan) -> None:
         tasks = plan.tasks and tuple(
-            ev.Todo(task.id[:_MAX_ID_CHARS], one_line(self._at.quote(task.text, _MAX_TASK_CHARS)), task.status)
+            ev.Todo(task.id[:MAX_ID_CHARS], one_line(self._at.quote(task.text, _MAX_TASK_CHARS)), task.status)
             for task in plan.tasks[:_MAX_TASKS]
         )
         if plan.approved and self.session.mode == "plan":
