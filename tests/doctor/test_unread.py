@@ -55,7 +55,7 @@ def test_a_conversation_in_a_new_place_or_form_is_noticed_while_it_is_recent(age
     assert unread() == []
 
 
-@pytest.mark.parametrize("stamp", [NOW, NOW // 1000, "datetime('now')"])
+@pytest.mark.parametrize("stamp", [NOW, NOW // 1000, "datetime('now')"], ids=["milliseconds", "seconds", "text"])
 def test_a_database_counts_only_once_it_has_rows_newer_than_what_we_read(stamp, home):
     backdate(install("codex/0.177.3-fail"), 3_600)
     database = home / ".codex/state_9.sqlite"
