@@ -69,7 +69,8 @@ def group() -> None:
 
 
 def run(arguments: Sequence[str]) -> int:
-    sys.stdout = sys.stdout or io.StringIO()  # None if the caller closed it
+    if sys.stdout is None:  # the caller closed it
+        sys.stdout = io.StringIO()
     codecs.register_error("plainer", _plainer)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and not stream.encoding.lower().startswith("utf"):

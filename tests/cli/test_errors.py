@@ -18,8 +18,8 @@ def test_a_latin_1_terminal_gets_what_it_can_show(command, project):
 
 
 def test_a_system_error_has_words(home):
-    (home / ".local").touch()
+    (home / "file").touch()
 
-    error = ctxwatchd("run", status=1).stderr
+    error = ctxwatchd("run", status=1, env={**os.environ, "XDG_STATE_HOME": str(home / "file")}).stderr
 
-    assert error == f"ctxwatchd: cannot use {home}/.local: something else has that name\n"
+    assert error == f"ctxwatchd: cannot use {home}/file: something else has that name\n"

@@ -1,6 +1,7 @@
 """One task through several sessions, with the real daemon and the real hook."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -47,6 +48,7 @@ def test_a_session_that_was_continued_stops_being_urgent_until_it_works_again(da
     daemon.session(first.prompt("I am back."), continued_by=None)
 
 
+@pytest.mark.skipif(sys.platform != "linux" and not hasattr(os.stat("/"), "st_birthtime"), reason="needs birth times")
 def test_a_fork_continues_its_parent_without_the_daemon(project):
     parent = Transcript(project).turn(TASK)
     fork = Transcript(project)

@@ -1,7 +1,7 @@
 import os
 import re
 import subprocess
-import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -27,6 +27,11 @@ DRAW = {
 }
 
 
+@pytest.fixture(autouse=True)
+def with_linuxs_files(monkeypatch):
+    monkeypatch.setattr(module, "sys", SimpleNamespace(platform="linux"))
+
+
 def undo():
     for path in files_with_block():
         offer_shell_removal(path).apply()
@@ -48,6 +53,7 @@ def test_the_gauge_joins_the_users_prompt_off_the_path_and_is_silent_once_uninst
 
     def draw():
         environment = {"HOME": str(home), "PATH": os.defpath, "TERM": "dumb", "NO_COLOR": "1"}
+        environment["PYTHONPATH"] = os.environ.get("PYTHONPATH", "")  # a faked platform comes that way
         command = [require(shell), "-i", "-c", script]
         done = subprocess.run(
             command, cwd=project, env=environment, input="", capture_output=True, text=True, start_new_session=True
@@ -95,7 +101,7 @@ def test_zdotdir_is_followed_even_if_only_zsh_knows_it(home, monkeypatch, export
 
 @pytest.mark.parametrize(("existing", "chosen"), [(".bashrc", ".bash_profile"), (".profile", ".profile")])
 def test_macos_gets_the_file_that_a_login_shell_reads_and_none_is_hidden(home, monkeypatch, existing, chosen):
-    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(module.sys, "platform", "darwin")
     (home / existing).write_text("A=1\n")
 
     offer_shell_line("bash").apply()

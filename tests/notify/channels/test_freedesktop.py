@@ -1,5 +1,6 @@
 import signal
 import socket
+import sys
 
 import pytest
 
@@ -10,6 +11,8 @@ from tests.support.desktop import desktop
 from tests.support.programs import wait_for
 
 freedesktop = pytest.importorskip("ctxwatchd.notify.channels.freedesktop")
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs D-Bus")
 
 
 @pytest.fixture
