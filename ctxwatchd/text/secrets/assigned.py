@@ -40,6 +40,7 @@ _ASSIGNMENT = re.compile(
     | {_CLOSED}\)?\ ?(?:{_FALLBACK})\ ?{_STRING}""",
     re.VERBOSE,
 )
+_SCOPE = re.compile(r"\w\(\Z")  # `fix(password): …`, or a function's parameter
 _SCHEME = re.compile(r"""\\?["']?(?:bearer|basic|token|bot|apikey|digest) (?=\S)""", re.IGNORECASE)
 _COOKIES = re.compile(r"""["']?[\w.-]{1,60}+=([^\n"'`]{1,4000}+)""")
 _DEFAULT_OPERATOR = re.compile(r":?[-=]|:(?![?+])")
@@ -73,6 +74,7 @@ _OTHER_ENTRY = re.compile(r"(?i)\b(?:name|variable)\b(?!>)|[}]|\n\s{0,40}+- |/>|
 
 # What an assigned value may be instead of a secret.
 _PATH = re.compile(r"(?:~|\.\.?)?(?:/[a-zA-Z.][\w.-]*+){2,}/?|[a-z]{2,8}://\S++|/[a-z-]++")
+_HOLDS_HEX_KEY = re.compile(r"(?i)[\da-f]{32}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")  # as in `?token=…&q=1`
 _SENTENCE = re.compile(rf"^ |[^\s{SPACED}]{{3}}")
 _CONSTANT = re.compile(r"[A-Z]++_[A-Z_]++")
 _VARIABLE = re.compile(r"[A-Za-z_$][\w$]*+(?:!?(?:\??\.|::|->)[A-Za-z_]\w*+)*!?")
@@ -109,6 +111,8 @@ def _tied(label: Label, text: str) -> Iterator[tuple[Value, str]]:
 def _right_side(label: Label, text: str, assignment: re.Match[str]) -> Value | None:
     start = assignment.end()
     if assignment[0] == ":" and text.endswith(":", 0, label.start):  # a part of a longer name, such as an ARN
+        return None
+    if assignment[0].startswith("):") and _SCOPE.search(_before(label, text)):
         return None
     if assignment["tag"]:
         content = text[start : text.find("</", start)].rstrip().removesuffix("]]>")
@@ -161,7 +165,14 @@ def _after_space(label: Label, text: str, start: int) -> Value | None:
         return value if said or " " not in value.text else None
     is_last = ends_line(text, value.end) or text.startswith((". ", ", "), value.end)
     is_stated = (said and " is" in said[0]) or _RESET.search(before)
-    return value if is_stated and is_last and len(value.text) > 5 and value.text.isalnum() else None
+    is_word = value.text.rstrip("!").replace("#", "").isalnum() or _is_passphrase(value.text)
+    return value if is_stated and is_last and len(value.text) > 5 and is_word else None
+
+
+def _is_passphrase(word: str) -> bool:
+    """As password managers make them, such as `otter-maple-tiger`."""
+    parts = word.split("-")
+    return len(parts) > 2 and all(len(part) > 2 and part.isalpha() and not is_common_word(part) for part in parts[1:])
 
 
 def _is_laid_out(label: Label, before: str, start: int) -> bool:
@@ -190,12 +201,16 @@ def _before(label: Label, text: str) -> str:
 
 def _is_secret(label: Label, value: Value, look: Look, operator: str, text: str) -> bool:
     word = value.text
-    if label.kind is Kind.DOUBTFUL:
+    if label.name == "pass" and ((look is Look.MIXED and word.istitle()) or _is_passphrase(word)):
+        return True
+    if label.kind is Kind.DOUBTFUL and not (look is Look.HEX and label.name.endswith("_KEY")):
         return label.admits(value, look) if look > Look.PLAIN else _is_plain_secret(label, value, operator)
     if look >= Look.HEX:
         return True
     if _PATH.fullmatch(word) or _SENTENCE.search(word) or (label.kind is Kind.KEY and len(word) < _MIN_KEY_CHARS):
         return False
+    if _HOLDS_HEX_KEY.search(word.partition("/")[0]):
+        return True
     if operator == "=" and label.name.isupper():  # in an environment, everything is a literal
         return value.is_string or not _ROOT.match(word)
     if _CONSTANT.fullmatch(word) and holds_label(word):
@@ -214,7 +229,8 @@ def _is_secret(label: Label, value: Value, look: Look, operator: str, text: str)
     if look is Look.MIXED or word.isdigit():
         return True
     if label.kind is Kind.PASSWORD:
-        return not word.istitle() or not text.startswith(" ", value.end) or ends_line(text, value.end)
+        is_title = word.istitle() and not _is_passphrase(word)
+        return not is_title or not text.startswith(" ", value.end) or ends_line(text, value.end)
     # `client_secret: swordfish` sets a secret, and `token = peek` does not.
     is_word = word.replace("-", "").isalpha() and word.islower() and (not operator or ends_line(text, value.end))
     is_vague = label.name.lower().rpartition(".")[2] in ("token", "authorization", "cookie")

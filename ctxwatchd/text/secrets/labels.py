@@ -46,7 +46,8 @@ class Label(Struct, frozen=True, gc=False):
             return True
         if is_public(word) or (look <= Look.HEX and ("-" in word or "_" in word)):
             return False
-        may_be_a_key = len(word) == 40 and "key" in self.name.lower()
+        is_argument = self.name == "login" and value.start == self.end + 1  # `wandb login KEY`
+        may_be_a_key = len(word) == 40 and (is_argument or "key" in self.name.lower())
         return may_be_a_key or not _COMMIT.fullmatch(word)
 
 

@@ -149,7 +149,7 @@ def _before(label: Label, text: str) -> list[Span]:
         word = run[0]
         if len(word) < MIN_CHARS or run.end() == label.start or not SIGN.search(word) or _SYNTAX.search(word):
             continue
-        if (value := value_at(text, run.start())) and not is_public(value.text):
+        if (value := value_at(text, run.end() - len(word.removeprefix("**")))) and not is_public(value.text):
             look, is_password = look_of(value), label.kind is Kind.PASSWORD
             is_named = _NAMED_AFTER.fullmatch(text, run.end(), label.start) is not None
             is_id = _NAMES_AN_ID.search(text, start, value.start) is not None

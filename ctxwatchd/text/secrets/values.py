@@ -100,7 +100,8 @@ _KEY_ALPHABET = re.compile(r"[\w+/.~-]++={0,2}", re.ASCII)
 # What programmers write with digits or symbols in it.
 _EVERYDAY = re.compile(
     r"""[~<>=≥≤+$#-]{0,2}v?\d[\d.,:/_x–-]*+(?:[a-zA-Z%+]{1,5}|-?(?:bit|byte|char|digit|day|hour|min|rc|alpha|beta)\w*+)?
-      | \d{4}-\d\d-\d\d[T_][\d:.+Z-]++ | [A-Z]{2,10}-\d[\d-]*+ | (?:[A-Z]{1,5}|HEAD[~^]|[\w/-]*[a-z]\#|PR\#)\d{1,5}
+      | \d{4}-\d\d-\d\d[T_][\d:.+Z-]++ | [A-Z]{2,10}-\d[\d-]*+
+      | (?:[A-Z]{1,5}|HEAD[~^]|(?:[\w-]++/[\w/-]++|[a-z][\w-]*+|Issue|Bug|Fixes|PR)\#)\d{1,5}
       | (?i:(?:sha|md|utf|aes|rsa|argon|pbkdf|base|oauth|ed|[hre]s|x|tls|ssl|http|ipv|u?int|float|pkcs|fido|blake|secp
           |chacha|python|node|win|arm|amd|gpt|ec|web|auth|es|rfc|iso|wpa|ssh)v?[_-]?\d{1,5}+(?:[a-z]{1,2}\d?)?(?:[._-]\w++)*
         | [a-z]\d\d?[a-z]s?(?:[_-][a-z]++)* | 1password\S*+ | scram-sha\S++)

@@ -2,13 +2,14 @@
 
 import random
 import string
+import uuid
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxwatchd.text.secrets import redact
-from tests.support.secrets import SYMBOLS, exposes, filled, generated, samples
+from tests.support.secrets import SYMBOLS, drawn, exposes, filled, generated, samples
 
 
 @pytest.mark.parametrize("sample", samples("labelled.txt"))
@@ -80,3 +81,27 @@ def test_any_text_is_only_ever_shortened_in_place(text):
 
 def test_defaults_nested_without_end_do_not_exhaust_the_stack():
     assert redact('"${PASSWORD:-' * 2_000).startswith('"${PASSWORD:-')
+
+
+@pytest.mark.parametrize("around", ["PINECONE_KEY=%s", "GET /v1?access_token=%s&q=1", "api_token: 12|%s"])
+def test_a_key_may_be_a_uuid(around):
+    secret = str(uuid.UUID(int=random.Random(around).getrandbits(128)))
+
+    assert not exposes(redact(around % secret), secret)
+
+
+@pytest.mark.parametrize("password", ["meadow#2024", "meadowlark!"])
+def test_a_stated_password_may_be_a_word_with_a_symbol(password):
+    assert redact(f"The password is {password}") == "The password is [redacted]"
+
+
+def test_a_key_after_login_may_be_as_long_as_a_commit_s_id():
+    assert redact(f"wandb login {drawn(random.Random(1), '0123456789abcdef', 40)}") == "wandb login [redacted]"
+
+
+@pytest.mark.parametrize("password", ["Meadow#2024", "Meadow_2024", "otter-maple-tiger", "Otter-Maple-Tiger"])
+@pytest.mark.parametrize(
+    "around", ["The password for the staging database is %s", "password=%s host=db", "user: app\npass: %s"]
+)
+def test_a_password_may_look_like_an_issue_or_a_name(around, password):
+    assert redact(around % password) == around % "[redacted]"
