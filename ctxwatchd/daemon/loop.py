@@ -184,7 +184,8 @@ class Daemon:
                 message = "a write is blocked; notes stay in the state directory"
                 self._problems.report("project", message, lane.removeprefix(PROJECT_LANE))
         self._look_at_own_files()
-        self._tracker.states.commit_due(time.monotonic())
+        # Only a commit shows that storage works again.
+        self._tracker.states.commit_due(float("inf") if self._problems.is_open("storage") else time.monotonic())
         self._courier.look_after_projects()
         if time.monotonic() >= self._next_housekeeping:
             self._next_housekeeping = time.monotonic() + _HOUSEKEEPING_SECONDS
@@ -229,6 +230,7 @@ class Daemon:
             )
             self._changed = self._problems.changed = False
         except OSError as error:
+            self._changed = True
             self._announcer.storage_failed(reason_of(error))
 
     def _reload(self) -> None:

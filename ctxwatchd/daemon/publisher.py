@@ -21,16 +21,16 @@ class Publisher:
 
     def offer(self, views: list[View], problems: list[Problem], poll_seconds: float, *, at_once: bool = False) -> None:
         """To be called again at `due`. Raises OSError."""
-        now = time.monotonic()
+        now, promised, self.due = time.monotonic(), self.due, 0.0  # after a failure, a time gone by would wake for ever
         self._writer.write_for_prompts(views)
         if views == self._views and problems == self._problems:
-            self.due = 0.0
             return
         is_minor = problems == self._problems and len(views) == len(self._views) and _differ_little(views, self._views)
         due = now + _LATER_POLLS * poll_seconds if is_minor else self._rests_until
-        self.due = min(self.due or float("inf"), max(due, self._rests_until, now))
-        if at_once or self.due <= now:
-            self.due = 0.0
+        due = min(promised or float("inf"), max(due, self._rests_until))
+        if due > now and not at_once:
+            self.due = due
+        else:
             self._rests_until = now + self._writer.write(views, problems) / _BYTES_PER_SECOND
             self._views, self._problems = views, problems
 

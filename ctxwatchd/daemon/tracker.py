@@ -29,6 +29,7 @@ from ctxwatchd.session.view import View, with_needs
 from ctxwatchd.settings.exclusion import is_excluded_for_good
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.settings.patterns import covers
+from ctxwatchd.status.file import last_status_time
 from ctxwatchd.storage.database import PROCESS, SavedState, Store, StoreError, decode_record
 from ctxwatchd.storage.moves import settle
 from ctxwatchd.storage.paths import session_key
@@ -42,6 +43,7 @@ _PLACE_PATIENCE_SECONDS = 1  # a project can lie on a dead mount, or behind a ma
 _PLACE_KEPT_SECONDS = 2
 _WAKING_SECONDS = 60
 _NEWS_SECONDS = 120  # what was written longer ago than this, while the daemon was down, raises no alarm
+_STATUS_LAG_SECONDS = 30  # `status.json` can be this far behind what was read, most of all after a power cut
 _PEAK_STEP = 20_000  # tokens
 
 
@@ -104,6 +106,7 @@ class Tracker:
         self.states, self.settings = States(store), settings
         self._problems = problems
         self.tracked: dict[str, Tracked] = {}
+        self._watched_until = last_status_time() + _STATUS_LAG_SECONDS  # by the last daemon
 
     @property
     def store(self) -> Store:
@@ -112,7 +115,9 @@ class Tracker:
     def track(self, agent: Agent, path: str, stamp: Stamp, *, predates_daemon: bool, dormant: bool = False) -> Tracked:
         row = self.store.load(path)
         known = row is not None or self._adopt(agent, path, stamp)
-        missed = row is not None and row.stamp != stamp and time.time() - stamp.modified > _NEWS_SECONDS
+        # Commits wait, so lines past the last one may well have been seen.
+        is_unseen = row is not None and row.stamp != stamp and stamp.modified > self._watched_until
+        missed = is_unseen and time.time() - stamp.modified > _NEWS_SECONDS
         born = 0.0 if predates_daemon or known else stamp.modified
         history = missed or (predates_daemon and not known)
         self.tracked[path] = tracked = Tracked(agent, Path(path), born, history, dormant and not known)

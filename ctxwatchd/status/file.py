@@ -135,6 +135,13 @@ def last_status() -> Status | None:
     return None
 
 
+def last_status_time() -> float:
+    try:
+        return (state_folder() / STATUS).stat().st_mtime
+    except OSError:
+        return 0.0
+
+
 def daemon_predates_install() -> bool:
     """The daemon writes its lock file once, at its start; an installer makes the package's folder anew."""
     try:
