@@ -12,13 +12,14 @@ from ctxwatchd.session.ledger.typed import parts_of
 from ctxwatchd.session.moment import Moment
 from ctxwatchd.session.stuck.episodes import Attempt
 from ctxwatchd.session.stuck.strikes import edited_in
-from ctxwatchd.text.sentences import pieces, shorten
+from ctxwatchd.text.sentences import is_question, pieces, shorten
 from ctxwatchd.text.terms import share_in, subject_of
 
 _READ_CHARS = 300  # of the typed words; a report says at once what is wrong
 _PROMPT_CHARS = 4_000
 _QUOTED_CHARS = 140
 _REPLY_CHARS = 600
+_WORD_CHARS = 12
 _MAX_TERMS = 60
 _MAX_ATTEMPTS = 5
 _FEW_TERMS = 3  # with no more, "still broken" can only mean the last trouble
@@ -82,18 +83,38 @@ class Complaints(Struct):
         shared = sum(term in self.terms for term in report.terms)
         if report.tone == "complaint":
             return bool(shared) or len(report.terms) <= _FEW_TERMS
+        if cues.ORDER(report.words):  # it can be about errors, and is still the next piece of work
+            return False
         if report.tone == "trouble":
             return shared >= max(_SHARED_TERMS, _SHARED * len(report.terms)) and bool(last.tone)
         # In any language: a fix to the same files, and then much the same words again.
         is_restated = len(report.terms) > _FEW_TERMS and share_in(report.terms, last.terms) >= _RESTATED
         is_same_place = bool(edited) and (not self.files or not set(edited).isdisjoint(self.files))
-        return (
-            is_restated and is_same_place and not (report.tone or cues.ENGLISH(report.words) or report.words[0] == "/")
-        )
+        if not (is_restated and is_same_place) or report.tone or cues.ENGLISH(report.words):
+            return False
+        return report.words[0] != "/" and not _is_next_order(report.words, self.first)
 
     def _note(self, report: Report, trail: Trail, at: Moment) -> None:
         self.terms = [*dict.fromkeys([*self.terms, *report.terms, *report.pasted])][:_MAX_TERMS]
         self.last, self.turn, self.call = report, at.turn, trail.calls
+
+
+def _is_next_order(words: str, first: str) -> bool:
+    """The very same words again, or with one put in place of another, as in "do task 2" or "make it green"."""
+    start = _shared_start(words, first)
+    end = _shared_start(words[start:][::-1], first[start:][::-1])
+    new, old = len(words) - start - end, len(first) - start - end
+    return words == first or (0 < new <= _WORD_CHARS and 0 < old <= _WORD_CHARS)
+
+
+def _shared_start(one: str, other: str) -> int:
+    shorter = min(len(one), len(other))
+    return next((index for index in range(shorter) if one[index] != other[index]), shorter)
+
+
+def _is_chat(words: str) -> bool:
+    """A question or an answer with a complaint's word in it: "is it still running?" or "nope, green"."""
+    return (is_question(words) and "why" not in words) or not cues.COMPLAINT(words.removeprefix("nope,"))
 
 
 def _report_in(text: str) -> Report:
@@ -104,7 +125,7 @@ def _report_in(text: str) -> Report:
     is_trouble = bool(pasted and cues.TROUBLE(pasted)) or cues.TROUBLE(words) or cues.LACK(words)
     is_praise, is_order = cues.PRAISE(words), cues.ORDER(words)
     tone: Literal["", "trouble", "complaint", "praise"] = "praise" if is_praise else "trouble" if is_trouble else ""
-    if cues.COMPLAINT(words) and (is_trouble or not (is_praise or is_order)):
+    if cues.COMPLAINT(words) and (is_trouble or not (is_praise or is_order or _is_chat(words.lower()))):
         tone = "complaint"
     # A complaint often comes with a request about something else.
     about = " ".join(filter(cues.COMPLAINT, pieces(words.replace("...", ".")))) if tone == "complaint" else words

@@ -25,6 +25,9 @@ def talk(*prompts, fixes=True):
     "prompts",
     [
         ("The coupon button does not work.", "Still broken.", "The coupon button still does nothing."),
+        ("The coupon button does not work.", "Nope.", "Why is it still broken?"),
+        ("The coupon button does not work.",) * 3,
+        ("Fix the error in the coupon form.", "Fix the coupon form, it still fails.", "Same error."),
         (f"I get this:\n{ERROR}", ERROR, f"and now\n{ERROR}"),
         ("クーポンのボタンが動きません", "まだ動きません", "まだ直っていません"),
         (
@@ -55,6 +58,25 @@ def test_the_third_report_of_one_trouble_is_an_episode(prompts):
     ],
 )
 def test_other_troubles_refinements_and_a_fix_that_worked_are_none(prompts):
+    assert talk(*prompts).alerts == []
+
+
+@pytest.mark.parametrize(
+    "prompts",
+    [
+        ("Train the model on the new data set.", "Is it still running?", "Are you still there?"),
+        ("Migrate the handlers to async.", "Anything still open?", "How many are still left?"),
+        ("Add a coupon button.", "nope, green", "nope, leave it"),
+        ("Fix the next failing test in the cart suite.",) * 3,
+        ("Übersetze das nächste Kapitel ins Englische",) * 3,
+        ("继续实现计划文档里的下一个任务并更新进度",) * 3,
+        [f"Add error handling to the {name} endpoint." for name in ("upload", "download", "delete")],
+        [f"Implement task {number} per docs/plan.md, update changelog" for number in (1, 2, 3)],
+        [f"Cambia el color del botón de cupón a {colour}" for colour in ("azul", "verde", "rojo")],
+        [f"把优惠券按钮的颜色改成{colour}色" for colour in "蓝绿红"],
+    ],
+)
+def test_questions_answers_and_orders_of_one_pattern_are_no_reports(prompts):
     assert talk(*prompts).alerts == []
 
 
