@@ -17,6 +17,7 @@ from ctxwatchd.project.folders import RefusedError, opened, read_in, unfit_reaso
 from ctxwatchd.project.hazards import candidates, place
 from ctxwatchd.project.ours import is_ignored_wrongly
 from ctxwatchd.project.tree import Tree
+from ctxwatchd.settings.exclusion import is_excluded
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.files import locked, write_private
 from ctxwatchd.storage.layout import COPIES
@@ -70,7 +71,7 @@ def misplaced(project: str, settings: Settings, tree: Tree) -> dict[str, int]:
     return {
         path: checksum
         for path, checksum in known.items()
-        if place(project, path, tree).path != path
+        if _target(project, path, settings, tree) != path
         or is_ignored_wrongly(project, path, tree)
         or not tree.content(os.path.join(project, path))
     }
@@ -81,7 +82,7 @@ def rearrange(project: str, settings: Settings) -> str:
     problem = ""
     for path, checksum in misplaced(project, settings, Tree()).items():
         try:
-            text, target = _our_text(project, path, checksum), place(project, path, Tree()).path
+            text, target = _our_text(project, path, checksum), _target(project, path, settings, Tree())
             if text is None or target != path:
                 _withdraw(project, path, checksum)
             if text is not None and target:
@@ -94,6 +95,10 @@ def rearrange(project: str, settings: Settings) -> str:
         except (RefusedError, OSError) as error:
             problem = reason_of(error)
     return problem
+
+
+def _target(project: str, path: str, settings: Settings, tree: Tree) -> str:
+    return "" if is_excluded(settings.watch.exclude, project) else place(project, path, tree).path
 
 
 def _withdraw(project: str, path: str, checksum: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from ctxwatchd.project import git, packaging, sites
+from ctxwatchd.project import packaging, sites
 from ctxwatchd.project.block import has_other_text
 from ctxwatchd.project.ours import is_empty_but_for_us, is_our_folder
 from ctxwatchd.project.tree import Spot, Tree
@@ -161,11 +161,8 @@ def _is_the_user_s(folder: str) -> bool:
 
 
 def _holds_their_text(project: str, relative: str, tree: Tree) -> bool:
-    """One that git tracks is refused by the writer, which says what to do."""
-    path, file = PurePosixPath(relative), os.path.join(project, relative)
-    if os.path.islink(file) or not has_other_text(tree.content(file)):
-        return False
-    return path.name not in (git.tracked(project, path) or ())
+    file = os.path.join(project, relative)
+    return not os.path.islink(file) and has_other_text(tree.content(file))
 
 
 def _remedy(rule: Rule, spot: Spot) -> str:

@@ -66,6 +66,13 @@ def is_all_ours(content: bytes) -> bool:
     return content.startswith(_HEADER) and all(one in fixed or _OUR_LINE.fullmatch(one) for one in content.splitlines())
 
 
+def is_spent(folder: int) -> bool:
+    """Whether the folder has a .gitignore of ours that hides nothing any more."""
+    content = _gitignore_in(folder) or b""
+    lists_files = any(map(_OUR_LINE.fullmatch, content.splitlines()))
+    return is_all_ours(content) and (not lists_files or os.listdir(folder) == [".gitignore"])
+
+
 def hides_their_lines(content: bytes) -> bool:
     return content.startswith(_HEADER) and _ITSELF in content.splitlines() and not is_all_ours(content)
 

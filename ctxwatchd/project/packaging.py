@@ -14,6 +14,7 @@ from ctxwatchd.project.tree import Spot, strings, verdict
 _PYPROJECT, _CARGO, _NPM = "pyproject.toml", "Cargo.toml", "package.json"
 # These take what they are told to, or what git does not ignore. Any other is assumed to do as hatchling does.
 _CAREFUL_BACKENDS = ("setuptools", "flit", "poetry", "pdm", "uv_build", "maturin", "scikit_build_core", "mesonpy")
+_NAMES_BACKEND = re.compile(r"""(?m)^build-backend ?= ?["']([\w.]{1,80})""")
 _LISTS_PACKAGES = re.compile(r"""(?<![\w-])(?:packages|py[_-]modules|package[_-]dir)["']?\s{0,9}=""")
 _FINDS_EVERY_FOLDER = re.compile(r"find_namespace(?:_packages\(\s{0,9}\)|:(?![\s\S]{0,2000}\[options\.packages\.find))")
 # Lists of further files to pack: the manifest, the keys, and whether `*.md` means the top folder alone.
@@ -32,9 +33,9 @@ _INCLUDE_LISTS = (
 
 
 def _backend(spot: Spot) -> str:
-    """Empty where nothing is built. A file that is being edited, and cannot be parsed, might name any."""
-    if spot.has(_PYPROJECT) and spot.value(_PYPROJECT) is None:
-        return "unknown"
+    """Empty where nothing is built."""
+    if spot.has(_PYPROJECT) and spot.value(_PYPROJECT) is None:  # half edited, or in a merge conflict
+        return found[1] if (found := _NAMES_BACKEND.search(spot.text(_PYPROJECT))) else "unknown"
     if isinstance(named := spot.value(_PYPROJECT, "build-system", "build-backend"), str):
         return named
     tables = (spot.value(_PYPROJECT, name) for name in ("project", "build-system"))

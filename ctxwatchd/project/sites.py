@@ -8,6 +8,7 @@ _ELEVENTY_SETTINGS = (".eleventy.*js", "eleventy.config.*")
 _ELEVENTY_INPUT = re.compile(
     r"""(?:\bdir["']?\s{0,9}:\s{0,9}\{[^}]{0,500}?\binput["']?\s{0,9}:|setInputDirectory\()\s{0,9}["'`]([^"'`$]{1,200})["'`]"""
 )
+_NAMES_ELEVENTY = re.compile(r"eleventy(?!-(?:fetch|img))")  # these two libraries serve other tools too
 _INPUT_OPTION = re.compile(r"--input[= ]([\w./-]{1,200})")
 _DOCS_DIR = re.compile(r"""(?m)^docs_dir: {0,9}["']?([\w./-]{1,200})""")
 _SPHINX_EXCLUDES = re.compile(r"(?m)^exclude_patterns {0,9}\+?= {0,9}\[([^\]]{0,5000})")
@@ -18,7 +19,7 @@ _PUBLISHED_FOLDERS = ("content", "static", "public", "docs", "blog", "src")
 def eleventy_takes(spot: Spot) -> bool:
     """It can run with no settings and without being installed, so its templates count as a sign too."""
     settings, manifest = spot.has(*_ELEVENTY_SETTINGS), spot.text("package.json")
-    if not (settings or "eleventy" in manifest or spot.has(".eleventyignore", "*.njk", "*.11ty.*js")):
+    if not (settings or _NAMES_ELEVENTY.search(manifest) or spot.has(".eleventyignore", "*.njk", "*.11ty.*js")):
         return False
     source = _INPUT_OPTION.search(manifest) or _ELEVENTY_INPUT.search(spot.text(*settings))
     if not spot.is_below([source[1] if source else "."]):

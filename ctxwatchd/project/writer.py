@@ -60,8 +60,7 @@ def take_out(project: str, relative: str, *, whole: bool = False) -> None:
         _rewrite(project, folder, path.name, None, None)
         _sweep(folder, path.name)
         ignoring.release(project, folder, path, own_gitignore=".gitignore" not in in_git)
-        is_spent = len(path.parts) > 1 and os.listdir(folder) == [".gitignore"] and ".gitignore" not in in_git
-        if not (is_spent and ignoring.is_all_ours(read_in(folder, ".gitignore") or b"")):
+        if len(path.parts) == 1 or ".gitignore" in in_git or not ignoring.is_spent(folder):
             return
         os.unlink(".gitignore", dir_fd=folder)
     with suppress(OSError):

@@ -165,6 +165,39 @@ def test_the_user_s_own_text_is_never_ignored_and_never_joined_by_ours(project, 
     assert telling(project) == [HIDDEN]
 
 
+def test_the_note_stays_in_the_project_when_the_user_commits_their_own_file(project):
+    write(project, {USUAL: "Mine.\n"})
+    saved(project)
+    git(project, "add", "-A")
+    git(project, "commit", "-m", "Mine")
+    shelf = republish(project)
+
+    assert (telling(project), shelf.problem) == ([HIDDEN], "")
+    assert git(project, "status", "--porcelain") == ""
+
+
+def test_our_gitignore_leaves_the_user_s_folder_with_the_last_of_our_files(project):
+    """Left behind, it would go on ignoring itself, and so the lines that the user adds."""
+    write(project, {"memory/ideas.md": "Mine.\n"})
+    for path in (USUAL, "memory/current.md"):
+        writer.put(str(project), path, TASK)
+    writer.take_out(str(project), USUAL)
+    assert untracked(project) == ["memory/ideas.md"]
+
+    writer.take_out(str(project), "memory/current.md")
+    assert os.listdir(project / "memory") == ["ideas.md"]
+
+
+def test_mapped_documents_leave_a_project_that_is_excluded_later(daemon, project):
+    configure(mapped := '[files]\ncurrent = "task.md"\n')
+    saved(project)
+    daemon.start()
+    assert telling(project) == [USUAL, "task.md"]
+
+    configure(mapped + '[watch]\nexclude = ["~/shop"]')
+    wait_for(lambda: os.listdir(project) == [".git"])
+
+
 def test_a_mapped_file_with_the_user_s_text_is_shared_only_if_they_ignore_it(project):
     copy = Copy(str(project), "task.md", TASK)
     deliver(copy)
