@@ -174,7 +174,7 @@ def _tell_the_agent(survey: Survey, writes: Collection[Write]) -> None:
     if "reminder" in writes and not hooks.starts_after_compaction and (reminder := render_reminder(session, view)):
         write_private(Path(inbox), f"{read_text(Path(inbox)) or ''}\n{reminder}".lstrip())
     if Path(inbox).exists():
-        write_private(state_folder() / MAIL, "1")
+        write_private(state_folder() / (MAIL + hooks.name), "1")
 
 
 def _shelve(

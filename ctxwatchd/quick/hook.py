@@ -31,7 +31,7 @@ def main(arguments: list[str]) -> int:
             os.write(1, form.answer(call, _fitted(text), shown).encode("utf-8", "replace") + b"\n")
         if form.tells_window and call.event in form.tool_events and not call.in_subagent:
             note_window_told()
-        renew_mail()
+        renew_mail(form.name)
     except Exception as error:
         sys.stderr.write(
             f"ctxwatchd hook: nothing passed on ({type(error).__name__}); `ctxwatchd doctor` may say why\n"

@@ -5,12 +5,12 @@ import time
 
 from ctxwatchd.storage.layout import CLIENTS, INBOX, MAIL, state_folder
 
-_NEW_SECONDS = 1_800  # after this, word waits for the session's next prompt
+_NEW_SECONDS = 1_800  # after this, word waits for the session's next turn, if another session takes the sign down
 
 
-def renew_mail() -> None:
+def renew_mail(agent: str) -> None:
     """It is taken down before the look, so a letter that comes meanwhile leaves it up."""
-    mail = os.path.join(state_folder(), MAIL)
+    mail = os.path.join(state_folder(), MAIL + agent)
     try:
         os.unlink(mail)
         with os.scandir(os.path.join(state_folder(), INBOX)) as letters:

@@ -23,7 +23,7 @@ _GUARDS = re.compile(
 
 
 def hook_command(form: HookFormat, event: str, program: Sequence[str]) -> str:
-    mail, client = (shlex.quote(str(state_folder() / name)) for name in (MAIL, CLIENTS))
+    mail, client = (shlex.quote(str(state_folder() / name)) for name in (MAIL + form.name, CLIENTS))
     guard = ""
     if event in form.tool_events:
         guard = f"test -e {mail} {f'|| test ! -s {client}/$PPID ' * form.tells_window}&& "

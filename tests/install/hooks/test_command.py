@@ -5,9 +5,11 @@ import os
 import subprocess
 
 import pytest
+from msgspec.structs import replace
 
 from ctxwatchd.agents.hooks import hook_formats
 from ctxwatchd.install.hooks.command import hook_command, program_of, status_line_command
+from ctxwatchd.notes.save import _tell_the_agent
 from ctxwatchd.storage.paths import state_folder
 from tests.support.claude import Transcript
 from tests.support.daemon import backdate
@@ -58,7 +60,7 @@ def test_word_for_one_session_gets_through_whatever_the_others_do(call, daemon, 
     call("PostToolUse")
     daemon.start()
     session = stuck(Transcript(project).prompt("Fix it."))
-    wait_for((state_folder() / "mail").exists)
+    wait_for((state_folder() / "mail-claude-code").exists)
 
     assert call("PostToolUse") == (True, "")
     assert "test_total" in call("PostToolUse", session_id=session.id)[1]
@@ -68,12 +70,23 @@ def test_word_for_one_session_gets_through_whatever_the_others_do(call, daemon, 
 def test_word_that_nobody_fetches_stops_costing_and_waits_for_the_next_turn(call):
     (state_folder() / "inbox").mkdir(parents=True)
     (letter := state_folder() / "inbox/s2").write_text("Try another way.")
-    (state_folder() / "mail").touch()
+    (state_folder() / "mail-claude-code").touch()
     backdate(letter, 3_600)
 
     assert [call("PostToolUse")[0] for _ in range(2)] == [True, False]
     call("UserPromptSubmit", session_id="s2")
     assert "another way" in call("PostToolUse", session_id="s2")[1]
+
+
+def test_an_agent_with_no_hook_for_prompts_gets_old_word_although_other_agents_worked_meanwhile(call):
+    qwen = stuck(Transcript().prompt("Fix it.")).survey()
+    _tell_the_agent(qwen._replace(view=replace(qwen.view, agent="qwen")), {"dump"})
+    backdate(state_folder() / "inbox" / qwen.view.id, 3_600)
+
+    call("PostToolUse")
+
+    assert call("PostToolUse", "codex") == (False, "")
+    assert "test_total" in call("PostToolUse", "qwen", session_id=qwen.view.id)[1]
 
 
 @pytest.mark.parametrize("agent", FORMS)
