@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from ctxwatchd.text.secrets.labels import Kind, Label, holds_label
 from ctxwatchd.text.secrets.tables import column_below
 from ctxwatchd.text.secrets.values import (
+    JUDGED_CHARS,
     SPACED,
     Look,
     Span,
@@ -200,7 +201,7 @@ def _before(label: Label, text: str) -> str:
 
 
 def _is_secret(label: Label, value: Value, look: Look, operator: str, text: str) -> bool:
-    word = value.text
+    word = value.text[:JUDGED_CHARS]
     if label.name == "pass" and ((look is Look.MIXED and word.istitle()) or _is_passphrase(word)):
         return True
     if label.kind is Kind.DOUBTFUL and not (look is Look.HEX and label.name.endswith("_KEY")):

@@ -2,7 +2,7 @@
 
 import re
 
-from ctxwatchd.text.secrets.values import Span, is_random
+from ctxwatchd.text.secrets.values import JUDGED_CHARS, Span, is_random
 
 # A random body must follow, so a branch such as `sk-1234-fix-login` stays.
 _PREFIXES = """
@@ -34,7 +34,6 @@ _PLAIN_NAME = re.compile(
 _BODY = re.compile(r"[\w-]*+(?>(?:\.[\w-]{6,}+){0,3})(?>(?:[+/][A-Za-z\d+/]{12,}+=*+)?)", re.ASCII)
 _DENSE = re.compile(r"[A-Za-z\d]{12,}+")
 _WORDS_ONLY = re.compile(r"[a-z]{1,19}|x++|X++|(?:[A-Z]?[a-z]{2,}+\d{0,2}+)+")
-_JUDGED_CHARS = 200
 
 _KEY_MARK = re.compile(r"-{4,5} ?(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{0,5}|Private-Lines: \d{1,3}")
 _BASE64 = re.compile(r"(?:(?<=\\n)|(?<![A-Za-z\d+/\\]))[A-Za-z\d+/]{16,}+=*+")
@@ -61,12 +60,12 @@ def shaped(text: str, words: bytes, end: int) -> list[Span]:
 
 
 def _end_of_key(text: str, start: int) -> int:
-    if shape := _SHAPED.match(text, start, start + 20 * _JUDGED_CHARS):
+    if shape := _SHAPED.match(text, start, start + 20 * JUDGED_CHARS):
         return shape.end()
     if not (prefix := _PREFIX.match(text, start)):
         return 0
     body = prefix.end()
-    sample = _BODY.match(text, body, body + _JUDGED_CHARS)
+    sample = _BODY.match(text, body, body + JUDGED_CHARS)
     if not sample or len(sample[0]) < 16:
         return 0
     if is_random(sample[0]) or not all(map(_WORDS_ONLY.fullmatch, _DENSE.findall(sample[0]))):

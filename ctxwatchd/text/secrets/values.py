@@ -13,7 +13,7 @@ Span: TypeAlias = tuple[int, int]
 # What a value is made of. Chinese, Japanese, Korean and Thai put no space after one, so their letters end it.
 SPACED = "!-~\xa1-\u06ff\u1e00-\u1fff\u2010-\u2027●"
 MAX_VALUE_CHARS = 4_000
-_JUDGED_CHARS = 200  # of a longer value, the start tells enough
+JUDGED_CHARS = 200  # of a longer value, the start tells enough
 _MIN_RANDOM_CHARS = 16
 _MAX_PIECE_LENGTH = 2.7  # on average; random text breaks about every second character, and names every fifth
 
@@ -184,7 +184,7 @@ def _quoted(text: str, start: int, quote: str) -> Value | None:
     if first < 0:
         return None
     while end >= 0 and not _AFTER_QUOTE.match(text, end + len(closing)):
-        end = text.find(closing, end + 1, min(limit, first + _JUDGED_CHARS))
+        end = text.find(closing, end + 1, min(limit, first + JUDGED_CHARS))
     if end < 0 or " " in text[first:end]:
         end = rest.end() if (rest := _RUN.match(text, first)) and " " not in text[start:first] else first
     return Value(text[start:end], start, quote)
@@ -218,7 +218,7 @@ def trimmed(word: str) -> str:
 
 
 def look_of(value: Value) -> Look:
-    text = value.text[:_JUDGED_CHARS]
+    text = value.text[:JUDGED_CHARS]
     if not text or REDACTED in text or _is_stand_in(text) or (not value.is_string and _is_call(text)):
         return Look.NOTHING
     if _HEX.fullmatch(text):
@@ -276,7 +276,7 @@ def _spoken(text: str) -> int:
 
 
 def is_random(word: str) -> bool:
-    word = word[:_JUDGED_CHARS]
+    word = word[:JUDGED_CHARS]
     pieces = _PIECE.findall(word)
     length = sum(map(len, pieces))
     if length < _MIN_RANDOM_CHARS or not any(map(str.isalpha, word)):
