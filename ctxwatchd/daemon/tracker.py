@@ -156,6 +156,8 @@ class Tracker:
             more = stale and reader.advance()
         except OSError as error:
             self._problems.report("transcript", f"cannot be read: {error.strerror or error}", path)
+            if state.stamp:  # or the next note would be made from the last commit
+                self.states.put_back(state, state.stamp, state.active, caught_up=state.caught_up, has_read=False)
             return False
         self._problems.report("transcript", "", path)
         place = self._locate(tracked, reader.session)

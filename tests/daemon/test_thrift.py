@@ -1,13 +1,20 @@
 """What the daemon puts off writing is neither lost nor late."""
 
 import signal
+import time
+from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 from msgspec.structs import replace
 
+from ctxwatchd.agents.registry import AGENTS
+from ctxwatchd.daemon.problems import Problems
 from ctxwatchd.daemon.publisher import Publisher
+from ctxwatchd.daemon.tracker import Tracker
+from ctxwatchd.settings.model import Settings
 from ctxwatchd.status.file import StatusWriter
-from ctxwatchd.storage.database import stored_states
+from ctxwatchd.storage.database import Store, stored_states
 from ctxwatchd.storage.layout import PROMPT
 from ctxwatchd.storage.paths import state_folder
 from tests.support.claude import Transcript
@@ -101,3 +108,19 @@ def test_the_next_message_shows_that_storage_works_again(daemon, project):
 
     daemon.session(session.turn(), turns=3)
     wait_for(lambda: "storage" not in [problem["topic"] for problem in daemon.status()["problems"]])
+
+
+def test_a_read_that_fails_does_not_set_the_note_back_to_the_last_commit(project, monkeypatch):
+    session, agent = Transcript(project).turn(), AGENTS["claude-code"]
+    with closing(Store(store_text=True)) as store:
+        tracker = Tracker(store, Settings(), Problems())
+        tracked = tracker.track(agent, str(session.path), agent.stamp(session.path), predates_daemon=False)
+        tracker.read_round(tracked, time.time())
+        session.turn()
+        tracker.read_round(tracked, time.time())
+
+        monkeypatch.setattr(type(agent), "read", Mock(side_effect=BlockingIOError))  # as a busy database does
+        session.turn()
+        tracker.read_round(tracked, time.time())
+
+        assert tracker.survey(tracked).session.turns == tracked.view.turns == 2
