@@ -26,7 +26,9 @@ def record_window(payload: object) -> None:
         model = ""
     content, stored = f"{size} {model}".encode(), _stored(path)
     # Hooks are not told the model. They keep the status line's entry, or the two would keep overwriting each other.
-    if stored != content and (model or not stored.startswith(content)) and not is_excluded(payload.get("cwd")):
+    if stored == content or (not model and stored.startswith(content)):
+        _renew(path)
+    elif not is_excluded(payload.get("cwd")):
         _replace(path, content)
 
 
@@ -63,6 +65,14 @@ def _stored(path: str) -> bytes:
             return file.read(8 * _MAX_MODEL_CHARS)
     except OSError:
         return b""
+
+
+def _renew(path: str) -> None:
+    """Its time shows that it still holds after a switch of window."""
+    try:
+        os.utime(path)
+    except OSError:
+        return
 
 
 def _replace(path: str, content: bytes) -> None:

@@ -25,6 +25,7 @@ from ctxwatchd.settings.sections import GaugeSettings, ModelSize
 from ctxwatchd.storage.layout import LEARNED, QUOTA_SUFFIX, WINDOWS, session_file
 from ctxwatchd.storage.paths import state_folder
 from ctxwatchd.storage.records import Format
+from ctxwatchd.text.times import epoch_of
 
 _GUESSES = (200_000, 1_000_000)  # what a client says of a model that it does not know
 _KEPT_SIZES = 6
@@ -152,9 +153,9 @@ def _key(session: Session, window: int | None = None) -> str:
 
 
 def _told_window(session: Session) -> int | None:
-    """The window that the agent gave a hook or the status line, if it was for this model."""
+    """The window that the agent gave a hook or the status line, if for this model and since the last switch."""
     with suppress(OSError, ValueError):
-        if path := session_file(WINDOWS, session.id):
+        if (path := session_file(WINDOWS, session.id)) and os.stat(path).st_mtime >= epoch_of(session.window_since):
             size, _, model = Path(path).read_text("utf-8").strip().partition(" ")
             if model.removesuffix("[1m]") in session.model:
                 return max(0, int(size))

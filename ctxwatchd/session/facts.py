@@ -31,7 +31,7 @@ def take_in(info: SessionInfo, session: Session, at: Moment) -> None:
         if value := getattr(info, name):
             setattr(session, name, label(value))
     if info.window not in (None, session.window):
-        session.gauge.maximum = 0
+        session.gauge.maximum, session.window_since = 0, at.time
     for name in _LAST_STANDS:
         if (value := getattr(info, name)) is not None:
             setattr(session, name, value)

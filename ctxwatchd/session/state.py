@@ -41,6 +41,7 @@ class Session(Struct):
     imported: bool = False
     is_subagent: bool = False
     window: int = 0  # as the transcript gives it
+    window_since: str = ""  # when that last changed
     pull_requests: list[str] = field(default_factory=list)
     system_prompt_bytes: int | None = None
     tool_definition_bytes: int | None = None

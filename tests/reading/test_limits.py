@@ -7,8 +7,10 @@ import pytest
 from ctxwatchd.quick.windows import record_window
 from ctxwatchd.reading.limits import remember
 from ctxwatchd.session.capacity import Capacity
+from ctxwatchd.storage.paths import state_folder
 from tests.support.claude import Transcript
 from tests.support.codex import count, event, prompt, rollout
+from tests.support.daemon import backdate
 from tests.support.recordings import Reading
 
 REFUSAL = "API Error: 400 This model's maximum context length is 102400 tokens. However, you requested 106000 tokens."
@@ -79,6 +81,19 @@ def test_the_client_s_guess_at_another_maker_s_model_yields_to_the_catalogue():
 
     assert (sizes(known), known.survey().view.limit_assumed) == ((262_144, 262_144), False)
     assert (sizes(unknown), unknown.survey().view.limit_assumed) == ((1_000_000, 967_000), True)
+
+
+def test_a_window_told_before_the_model_command_is_void_until_it_is_told_again():
+    session = Transcript(model="claude-sonnet-4-5").began(60).turn(tokens=150_000)
+    told = {"session_id": session.id, "context_window": {"context_window_size": 200_000}}
+    record_window(told)
+    backdate(state_folder() / "windows" / session.id, 50)
+
+    session.began(40).command("model", "", "Set model to Sonnet (1M context)").turn(tokens=192_000)
+    assert session.survey().view.window == 1_000_000
+
+    record_window(told)
+    assert session.survey().view.window == 200_000
 
 
 def test_a_window_stays_assumed_until_something_shows_the_limit():
