@@ -14,11 +14,12 @@ test: $(READY)
 test-as-macos: $(READY)
 	PYTHONPATH=$(CURDIR)/tests/support/as_macos $(BIN)/pytest -n auto
 
+# Two tests are left out, which compare generated text that an older msgspec indents differently.
 test-floors: $(READY)
 	$(PYTHON) -m venv --clear .cache/floors
 	$(BIN)/python tools/floors.py >.cache/floors/pins.txt
 	.cache/floors/bin/pip install --quiet --constraint .cache/floors/pins.txt --editable '.[dev]'
-	.cache/floors/bin/pytest -n auto
+	.cache/floors/bin/pytest -n auto -k 'not published_schema and not no_stored_shape'
 
 test-systemd: $(READY)
 	$(BIN)/pytest -m systemd

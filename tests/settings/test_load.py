@@ -22,6 +22,13 @@ def test_the_example_file_holds_every_setting_at_its_default():
     }
 
 
+@pytest.mark.parametrize(("comment", "is_chosen"), [("# The recovery note.", False), ("# Mine.", True)])
+def test_a_copy_of_the_first_releases_example_chooses_no_place_for_the_note(comment, is_chosen):
+    configure(f'[files]\n{comment}\nnote = "memory/CRASH_CONTEXT.md"\n')
+
+    assert ("note" in load_settings().files.model_fields_set) == is_chosen
+
+
 def test_variables_beat_aliases_which_beat_the_file(monkeypatch):
     configure("[thresholds]\ncaution = 10\nfull_save = 11\nadvise = 12\n")
     monkeypatch.setenv("CTX_SKIP_THRESHOLD", "20")
