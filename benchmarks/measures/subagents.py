@@ -10,7 +10,7 @@ from benchmarks.rig import running_daemon
 from benchmarks.table import Row
 
 _FEW, _MANY = 30, 300
-_TURNS = 30
+_TURNS = 10
 _MAX_RATIO = 2
 
 

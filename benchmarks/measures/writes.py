@@ -40,7 +40,8 @@ def _replay(source: Path) -> Row:
         others = [home.session(_SMALL_BYTES, running=True) for _ in range(_OTHERS)]
         copy = others[0].path.with_name(source.name)
         with running_daemon(home) as daemon:
-            daemon.catch_up(others)
+            daemon.wait("the other sessions", lambda: all(map(daemon.shows, others)))
+            time.sleep(1)  # it polls too often here ever to look at rest
             before, last = daemon.io("wchar"), 0.0
             for line, moment in _moved_here(source, home):
                 time.sleep(min(max(0.0, moment - last), _LONGEST_PAUSE_SECONDS) / _SPEED)

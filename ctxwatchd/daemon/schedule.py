@@ -16,7 +16,8 @@ from ctxwatchd.tailing.lines import Stamp
 _MISSES_TO_CLOSE = 2  # one miss can be a file being replaced
 _RESET_SECONDS = 3600  # after a limit has reset, so that this can be told
 _MAX_ON_TRIAL = 50
-_SLOW_POLLS = 5  # what is at rest, and subagents' files, are checked at every fifth poll
+_SLOW_POLLS = 5  # ended sessions and subagents' files are checked at every fifth poll
+_RESTING_POLLS = 10  # asking after a process costs far more than looking at a file
 _BRISK_SECONDS = 90  # of silence; by then a prompt has been told
 _BACKLOG_SECONDS = 0.02  # in a pass, each of which costs something for every session
 
@@ -41,7 +42,7 @@ class Schedule:
 
     def is_polled(self, tracked: Tracked, now: float) -> bool:
         """Whether this poll asks after its process, and looks at what time has made due."""
-        return self._polls % _SLOW_POLLS == 0 or now - max(tracked.modified, tracked.needs.since) < _BRISK_SECONDS
+        return self._polls % _RESTING_POLLS == 0 or now - max(tracked.modified, tracked.needs.since) < _BRISK_SECONDS
 
     def poll_all(self) -> None:
         self._polls = 0

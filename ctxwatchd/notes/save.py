@@ -25,7 +25,7 @@ from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import Survey
 from ctxwatchd.session.worktree import Worktree, inside
 from ctxwatchd.storage.files import write_private
-from ctxwatchd.storage.layout import INBOX, MAIL, QUICK_NOTE, WORKTREE, session_file
+from ctxwatchd.storage.layout import CLIENTS, INBOX, MAIL, QUICK_NOTE, WORKTREE, session_file
 from ctxwatchd.storage.paths import project_folder, session_key, state_folder
 from ctxwatchd.storage.projects import project_of
 from ctxwatchd.storage.records import NewerFormatError
@@ -173,7 +173,11 @@ def _tell_the_agent(survey: Survey, writes: Collection[Write]) -> None:
         Path(inbox).unlink(missing_ok=True)
     if "reminder" in writes and not hooks.starts_after_compaction and (reminder := render_reminder(session, view)):
         write_private(Path(inbox), f"{read_text(Path(inbox)) or ''}\n{reminder}".lstrip())
-    if Path(inbox).exists():
+    if not Path(inbox).exists():
+        return
+    if hooks.tells_window and view.pid:  # without its mark, this client alone starts Python at its next call
+        (state_folder() / CLIENTS / str(view.pid)).unlink(missing_ok=True)
+    else:
         write_private(state_folder() / (MAIL + hooks.name), "1")
 
 

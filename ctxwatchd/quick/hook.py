@@ -26,11 +26,11 @@ def main(arguments: list[str]) -> int:
         record_window(payload)
         form = format_of(arguments[0] if arguments else "", payload)
         call = form.read(payload)
+        if form.tells_window and call.event in form.tool_events and not call.in_subagent:
+            note_window_told()  # first, since the daemon takes the mark away when it leaves word
         text, shown = ("", "") if call.in_subagent else _message(form, call)
         if text:
             os.write(1, form.answer(call, _fitted(text), shown).encode("utf-8", "replace") + b"\n")
-        if form.tells_window and call.event in form.tool_events and not call.in_subagent:
-            note_window_told()
         renew_mail(form.name)
     except Exception as error:
         sys.stderr.write(

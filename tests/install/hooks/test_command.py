@@ -67,6 +67,19 @@ def test_word_for_one_session_gets_through_whatever_the_others_do(call, daemon, 
     assert call("PostToolUse") == (False, "")
 
 
+def test_word_for_a_client_whose_process_is_known_costs_the_others_nothing(call, daemon, project, home):
+    session = Transcript(project).prompt("Fix it.")
+    (home / ".claude/sessions").mkdir()
+    (home / f".claude/sessions/{os.getpid()}.json").write_text(json.dumps({"sessionId": session.id}))
+    daemon.start().session(session, pid=os.getpid())
+    assert [call("PostToolUse", session_id=session.id)[0] for _ in range(2)] == [True, False]
+
+    stuck(session)
+
+    assert "test_total" in wait_for(lambda: call("PostToolUse", session_id=session.id)[1])
+    assert not (state_folder() / "mail-claude-code").exists()
+
+
 def test_word_that_nobody_fetches_stops_costing_and_waits_for_the_next_turn(call):
     (state_folder() / "inbox").mkdir(parents=True)
     (letter := state_folder() / "inbox/s2").write_text("Try another way.")
