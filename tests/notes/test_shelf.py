@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 import time
 from datetime import timedelta
 
@@ -94,7 +95,7 @@ def test_a_note_is_kept_for_its_days_from_when_its_transcript_was_found_gone(pro
 @pytest.fixture
 def shop(project):
     if not birth_of(str(project)):
-        missing("this file system keeps no time of birth")
+        (missing if sys.platform == "linux" else pytest.skip)("this file system, or a faked macOS, has no birth times")
     ctxwatchd("remember", "Money is kept in cents", cwd=project)
     return project
 
