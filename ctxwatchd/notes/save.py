@@ -8,25 +8,25 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from ctxwatchd.agents.hooks import hook_formats
 from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.memory.stored import record_session, recurrence
 from ctxwatchd.notes import shelf as shelves
+from ctxwatchd.notes.inbox import leave_word
 from ctxwatchd.notes.index import SHELVED_NOTE_CHARS, NoteEntry, Shelf, take_back_offer
 from ctxwatchd.notes.render.checkpoint import render_checkpoint
 from ctxwatchd.notes.render.companions import render_current, render_finished_tasks, render_journal_entry, render_tasks
 from ctxwatchd.notes.render.export import Dialogue, export_name
-from ctxwatchd.notes.render.note import Account, render_note, render_reminder
-from ctxwatchd.notes.render.state_dump import render_state_dump, render_stuck_advice
+from ctxwatchd.notes.render.note import Account, render_note
+from ctxwatchd.notes.render.state_dump import render_state_dump
 from ctxwatchd.policy import Write
-from ctxwatchd.project.documents import Copy, add_to_journal, archive_tasks, document_name, keep_document, read_text
+from ctxwatchd.project.documents import Copy, add_to_journal, archive_tasks, document_name, keep_document
 from ctxwatchd.project.worktree import look_at
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import Survey
 from ctxwatchd.session.worktree import Worktree, inside
 from ctxwatchd.storage.files import write_private
-from ctxwatchd.storage.layout import CLIENTS, INBOX, MAIL, QUICK_NOTE, WORKTREE, session_file
-from ctxwatchd.storage.paths import project_folder, session_key, state_folder
+from ctxwatchd.storage.layout import QUICK_NOTE, WORKTREE
+from ctxwatchd.storage.paths import project_folder, session_key
 from ctxwatchd.storage.projects import project_of
 from ctxwatchd.storage.records import NewerFormatError
 from ctxwatchd.text.times import epoch_of, iso_time, local_time
@@ -81,13 +81,15 @@ def take_snapshot(
     fresh, copies, left = False, [], _earlier_entries(survey) if "note" in writes else {}
     if {"note", "unlisted note", "standing"} & set(writes):
         worktree = _worktree(survey, look="note" in writes and (watched or request is not None), again=bool(request))
+        key = session_key(view.agent, view.id)
         with shelves.changing(project) as shelf:
-            if "note" in writes or "unlisted note" in writes:
-                for moved in left.values():
-                    shelf.entries.setdefault(session_key(view.agent, view.id), replace(moved, export="", steps=-1))
-                fresh = _shelve(shelf, survey, worktree, now, born, request)
-                shelf.entries[session_key(view.agent, view.id)].unlisted = "note" not in writes
-            _update_standing(shelf, survey)
+            if request or not _is_overtaken(survey, shelf.entries.get(key)):
+                if "note" in writes or "unlisted note" in writes:
+                    for moved in left.values():
+                        shelf.entries.setdefault(key, replace(moved, export="", steps=-1))
+                    fresh = _shelve(shelf, survey, worktree, now, born, request)
+                    shelf.entries[key].unlisted = "note" not in writes
+                _update_standing(shelf, survey)
             shelves.tidy(shelf, settings, now)
     for old in left:  # only now that the new note is safe
         with shelves.changing(old) as shelf:
@@ -107,7 +109,7 @@ def take_snapshot(
         earlier = recurrence(project, view.id, view.alerts[-1].signature)
         copies += _keep(survey, "state", render_state_dump(session, view, time=local_time(now), recurrence=earlier))
     if {"dump", "solved", "reminder"} & set(writes):
-        _tell_the_agent(survey, writes)
+        leave_word(session, view, writes)
     if "memory" in writes:
         handoff = handoff or ("saved on request" if request else "crashed" if "export" in writes else "")
         with suppress(NewerFormatError):  # `status` says so, and the note need not suffer
@@ -136,6 +138,11 @@ def edited_files(survey: Survey) -> list[str]:
     return [inside(survey.view.project or "", session.on_this_machine(path)) for path in session.ledger.work.files]
 
 
+def _is_overtaken(survey: Survey, entry: NoteEntry | None) -> bool:
+    """A hook or a command can shelve later lines while the daemon's snapshot waits. A rewritten transcript is newer."""
+    return entry is not None and survey.session.steps < entry.steps and survey.modified < entry.active
+
+
 def _earlier_entries(survey: Survey) -> dict[str, NoteEntry]:
     """The session's notes in projects where it no longer is."""
     session, view = survey.session, survey.view
@@ -160,25 +167,6 @@ def _worktree(survey: Survey, *, look: bool, again: bool) -> Worktree | None:
         shelves.WORKTREE_FORMAT.write(shelves.session_folder(view.project, key) / WORKTREE, found)
         return found
     return known if is_current else None
-
-
-def _tell_the_agent(survey: Survey, writes: Collection[Write]) -> None:
-    """Leaves word for its next hook call."""
-    session, view = survey.session, survey.view
-    if not ((hooks := hook_formats().get(view.agent)) and (inbox := session_file(INBOX, view.id))):
-        return
-    if "dump" in writes:
-        write_private(Path(inbox), render_stuck_advice(session))
-    elif "solved" in writes:
-        Path(inbox).unlink(missing_ok=True)
-    if "reminder" in writes and not hooks.starts_after_compaction and (reminder := render_reminder(session, view)):
-        write_private(Path(inbox), f"{read_text(Path(inbox)) or ''}\n{reminder}".lstrip())
-    if not Path(inbox).exists():
-        return
-    if hooks.tells_window and view.pid:  # without its mark, this client alone starts Python at its next call
-        (state_folder() / CLIENTS / str(view.pid)).unlink(missing_ok=True)
-    else:
-        write_private(state_folder() / (MAIL + hooks.name), "1")
 
 
 def _shelve(

@@ -20,9 +20,10 @@ from ctxwatchd.reading.survey import Survey, linked, survey_file, survey_to_end
 from ctxwatchd.session.state import Session
 from ctxwatchd.settings.exclusion import is_excluded, refuse_excluded
 from ctxwatchd.settings.model import Settings
-from ctxwatchd.storage.database import PROCESS, decode_record, stored_states
+from ctxwatchd.storage.database import PROCESS, SavedState, decode_record, stored_states
 from ctxwatchd.storage.paths import session_key
 from ctxwatchd.storage.projects import filed_under, project_of
+from ctxwatchd.tailing.lines import Stamp
 
 # The newest are opened. Of each only the start is read, unless it is wanted.
 _MAX_OPENED = 500
@@ -122,8 +123,13 @@ def _is_watched(session: Session, settings: Settings) -> bool:
     return not (patterns and is_excluded(patterns, *session.folders, project_of_session(session)))
 
 
-def _at_its_end(reader: Reader, settings: Settings) -> Session:
-    """A session that is not read to its end, in the folder that it has moved to since."""
+def _at_a_glance(reader: Reader, row: SavedState | None, stamp: Stamp, settings: Settings) -> Session:
+    """Enough of a session to tell whose it is: its start or its stored state, in the folder that it is in now."""
+    if row and reader.restore(row.state) and row.caught_up and row.stamp == stamp:
+        return reader.session
+    # Commits wait, so the stored state may be of the first line alone, which names no folder.
+    if not reader.session.folder and reader.advance() and reader.rewritten:
+        reader.advance()
     moved_to = last_move(reader.agent, reader.path)
     return replace(reader.session, folder=settings.watch.on_this_machine(moved_to)) if moved_to else reader.session
 
@@ -142,8 +148,7 @@ def _surveys(
                 return
             row, reader = store.load(found.path), Reader(found.agent, Path(found.path), settings)
             with suppress(OSError):
-                is_whole = row.stamp == found.stamp if row and reader.restore(row.state) else not reader.advance()
-                session = reader.session if is_whole else _at_its_end(reader, settings)
+                session = _at_a_glance(reader, row, found.stamp, settings)
                 if session.is_subagent or not wanted(session):
                     continue
                 last = store.recorded(session_key(found.agent.name, reader.session.id), PROCESS)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from ctxwatchd.notes.save import take_snapshot
 from ctxwatchd.storage.paths import state_folder
 from tests.support import codex
 from tests.support.claude import Transcript
@@ -181,3 +182,29 @@ def test_a_session_that_is_closed_before_any_prompt_does_not_use_the_note_up(dae
 
     assert TASK in subprocess.run(client, input=payload, capture_output=True, text=True).stdout
     assert TASK in start_hook(project)
+
+
+def test_a_session_is_found_although_the_daemon_first_saw_it_before_it_named_its_folder(daemon, project):
+    daemon.start()
+    crash(daemon, at_work(project, TASK))
+    second = Transcript(project).raw({"type": "api-request-route"})
+    daemon.settle()
+
+    second.hooked(start_hook(project, session_id=second.id)).turn("go on")
+
+    daemon.session(second, turns=1)
+    assert json.loads(ctxwatchd("check", "--json", cwd=project).stdout)["id"] == second.id
+    assert TASK not in start_hook(project)
+
+
+def test_a_snapshot_that_comes_late_takes_back_neither_newer_work_nor_the_handover(project):
+    session = at_work(project, TASK)
+    backdate(session.path, 10)
+    late = session.survey()
+    session.prompt(RULE).overflow()
+    assert TASK in start_hook(project, transcript_path=f"{session.path}x")
+
+    take_snapshot(late, {"note", "standing"}, time.time())
+
+    assert RULE in ctxwatchd("show", "note", cwd=project).stdout
+    assert TASK not in start_hook(project, transcript_path=f"{session.path}x")
