@@ -4,9 +4,9 @@ import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
-from pydantic_settings import SettingsError
 
 from ctxwatchd.errors import UserError
 from ctxwatchd.settings.exclusion import matches_nothing, resolved
@@ -33,12 +33,9 @@ def load_settings() -> Settings:
         if os.environ.get(alias) and isinstance(written.setdefault(section, {}), dict):
             written[section][key] = os.environ[alias]
     try:
-        settings = Settings(**written)
+        settings = _validated(written)
     except ValidationError as error:
         raise UserError(_worded(error, path)) from None
-    except SettingsError as error:
-        name = _holding(getattr(error.__cause__, "doc", None))
-        raise UserError(f"{name}: should be JSON, as any list or table in a variable") from None
     tables = {resolved(pattern): table for pattern, table in settings.projects.items()}
     # Two tables that name one folder, by a link and directly, cannot share a key.
     return settings.model_copy(update={"projects": tables}) if len(tables) == len(settings.projects) else settings
@@ -62,8 +59,12 @@ def setting_variables() -> dict[tuple[str, ...], str]:
     return found
 
 
-def _holding(value: str | None) -> str:
-    return next((name for name in setting_variables().values() if os.environ[name] == value), f"a {PREFIX}* variable")
+def _validated(written: dict[str, Any]) -> Settings:
+    if names := [name for name in setting_variables().values() if name not in _ALIASES]:
+        from ctxwatchd.settings.variables import with_variables
+
+        return with_variables(written, names)
+    return Settings(**written)
 
 
 def _worded(error: ValidationError, path: Path) -> str:

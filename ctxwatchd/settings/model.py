@@ -3,7 +3,6 @@
 from typing import Self
 
 from pydantic import Field, model_validator
-from pydantic_settings import BaseSettings, EnvSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
 from ctxwatchd.settings.patterns import covers
 from ctxwatchd.settings.sections import (
@@ -42,13 +41,7 @@ class Overrides(Section):
         }
 
 
-class Settings(BaseSettings):
-    """Creating an instance reads the `CTXWATCHD_*` variables. `DEFAULTS` ignores them."""
-
-    model_config = SettingsConfigDict(
-        frozen=True, extra="forbid", env_prefix=PREFIX, env_nested_delimiter="__", env_ignore_empty=True
-    )
-
+class Settings(Section):
     gauge: GaugeSettings = GaugeSettings()
     thresholds: Thresholds = Thresholds()
     notes: Notes = Notes()
@@ -61,9 +54,6 @@ class Settings(BaseSettings):
     privacy: Privacy = Privacy()
     log: Log = Log()
     projects: dict[Folder, Overrides] = Field(default_factory=dict)
-
-    def but(self, **sections: Section) -> Self:
-        return self.model_copy(update=sections)
 
     def for_project(self, project: str | None) -> Self:
         """These settings with the project's overrides; later tables win."""
@@ -87,24 +77,10 @@ class Settings(BaseSettings):
                 )
         return self
 
-    @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        env_settings: PydanticBaseSettingsSource,
-        dotenv_settings: PydanticBaseSettingsSource,
-        file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        # A variable for a whole section holds a JSON table. Any other, such as CTXWATCHD_LOG=1, is not ours.
-        if isinstance(env_settings, EnvSettingsSource):
-            variables = env_settings.env_vars.items()
-            env_settings.env_vars = {name: text for name, text in variables if is_setting(name, text or "")}
-        return env_settings, init_settings  # the file's content arrives as arguments; a project's .env is never read
 
-
-DEFAULTS = Settings.model_construct()
+DEFAULTS = Settings()
 
 
 def is_setting(variable: str, value: str) -> bool:
+    """A variable for a whole section holds a JSON table. Any other, such as CTXWATCHD_LOG=1, is not ours."""
     return "__" in variable or value.lstrip().startswith("{")

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import tomllib
 
 import pytest
@@ -148,3 +150,14 @@ def test_a_fault_in_a_variable_names_that_variable(monkeypatch, name, value):
 
     with pytest.raises(UserError, match=f"^{name}: "):
         load_settings()
+
+
+@pytest.mark.parametrize(("variable", "loaded"), [("CTXWATCHD_PROMPT", False), ("CTXWATCHD_NOTES__EVERY_TURNS", True)])
+def test_the_daemon_pays_for_the_library_that_reads_variables_only_when_one_is_set(variable, loaded, monkeypatch):
+    monkeypatch.setenv(variable, "5")
+    script = """import sys, ctxwatchd.daemon.loop, ctxwatchd.settings.load as load
+print(load.load_settings().notes.every_turns == 5, "pydantic_settings" in sys.modules)"""
+
+    said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+
+    assert said.split() == [str(loaded)] * 2
