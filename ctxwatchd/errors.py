@@ -15,9 +15,14 @@ class UserError(Exception):
     """Something the user can mend. The text names the cause; the command line prints it without a traceback."""
 
 
-def in_words(error: Exception) -> str:
-    """An OSError's own text is a number and a repr."""
+def reason_of(error: Exception) -> str:
+    """The cause alone. An OSError's own text is a number and a repr."""
     if not (isinstance(error, OSError) and error.strerror):
         return str(error)
-    cause = _CAUSES.get(error.errno or 0) or error.strerror[0].lower() + error.strerror[1:]
-    return cause if error.filename is None else f"cannot use {error.filename}: {cause}"
+    return _CAUSES.get(error.errno or 0) or error.strerror[0].lower() + error.strerror[1:]
+
+
+def explained(error: Exception) -> str:
+    """The cause, with the file that it concerns."""
+    file = error.filename if isinstance(error, OSError) else None
+    return reason_of(error) if file is None else f"cannot use {file}: {reason_of(error)}"

@@ -7,6 +7,8 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
+MAX_ID_CHARS = 120  # whoever stores an id cuts it to this, so that they still match
+
 ToolKind: TypeAlias = Literal[
     "shell",
     "read",

@@ -2,6 +2,7 @@
 
 import os
 import re
+import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -13,7 +14,7 @@ from ctxwatchd.agents.common.records import OBJECTS, Shape, as_object
 from ctxwatchd.events import Event, SessionInfo
 from ctxwatchd.session.activity import Doing
 from ctxwatchd.session.capacity import Trigger
-from ctxwatchd.tailing.lines import Batch, Cursor, Stamp, read_lines, read_start, stamp_of
+from ctxwatchd.tailing.lines import Batch, Cursor, Stamp, Version, read_lines, read_start, stamp_of, version_of
 from ctxwatchd.tailing.walk import walk
 
 Environment: TypeAlias = Mapping[str, str]
@@ -223,15 +224,25 @@ def read_settings(path: Path) -> bytes:
 
 def read_object(path: Path) -> dict[str, Any]:
     """An agent's JSON file, which may have comments and trailing commas; empty if it is missing or unreadable."""
+    return _parsed(path, version) if (version := version_of(path)) else {}
+
+
+def read_toml(path: Path, keys: tuple[str, ...]) -> dict[str, Any]:
+    """The same for TOML. Only these keys stay in memory, since such a file can hold a credential."""
+    return _parsed_toml(path, keys, version) if (version := version_of(path)) else {}
+
+
+@lru_cache(maxsize=8)
+def _parsed_toml(path: Path, keys: tuple[str, ...], _version: Version) -> dict[str, Any]:
     try:
-        found = os.stat(path)
-    except (OSError, ValueError):
+        settings = tomllib.loads(read_settings(path).decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
         return {}
-    return _parsed(path, Stamp(found.st_ctime_ns, found.st_size, found.st_ino))
+    return {key: settings[key] for key in keys if key in settings}
 
 
 @lru_cache(maxsize=16)
-def _parsed(path: Path, _stamp: Stamp) -> dict[str, Any]:
+def _parsed(path: Path, _version: Version) -> dict[str, Any]:
     """Cached, since settings are asked for at every round. Callers share the result, and must not change it."""
     text = read_settings(path)
     try:

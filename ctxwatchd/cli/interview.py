@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 import click
 
-from ctxwatchd.errors import UserError, in_words
+from ctxwatchd.errors import UserError, explained
 from ctxwatchd.install.setup.offer import Offer, Topic
 from ctxwatchd.storage.paths import with_tilde
 from ctxwatchd.text.clean import printable
@@ -36,7 +36,7 @@ class Interview:
                 self._take_up(topic.offer())
             except (UserError, OSError) as error:
                 self.failed.append(topic.title)
-                self.say(f"Not done: {in_words(error).rstrip('.')}.", indent=2, colour="yellow")
+                self.say(f"Not done: {explained(error).rstrip('.')}.", indent=2, colour="yellow")
             self._echo("")
 
     def say(self, text: str, *, indent: int = 0, colour: str | None = None) -> None:

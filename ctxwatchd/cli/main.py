@@ -12,7 +12,7 @@ import click
 
 from ctxwatchd import __version__
 from ctxwatchd.cli import commands
-from ctxwatchd.errors import UserError, in_words
+from ctxwatchd.errors import UserError, explained
 from ctxwatchd.text.clean import printable
 
 FAILURE = 1
@@ -90,7 +90,7 @@ def run(arguments: Sequence[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
         return FAILURE
     except (UserError, OSError) as error:
-        click.echo(f"ctxwatchd: {printable(in_words(error))}", err=True)
+        click.echo(f"ctxwatchd: {printable(explained(error))}", err=True)
         return FAILURE
     return status if isinstance(status, int) else 0
 

@@ -16,7 +16,9 @@ from ctxwatchd.daemon.logs import log, origin_of
 from ctxwatchd.daemon.lookout import Lookout
 from ctxwatchd.daemon.problems import Backoff, Problems
 from ctxwatchd.daemon.project_writes import ProjectWrites
-from ctxwatchd.daemon.tracker import Tracked, Tracker
+from ctxwatchd.daemon.tracked import Tracked
+from ctxwatchd.daemon.tracker import Tracker
+from ctxwatchd.errors import reason_of
 from ctxwatchd.health.history import file_report
 from ctxwatchd.health.model import Report
 from ctxwatchd.health.score import is_news
@@ -26,7 +28,7 @@ from ctxwatchd.notes.publish import publish, whereabouts
 from ctxwatchd.notes.save import Snapshot, export_dialogue, take_snapshot
 from ctxwatchd.policy import Situation, Told, Write, Written, due_call, due_notice, due_writes, told_already
 from ctxwatchd.project.copies import deliver, rearrange
-from ctxwatchd.project.documents import Copy, reason_of
+from ctxwatchd.project.documents import Copy
 from ctxwatchd.project.folders import GONE, LASTING
 from ctxwatchd.reading.survey import Survey
 from ctxwatchd.session.view import View

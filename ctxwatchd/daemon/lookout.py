@@ -11,11 +11,12 @@ from ctxwatchd.notes.publish import is_misplaced
 from ctxwatchd.notes.shelf import all_shelves, read_shelf
 from ctxwatchd.project.copies import misplaced
 from ctxwatchd.project.folders import RefusedError
-from ctxwatchd.project.tree import Tree, Version, has_changed
+from ctxwatchd.project.tree import Tree, has_changed
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.storage.layout import COPIES, SHELF
 from ctxwatchd.storage.paths import project_folder
 from ctxwatchd.storage.patience import within
+from ctxwatchd.tailing.lines import Version
 
 _POLLS_BETWEEN_LOOKS = 3
 _ROUND_SECONDS = 3600  # between looks at all projects

@@ -25,9 +25,9 @@ from ctxwatchd.daemon.project_writes import PROJECT_LANE
 from ctxwatchd.daemon.publisher import Publisher
 from ctxwatchd.daemon.schedule import Schedule
 from ctxwatchd.daemon.states import States
-from ctxwatchd.daemon.tracker import Tracked, Tracker
-from ctxwatchd.errors import UserError
-from ctxwatchd.project.documents import reason_of
+from ctxwatchd.daemon.tracked import Tracked
+from ctxwatchd.daemon.tracker import Tracker
+from ctxwatchd.errors import UserError, reason_of
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.status.dismissals import dismissals, with_dismissal
 from ctxwatchd.status.file import StatusWriter, last_status

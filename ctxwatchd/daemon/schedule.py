@@ -8,7 +8,8 @@ from ctxwatchd.agents.base import Agent, Process
 from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.daemon.finder import Finder
 from ctxwatchd.daemon.problems import Problems
-from ctxwatchd.daemon.tracker import Claim, Tracked, Tracker
+from ctxwatchd.daemon.tracked import Claim, Tracked
+from ctxwatchd.daemon.tracker import Tracker
 from ctxwatchd.reading.discovery import Found
 from ctxwatchd.session.view import View
 from ctxwatchd.tailing.lines import Stamp

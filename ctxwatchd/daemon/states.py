@@ -37,14 +37,15 @@ class States:
         """If it is not put back, the next call starts from the last commit."""
         return self._warm.pop(path, None) or self._stored(agent, path, settings)
 
-    def put_back(self, state: State, stamp: Stamp, active: float, *, caught_up: bool, has_read: bool) -> None:
+    def note_round(self, state: State, stamp: Stamp, active: float, *, caught_up: bool) -> None:
+        """Commits now, or sets a time for it. Raises StoreError."""
+        state.stamp, state.caught_up, state.active = stamp, caught_up, active
+        state.commit_by = state.commit_by or time.monotonic() + _COMMIT_SECONDS
+        if state.committed is None or not 0 <= state.reader.cursor.offset - state.committed < _COMMIT_BYTES:
+            self._commit(state)
+
+    def put_back(self, state: State) -> None:
         """Raises StoreError."""
-        is_routine = state.committed is not None and 0 <= state.reader.cursor.offset - state.committed < _COMMIT_BYTES
-        if has_read:
-            state.stamp, state.caught_up, state.active = stamp, caught_up, active
-            state.commit_by = state.commit_by or time.monotonic() + _COMMIT_SECONDS
-            if not is_routine:
-                self._commit(state)
         self._warm[state.reader.path] = state
         if len(self._warm) > _WARM_SESSIONS:
             self._commit(self._warm.pop(next(iter(self._warm))))

@@ -1,104 +1,40 @@
-"""Follows transcripts in rounds. Only a view of each session stays in memory, so memory does not grow with them."""
+"""Reads transcripts in rounds, and keeps each session's view up to date."""
 
-import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from enum import IntEnum, auto
-from functools import lru_cache
 from pathlib import Path
 
 from msgspec import json
 from msgspec.structs import replace
 
 from ctxwatchd.agents.base import Agent, Process
+from ctxwatchd.daemon.locating import locate
 from ctxwatchd.daemon.logs import log
 from ctxwatchd.daemon.problems import Problems
 from ctxwatchd.daemon.states import State, States
+from ctxwatchd.daemon.tracked import Tracked
 from ctxwatchd.reading.limits import remember
-from ctxwatchd.reading.place import Place, place_of
+from ctxwatchd.reading.place import Place
 from ctxwatchd.reading.reader import Reader
 from ctxwatchd.reading.survey import Survey, survey, time_of_birth, with_link
-from ctxwatchd.session.activity import LIVE_STATES, state_of
+from ctxwatchd.session.activity import state_of
 from ctxwatchd.session.capacity import Capacity
-from ctxwatchd.session.needs import NO_NEEDS, Needs, Signs, needs_of
-from ctxwatchd.session.state import Session
-from ctxwatchd.session.threads import Link, Thread, links
+from ctxwatchd.session.needs import needs_of
+from ctxwatchd.session.threads import Link, links
 from ctxwatchd.session.view import View, with_needs
-from ctxwatchd.settings.exclusion import is_excluded_for_good
 from ctxwatchd.settings.model import Settings
-from ctxwatchd.settings.patterns import covers
 from ctxwatchd.status.file import last_status_time
 from ctxwatchd.storage.database import PROCESS, SavedState, Store, StoreError, decode_record
-from ctxwatchd.storage.moves import settle
 from ctxwatchd.storage.paths import session_key
-from ctxwatchd.storage.patience import within
-from ctxwatchd.storage.projects import current_path, has_moved
 from ctxwatchd.storage.records import NewerFormatError
 from ctxwatchd.tailing.lines import Stamp
 from ctxwatchd.text.times import epoch_of
 
-_PLACE_PATIENCE_SECONDS = 1  # a project can lie on a dead mount, or behind a macOS permission dialog
-_PLACE_KEPT_SECONDS = 2
 _WAKING_SECONDS = 60
 _NEWS_SECONDS = 120  # what was written longer ago than this, while the daemon was down, raises no alarm
 _STATUS_LAG_SECONDS = 30  # `status.json` can be this far behind what was read, most of all after a power cut
 _PEAK_STEP = 20_000  # tokens
-
-
-class Claim(IntEnum):
-    """Which transcripts are followed when there are too many, the strongest claim first."""
-
-    RUNNING = auto()
-    UNFINISHED = auto()
-    LIVE = auto()
-    FAILED_RUN = auto()  # a batch can have hundreds
-    NONE = auto()
-
-
-@dataclass(eq=False, slots=True)
-class Tracked:
-    """The little that stays in memory for one transcript."""
-
-    agent: Agent
-    path: Path
-    born: float = 0.0  # when it was seen to appear; 0 if it was there before the daemon
-    history: bool = False  # what is being read happened unobserved, so it raises no alarm
-    dormant: bool = False  # it was old when the daemon started, and has changed only since
-    on_trial: bool = False  # it is past the limit, and read only to learn its claim
-    stamp: Stamp | None = None  # as of the last complete reading
-    misses: int = 0  # checks in a row that did not find the file
-    process: Process = field(default_factory=Process)
-    place: Place | None = None
-    cwd: str = ""
-    excluded: bool = False  # known once `place` is
-    view: View | None = None  # None while it is no session that the user would recognise
-    settings: Settings | None = None  # with its project's overrides
-    key: str = ""
-    modified: float = 0.0
-    steps: int = 0
-    revision: int = 0
-    has_subagents_at_work: bool = False
-    signs: Signs = field(default_factory=Signs)
-    needs: Needs = NO_NEEDS
-    thread: Thread = field(default_factory=Thread)
-    evidence: tuple[int, ...] = ()  # what it showed about its limit when that was last passed to `remember`
-
-    @property
-    def is_live(self) -> bool:
-        return self.view is not None and self.view.state in LIVE_STATES
-
-    @property
-    def claim(self) -> Claim:
-        view = self.view
-        if view is None:
-            return Claim.NONE
-        if view.pid:
-            return Claim.RUNNING
-        if (view.unfinished or view.needs or view.state == "crashed") and not view.continued_by:
-            return Claim.FAILED_RUN if view.headless else Claim.UNFINISHED
-        return Claim.LIVE if self.is_live and not view.headless else Claim.NONE
 
 
 class Tracker:
@@ -157,17 +93,19 @@ class Tracker:
         except OSError as error:
             self._problems.report("transcript", f"cannot be read: {error.strerror or error}", path)
             if state.stamp:  # or the next note would be made from the last commit
-                self.states.put_back(state, state.stamp, state.active, caught_up=state.caught_up, has_read=False)
+                self.states.put_back(state)
             return False
         self._problems.report("transcript", "", path)
-        place = self._locate(tracked, reader.session)
+        place = locate(tracked, reader.session, self.settings.watch.exclude)
         if tracked.excluded:
             self.store.forget(path)
             tracked.view = None
             return False
         active = self._last_activity(tracked, reader, stamp, state if steps == reader.session.steps else None)
-        has_read = stale and (more, stamp, active) != (not state.caught_up, state.stamp, state.active)
-        self.states.put_back(state, stamp, active, caught_up=not more, has_read=more or has_read)
+        has_moved_on = more or (stale and (state.caught_up, state.stamp, state.active) != (True, stamp, active))
+        if has_moved_on:
+            self.states.note_round(state, stamp, active, caught_up=not more)
+        self.states.put_back(state)
         if reader.session.skipped.malformed and not malformed:
             log.warning("malformed_lines_skipped", transcript=path, by_line=reader.cursor.line)
         for line, fault in reader.faults:
@@ -228,17 +166,6 @@ class Tracker:
         else:
             before = unchanged.active if unchanged and unchanged.caught_up else 0.0
         return before if before and modified - before >= self.settings.sessions.ended_minutes * 60 else modified
-
-    def _locate(self, tracked: Tracked, session: Session) -> Place:
-        cwd, place = session.folder, tracked.place
-        if place is None or tracked.cwd != cwd or (place.project and current_path(place.project) != place.project):
-            period = int(time.monotonic()) // _PLACE_KEPT_SECONDS
-            place = tracked.place = _place(cwd, session.started if has_moved(cwd) else "", bool(session.model), period)
-            patterns, tracked.cwd = self.settings.watch.exclude, cwd
-            tracked.excluded = any(_is_excluded(patterns, folder, place.project, period) for folder in session.folders)
-            if place.project and not tracked.excluded:
-                _settle(place.project, period)
-        return place
 
     def _review(self, tracked: Tracked, reader: Reader, place: Place, now: float) -> None:
         session = reader.session
@@ -303,23 +230,3 @@ class Tracker:
             same_id = reader.restore(row.state) and agent.describe(path).id in (None, reader.session.id)
             return same_id and reader.cursor.line > 0 and not agent.read(path, reader.cursor, final=False).rewritten
         return False
-
-
-@lru_cache(maxsize=64)
-def _place(cwd: str, started: str, names_model: bool, _period: int) -> Place:
-    """Remembered briefly: at the start many sessions share a folder, and each look costs a thread."""
-    return within(_PLACE_PATIENCE_SECONDS, lambda: place_of(cwd, started, names_model)) or Place(
-        cwd if os.path.isabs(cwd) else None
-    )
-
-
-@lru_cache(maxsize=64)
-def _is_excluded(patterns: tuple[str, ...], cwd: str, project: str | None, _period: int) -> bool:
-    if not (patterns and cwd) or any(covers(pattern, cwd) for pattern in patterns):
-        return bool(patterns and cwd)
-    return bool(within(2 * _PLACE_PATIENCE_SECONDS, lambda: is_excluded_for_good(patterns, cwd, project)))
-
-
-@lru_cache(maxsize=64)
-def _settle(project: str, _period: int) -> None:
-    within(_PLACE_PATIENCE_SECONDS, lambda: settle(project))

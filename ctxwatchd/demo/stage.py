@@ -15,7 +15,7 @@ from ctxwatchd.text.screen import COLOURS, bar
 
 _MAX_WIDTH = 80
 _BAR_CELLS = 20
-_PLAIN = str.maketrans("█░·—…“”", '#---.""')
+
 _URGENCY_STYLES = {"low": "blue", "normal": "yellow", "critical": "red"}
 
 
@@ -63,9 +63,6 @@ class Stage:
     def _show(self, what: RenderableType, seconds: float) -> None:
         with self._console.capture() as captured:
             self._console.print(what)
-        text, encoding = captured.get(), self._console.encoding
-        if self._console.options.ascii_only:
-            text = text.translate(_PLAIN)
-        sys.stdout.write(text.encode(encoding, "replace").decode(encoding))
+        sys.stdout.write(captured.get())
         sys.stdout.flush()
         time.sleep(seconds * self._pace)

@@ -13,7 +13,7 @@ from ctxwatchd.doctor.containers import Unmapped, unmapped
 from ctxwatchd.doctor.samples import AgentFacts, agent_facts
 from ctxwatchd.doctor.stored import stored_problems
 from ctxwatchd.doctor.unread import Unread, unread_stores
-from ctxwatchd.errors import UserError
+from ctxwatchd.errors import UserError, reason_of
 from ctxwatchd.install.hooks.plan import found_agents
 from ctxwatchd.install.hooks.status import HookStatus, status_of
 from ctxwatchd.install.service import this_manager
@@ -25,7 +25,6 @@ from ctxwatchd.notify.mutes import EVERYTHING, active_mutes
 from ctxwatchd.notify.notification import Notification
 from ctxwatchd.notify.notifier import Channel, Notifier, probe_push
 from ctxwatchd.project.copies import copies_in
-from ctxwatchd.project.documents import reason_of
 from ctxwatchd.project.folders import RefusedError, unfit_reason
 from ctxwatchd.project.hazards import DOUBTS, RULES, Hazard, Placement, hazards_of, place_note
 from ctxwatchd.project.tree import Tree

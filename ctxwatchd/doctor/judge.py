@@ -149,7 +149,7 @@ def _stored(facts: Facts, masks: Masks) -> Iterator[Finding]:
     for found in facts.state.stored[:_MAX_STORED]:
         level: Level = "broken" if found.message == NEWER else "warning"
         cause, _, remedy = found.message.partition("; ")
-        yield Finding("stored", level, f"{masks.stored(found.path or '')} {cause}.", f"{remedy.capitalize()}.")
+        yield Finding("stored", level, f"{masks.stored(found.path or '')} {cause}.", _as_sentence(remedy))
     if (more := len(facts.state.stored) - _MAX_STORED) > 0:
         yield Finding("stored", "warning", f"And {counted(more, 'more file')}.")
 
@@ -181,7 +181,7 @@ def _notifications(facts: Facts, masks: Masks) -> Iterator[Finding]:
             # A machine without a desktop is in order: the notes and the prompt work there.
             level: Level = "broken" if here and sent else "warning"
             who = "Nothing can be shown on the desktop" if here else "The daemon's last notification failed"
-            yield Finding("notify", level, f"{who}: {cause}.", remedy and f"{remedy[0].upper()}{remedy[1:]}.")
+            yield Finding("notify", level, f"{who}: {cause}.", _as_sentence(remedy))
         elif failure:
             message = f"{name} {masks.command_failure(failure)}{'' if here else ' when the daemon last tried'}."
             remedy = "Give the program's whole path, then each argument as a string of its own. It has five seconds."
@@ -211,7 +211,7 @@ def _hooks(facts: Facts, masks: Masks) -> Iterator[Finding]:
     for agent, path, state, problem, _, status_line in facts.hooks:
         install = f"ctxwatchd hooks install {agent.name}"
         if state == "installed" and problem:
-            yield Finding("hooks", "note", f"{agent.title}: installed, without the hook for compactions.", install)
+            yield Finding("hooks", "note", f"{agent.title}: installed, but {problem.partition('; ')[0]}.", install)
         elif state == "installed":
             yield Finding("hooks", "ok", f"{agent.title}: installed{', with the status line' * status_line}.")
         elif state == "broken":
@@ -221,7 +221,7 @@ def _hooks(facts: Facts, masks: Masks) -> Iterator[Finding]:
             yield Finding("hooks", "warning", message, "`ctxwatchd hooks status` says why.")
         elif state != "not installed":
             cause, _, remedy = problem.partition("; ")
-            remedy = install if state == "incomplete" else remedy and f"{remedy[0].upper()}{remedy[1:]}."
+            remedy = install if state == "incomplete" else _as_sentence(remedy)
             yield Finding("hooks", "warning", f"{agent.title}: {state}: {cause}.", remedy)
     if without := [found.agent.title for found in facts.hooks if found.state == "not installed"]:
         yield Finding("hooks", "note", f"None for {', '.join(without)}. They are optional.", "ctxwatchd hooks install")
@@ -238,3 +238,7 @@ def _prompt(facts: Facts, masks: Masks) -> Iterator[Finding]:
 
 def _reported(facts: Facts, topic: str) -> str:
     return next((problem.message for problem in facts.daemon.problems if problem.topic == topic), "")
+
+
+def _as_sentence(remedy: str) -> str:
+    return remedy and f"{remedy[0].upper()}{remedy[1:]}."

@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 from ctxwatchd.session.metrics.contents import Sizes
 from ctxwatchd.session.state import Session
-from ctxwatchd.session.view import View
-from ctxwatchd.settings.model import Settings
 
 # Estimates are stretched to fit the reported size, but no further than tokenizers differ.
 # What is left is reasoning that the transcript hides, or history from before the file began.
@@ -19,11 +17,6 @@ class Breakdown(NamedTuple):
     documents: int
     outputs: int
     scale: float  # from an estimate to its part of the total
-
-
-def basis_of(view: View, settings: Settings) -> int:
-    """The tokens that are 100%."""
-    return view.window if settings.gauge.basis == "window" else view.limit
 
 
 def break_down(session: Session, sizes: Sizes, total: int) -> Breakdown:

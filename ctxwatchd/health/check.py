@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ctxwatchd.health.breakdown import basis_of, break_down
+from ctxwatchd.health.breakdown import break_down
 from ctxwatchd.session.advice import Advice, advise
 from ctxwatchd.session.caveats import CAVEATS
 from ctxwatchd.session.metrics.signs import unobservable
 from ctxwatchd.session.moment import Explanation
 from ctxwatchd.session.state import Session
-from ctxwatchd.session.view import View, level_of
+from ctxwatchd.session.view import View, basis_of, level_of
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.text.clean import clip
 

@@ -2,11 +2,11 @@
 
 import math
 from bisect import bisect_left
-from datetime import UTC, datetime
+from datetime import datetime
 
 from msgspec.structs import replace
 
-from ctxwatchd.health.breakdown import basis_of, break_down
+from ctxwatchd.health.breakdown import break_down
 from ctxwatchd.health.model import (
     Achieved,
     Cache,
@@ -26,10 +26,11 @@ from ctxwatchd.session.ledger.audit import Audit
 from ctxwatchd.session.metrics.requests import Compacted
 from ctxwatchd.session.metrics.signs import patterns_of, share, stalest, unobservable
 from ctxwatchd.session.state import Session
-from ctxwatchd.session.view import View
+from ctxwatchd.session.view import View, basis_of
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.settings.sections import Health
 from ctxwatchd.text.clean import one_line, printable
+from ctxwatchd.text.times import iso_time
 
 _FEWEST_FACTS = 3  # a share of fewer says nothing
 
@@ -39,7 +40,7 @@ def build_report(session: Session, view: View, settings: Settings, *, now: datet
     measured = Report(
         version=1,
         session_id=view.id,
-        timestamp=now.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        timestamp=iso_time(now.timestamp()),
         health_score=100,
         status="healthy",
         agent=view.agent,

@@ -7,10 +7,9 @@ from ctxwatchd.agents.hooks import hook_formats
 from ctxwatchd.notes.render.note import render_reminder
 from ctxwatchd.notes.render.state_dump import render_stuck_advice
 from ctxwatchd.policy import Write
-from ctxwatchd.project.documents import read_text
 from ctxwatchd.session.state import Session
 from ctxwatchd.session.view import View
-from ctxwatchd.storage.files import write_private
+from ctxwatchd.storage.files import read_text, write_private
 from ctxwatchd.storage.layout import CLIENTS, INBOX, MAIL, session_file
 from ctxwatchd.storage.paths import state_folder
 

@@ -13,7 +13,7 @@ from ctxwatchd.text.figures import short_id
 from ctxwatchd.text.times import epoch_of
 
 # Whether a session's work waits for another agent.
-Need: TypeAlias = Literal[
+Standing: TypeAlias = Literal[
     "none",  # it is finished, was resumed, or a later session has come and gone
     "taken up",  # a later session is at work here
     "running",  # it is unfinished, and still at work or waiting for the user
@@ -22,8 +22,8 @@ Need: TypeAlias = Literal[
     "crashed",
     "cut off",  # by a usage limit or an API error
 ]
-STOPPED: tuple[Need, ...] = ("stalled", "ended", "crashed", "cut off")
-PASSED_ON: tuple[Need, ...] = ("crashed", "cut off")  # by the start hook
+STOPPED: tuple[Standing, ...] = ("stalled", "ended", "crashed", "cut off")
+PASSED_ON: tuple[Standing, ...] = ("crashed", "cut off")  # by the start hook
 
 _MAX_LISTED = 6
 _PASSING_LIMIT_SECONDS = 300  # one that ends so soon is an error like any other
@@ -88,7 +88,7 @@ class Shelf(Struct, forbid_unknown_fields=True):
     unclaimed: list[str] = field(default_factory=list)  # sessions that a new one is told of in a line
 
 
-def need_of(entry: NoteEntry, shelf: Shelf) -> Need:
+def standing_of(entry: NoteEntry, shelf: Shelf) -> Standing:
     """A later session counts if it began after this one fell silent, and has earned a note."""
     crashed = entry.state == "crashed"
     if entry.retired or not (entry.unfinished or (crashed and entry.saved)):
@@ -104,13 +104,13 @@ def need_of(entry: NoteEntry, shelf: Shelf) -> Need:
 def offered_until(entry: NoteEntry, shelf: Shelf) -> float:
     """Until when a session that starts here is given this note; 0 if it is not."""
     is_wanted = not entry.offered and len(entry.declined_by) < _MAX_DECLINED
-    return entry.offer_until if is_wanted and need_of(entry, shelf) in PASSED_ON else 0.0
+    return entry.offer_until if is_wanted and standing_of(entry, shelf) in PASSED_ON else 0.0
 
 
 def decide(shelf: Shelf) -> None:
     entries = [entry for entry in shelf.entries.values() if not (entry.retired or entry.offered)]
     shelf.offers = {entry.id: until for entry in entries if (until := offered_until(entry, shelf))}
-    shelf.unclaimed = [entry.id for entry in entries if need_of(entry, shelf) in ("ended", *PASSED_ON)]
+    shelf.unclaimed = [entry.id for entry in entries if standing_of(entry, shelf) in ("ended", *PASSED_ON)]
 
 
 def take_back_offer(shelf: Shelf, session_id: str, declined_by: str) -> None:
@@ -123,7 +123,7 @@ def take_back_offer(shelf: Shelf, session_id: str, declined_by: str) -> None:
 def shown(shelf: Shelf) -> str | None:
     """The most recently saved, unless one has stopped and needs a successor."""
     listed = {key: entry for key, entry in shelf.entries.items() if entry.is_listed}
-    if holding := [key for key, entry in listed.items() if need_of(entry, shelf) in STOPPED]:
+    if holding := [key for key, entry in listed.items() if standing_of(entry, shelf) in STOPPED]:
         return max(holding, key=lambda key: listed[key].active)
     return max(listed, key=lambda key: listed[key].saved, default=None)
 
@@ -132,7 +132,7 @@ def with_others(note: str, shelf: Shelf, key: str) -> str:
     others = [entry for name, entry in shelf.entries.items() if name != key and entry.is_listed]
     if not others:
         return note
-    others.sort(key=lambda entry: (need_of(entry, shelf) in STOPPED, entry.saved), reverse=True)
+    others.sort(key=lambda entry: (standing_of(entry, shelf) in STOPPED, entry.saved), reverse=True)
     lines = list(listing(others[:_MAX_LISTED]))
     if len(others) > _MAX_LISTED:
         lines.append(f"- and {len(others) - _MAX_LISTED} more")

@@ -4,16 +4,16 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from ctxwatchd.errors import reason_of
 from ctxwatchd.notes.index import Shelf, shown, with_others
 from ctxwatchd.notes.shelf import changing, holds_excluded, note_path, read_shelf, session_folder
 from ctxwatchd.project import writer
-from ctxwatchd.project.documents import read_text, reason_of
 from ctxwatchd.project.folders import RefusedError, unfit_reason
 from ctxwatchd.project.hazards import Placement, candidates, place_note
 from ctxwatchd.project.ours import is_ignored_wrongly
 from ctxwatchd.project.tree import Tree
 from ctxwatchd.settings.model import Settings
-from ctxwatchd.storage.files import locked
+from ctxwatchd.storage.files import locked, read_text
 from ctxwatchd.storage.layout import QUICK_NOTE, SESSIONS
 from ctxwatchd.storage.moves import settle
 from ctxwatchd.storage.paths import project_folder

@@ -7,18 +7,18 @@ from msgspec.structs import replace
 
 from ctxwatchd.errors import UserError
 from ctxwatchd.notes import shelf as shelves
-from ctxwatchd.notes.index import STOPPED, NoteEntry, Shelf, need_of
+from ctxwatchd.notes.index import STOPPED, NoteEntry, Shelf, standing_of
 from ctxwatchd.notes.publish import publish
 from ctxwatchd.notes.render.moved import render_moved, with_moved
 from ctxwatchd.notes.render.note import NOTE_CHARS
 from ctxwatchd.notes.save import edited_files, note_text, take_snapshot
 from ctxwatchd.notes.sections import CARRY_ON
-from ctxwatchd.project.documents import read_text
 from ctxwatchd.project.worktree import history_since, look_at
 from ctxwatchd.reading.lookup import NoSessionError, find_session, is_caller, project_sessions
 from ctxwatchd.reading.survey import Survey
 from ctxwatchd.session.worktree import Worktree
 from ctxwatchd.settings.model import Settings
+from ctxwatchd.storage.files import read_text
 from ctxwatchd.storage.moves import settle
 from ctxwatchd.storage.paths import session_key
 from ctxwatchd.storage.projects import filed_under
@@ -110,15 +110,15 @@ def of_project(project: str | None, settings: Settings) -> list[Candidate]:
 
 def _rank(candidate: Candidate, shelf: Shelf, recent: float) -> tuple[bool | float, ...]:
     entry, survey = candidate.entry, candidate.survey
-    need = need_of(entry, shelf) if entry.active >= recent else "none"
+    standing = standing_of(entry, shelf) if entry.active >= recent else "none"
     # A session whose agent is known to be running still has its context.
     view = survey.view if survey else None
     running = view is not None and view.pid is not None and not (entry.cut_off_by or candidate.is_planned)
     return (
         not entry.retired,
-        need != "none" and (entry.state == "crashed" or not running),
-        need != "none" and (entry.state in STOPPED or bool(entry.cut_off_by)),
-        need != "none",
+        standing != "none" and (entry.state == "crashed" or not running),
+        standing != "none" and (entry.state in STOPPED or bool(entry.cut_off_by)),
+        standing != "none",
         entry.active,
     )
 

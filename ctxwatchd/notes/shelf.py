@@ -12,14 +12,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from ctxwatchd.agents.registry import AGENTS
-from ctxwatchd.notes.index import STOPPED, NoteEntry, Shelf, decide, need_of
+from ctxwatchd.notes.index import STOPPED, NoteEntry, Shelf, decide, standing_of
 from ctxwatchd.notes.readback import accounts_in, folder_in, task_in
 from ctxwatchd.notes.render.note import Account
-from ctxwatchd.project.documents import read_text
 from ctxwatchd.session.worktree import Worktree
 from ctxwatchd.settings.exclusion import is_excluded
 from ctxwatchd.settings.model import Settings
-from ctxwatchd.storage.files import locked
+from ctxwatchd.storage.files import locked, read_text
 from ctxwatchd.storage.layout import CARD, NOTE, PROJECTS, SESSIONS, SHELF, WORKTREE
 from ctxwatchd.storage.paths import file_name, project_folder, state_folder
 from ctxwatchd.storage.projects import current_path, folder_name
@@ -117,7 +116,7 @@ def tidy(shelf: Shelf, settings: Settings, now: float) -> None:
     kept_seconds, entries = settings.notes.keep_days * _DAY_SECONDS, shelf.entries
     newest = max((entry.saved for entry in entries.values()), default=0.0)
     for key, entry in list(entries.items()):
-        finished = entry.saved < newest and need_of(entry, shelf) not in STOPPED
+        finished = entry.saved < newest and standing_of(entry, shelf) not in STOPPED
         entry.retired |= now - entry.saved > (min(kept_seconds, _LISTED_SECONDS) if finished else kept_seconds)
         if entry.gone and now - entry.gone > kept_seconds:
             discard(shelf, key)

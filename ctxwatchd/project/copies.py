@@ -10,16 +10,17 @@ from zlib import crc32
 
 from msgspec import Struct, field
 
+from ctxwatchd.errors import reason_of
 from ctxwatchd.project import writer
 from ctxwatchd.project.block import text_in
-from ctxwatchd.project.documents import Copy, document_name, keep_document, read_text, reason_of
+from ctxwatchd.project.documents import Copy, document_name, keep_document
 from ctxwatchd.project.folders import RefusedError, opened, read_in, unfit_reason
 from ctxwatchd.project.hazards import candidates, place
 from ctxwatchd.project.ours import is_ignored_wrongly
 from ctxwatchd.project.tree import Tree
 from ctxwatchd.settings.exclusion import is_excluded
 from ctxwatchd.settings.model import Settings
-from ctxwatchd.storage.files import locked, write_private
+from ctxwatchd.storage.files import locked, read_text, write_private
 from ctxwatchd.storage.layout import COPIES
 from ctxwatchd.storage.paths import project_folder
 from ctxwatchd.storage.records import Format

@@ -1,12 +1,10 @@
 """Keeps a project's documents in the state directory, and copies the mapped ones into the project."""
 
 import datetime
-from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from ctxwatchd.settings.model import Settings
-from ctxwatchd.storage.files import make_private_folder, write_private
+from ctxwatchd.storage.files import make_private_folder, read_text, write_private
 from ctxwatchd.storage.paths import project_folder
 
 JOURNAL_DAYS = 14  # older days move to the archive
@@ -61,13 +59,3 @@ def archive_tasks(project: str | None, lines: list[str], day: datetime.date) -> 
     known = set(text.splitlines())
     if new := [line for line in lines if line not in known]:
         write_private(path, text + "\n".join(new) + "\n", durable=True)
-
-
-def read_text(path: Path) -> str | None:
-    with suppress(FileNotFoundError):
-        return path.read_text("utf-8", "replace")
-    return None
-
-
-def reason_of(error: Exception) -> str:
-    return (error.strerror or "cannot write").lower() if isinstance(error, OSError) else str(error)

@@ -10,14 +10,12 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
-from ctxwatchd.tailing.lines import read_start
+from ctxwatchd.tailing.lines import Version, read_start, version_of
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
-
-Version: TypeAlias = tuple[int, int, int] | None
 
 _MAX_FILE_BYTES = 256 << 10
 _MAX_PATTERNS = 2_000
@@ -51,20 +49,12 @@ class Tree:
         return self._contents.get(file, b"")
 
     def watch(self, path: str) -> None:
-        version = _version(path)
+        version = version_of(path)
         self.seen[path] = _UNSETTLED if version and abs(time.time_ns() - version[0]) < _UNSETTLED_NS else version
 
 
 def has_changed(seen: Mapping[str, Version]) -> bool:
-    return any(_version(path) != version for path, version in seen.items())
-
-
-def _version(path: str) -> Version:
-    try:
-        found = os.stat(path)
-    except OSError:
-        return None
-    return found.st_ctime_ns, found.st_size, found.st_ino
+    return any(version_of(path) != version for path, version in seen.items())
 
 
 class Spot(NamedTuple):

@@ -1,11 +1,10 @@
 """Takes in what a transcript says about the session itself: its id, folder, model, title and lineage."""
 
-from ctxwatchd.events import SessionInfo
+from ctxwatchd.events import MAX_ID_CHARS, SessionInfo
 from ctxwatchd.session.moment import Moment
 from ctxwatchd.session.state import Session
 from ctxwatchd.text.clean import label, one_line, printable
 
-MAX_ID_CHARS = 120
 _MAX_PATH_CHARS = 4_096
 _MAX_MOVES = 8
 _MAX_PULL_REQUESTS = 5

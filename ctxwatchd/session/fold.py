@@ -7,12 +7,13 @@ from typing import Any, ClassVar
 from msgspec.structs import replace
 
 from ctxwatchd import events as ev
+from ctxwatchd.events import MAX_ID_CHARS
 from ctxwatchd.session.calls import Call, Edit
-from ctxwatchd.session.facts import MAX_ID_CHARS, take_in
+from ctxwatchd.session.facts import take_in
 from ctxwatchd.session.failures.records import Verdict
 from ctxwatchd.session.gauge import STALE_AFTER_REQUESTS
 from ctxwatchd.session.ledger.takeover import is_note
-from ctxwatchd.session.metrics.clock import Doing
+from ctxwatchd.session.metrics.clock import Pace
 from ctxwatchd.session.moment import Explanation, Moment
 from ctxwatchd.session.observer import Observer
 from ctxwatchd.session.quota import is_limit, reset_time
@@ -356,7 +357,7 @@ def _tool_name(raw: str) -> str:
     return one_line(printable(raw))
 
 
-def _doing(session: Session) -> Doing:
+def _doing(session: Session) -> Pace:
     if session.phase == "working":
         call = next(iter(session.open_calls.values()), None)
         return "unsure" if session.approval or (call and call.kind in ("edit", "read", "search")) else "working"

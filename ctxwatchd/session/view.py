@@ -120,9 +120,14 @@ def level_of(percent: float, thresholds: Thresholds) -> Level:
     return "danger" if percent >= thresholds.danger else "caution" if percent >= thresholds.caution else "healthy"
 
 
+def basis_of(sizes: Capacity | View, settings: Settings) -> int:
+    """The tokens that are 100%."""
+    return sizes.window if settings.gauge.basis == "window" else sizes.limit
+
+
 def view_of(session: Session, around: Circumstances, settings: Settings) -> View:
     gauge, capacity, skipped = session.gauge, around.capacity, session.skipped
-    basis = capacity.window if settings.gauge.basis == "window" else capacity.limit
+    basis = basis_of(capacity, settings)
     total = gauge.total
     percent = 100.0 if gauge.overflowed else round(100 * total / basis, 1)
     open_tasks, turn_open = len(session.ledger.open_tasks()), turn_of(session) == "open"

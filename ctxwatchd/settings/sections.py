@@ -35,7 +35,7 @@ Repeats: TypeAlias = Annotated[int, Field(ge=2, le=1_000), _NUMBER]
 Quota: TypeAlias = Annotated[int, Field(ge=0), _NUMBER]
 Duration: TypeAlias = Annotated[float, Field(gt=0, le=1_000_000), _NUMBER]
 Delay: TypeAlias = Annotated[float, Field(ge=0, le=1_000_000), _NUMBER]
-Need: TypeAlias = Literal["permission", "answer", "limit", "error", "look", "review", "reset"]
+CallReason: TypeAlias = Literal["permission", "answer", "limit", "error", "look", "review", "reset"]
 # The keys of `agents.registry.AGENTS`, which lies above this layer. A test holds the two together.
 AgentName: TypeAlias = Literal[
     "claude-code", "codex", "gemini", "qwen", "pi", "copilot", "opencode", "kimi", "antigravity", "cursor", "generic"
@@ -165,8 +165,8 @@ class Notifications(Section):
     desktop: Annotated[bool, "Show desktop notifications."] = True
     tmux: Annotated[bool, "Where the desktop cannot be reached, as over SSH, use tmux's message and bell."] = True
     needs: Annotated[
-        tuple[Need, ...], 'What a stopped agent may call you for. "reset" is the end of a usage limit.'
-    ] = get_args(Need)
+        tuple[CallReason, ...], 'What a stopped agent may call you for. "reset" is the end of a usage limit.'
+    ] = get_args(CallReason)
     needs_after_seconds: Annotated[Delay, "How long a need must have lasted first."] = 60
     headless_limit: Annotated[
         Quota, "Desktop notifications in ten minutes for all scripted runs together (`claude -p`, `codex exec`)."

@@ -20,6 +20,12 @@ def make_private_folder(folder: Path) -> None:
         folder.mkdir(mode=0o700, exist_ok=True)
 
 
+def read_text(path: Path) -> str | None:
+    with suppress(FileNotFoundError):
+        return path.read_text("utf-8", "replace")
+    return None
+
+
 def write_private(path: Path, content: str | bytes, *, durable: bool = False) -> None:
     """Replaces the file atomically. `durable` also survives a power cut."""
     data = content.encode("utf-8", "replace") if isinstance(content, str) else content

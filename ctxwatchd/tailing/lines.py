@@ -5,7 +5,7 @@ import errno
 import os
 import stat
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 from zlib import crc32
 
 from msgspec import Struct
@@ -21,6 +21,8 @@ PACKED = ".zst"
 MAX_PACKED_LINES = 1_000_000
 _HEAD_CHECK_BYTES = 1024
 _TAIL_CHECK_BYTES = 256
+
+Version: TypeAlias = tuple[int, int, int] | None
 
 
 class Stamp(NamedTuple):
@@ -66,6 +68,15 @@ def stamp_of(path: str | Path) -> Stamp | None:
     if not stat.S_ISREG(found.st_mode) or found.st_uid != os.geteuid():
         return None
     return Stamp(found.st_mtime_ns, found.st_size, found.st_ino)
+
+
+def version_of(path: str | Path) -> Version:
+    """Differs after any change to a file or folder, even one that keeps its time. Follows links."""
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return found.st_ctime_ns, found.st_size, found.st_ino
 
 
 def open_regular(path: Path) -> int:

@@ -312,7 +312,7 @@ def test_a_write_that_failed_on_a_full_disk_is_repeated_with_no_new_work(daemon,
     daemon.start(prefix=prefix)
     inside = home.joinpath(f"/proc/{daemon.process.pid}/root", *project.parts[1:])
     earn_note(Transcript(project).turn(TASK))
-    wait_for(lambda: json.dumps(daemon.status()["problems"]).count("no space left") == 2)
+    wait_for(lambda: json.dumps(daemon.status()["problems"]).count("the disk is full") == 2)
 
     (inside / "big").unlink()
 

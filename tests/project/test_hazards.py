@@ -40,6 +40,7 @@ OTHERS = [
     ({"package.json": '{"scripts": {"build": "npx eleventy"}}'}, USUAL, OUT),
     ({"setup.py": "setup(packages=find_packages())"}, USUAL, USUAL),
     ({"setup.py": "setup(packages=find_namespace_packages())"}, USUAL, HIDDEN),
+    ({"setup.py": "setup(packages=find_namespace_packages())", "memory/.DS_Store": ""}, USUAL, HIDDEN),
     ({"memory/__init__.py": ""}, USUAL, USUAL),
     ({"_quarto.yml": ""}, USUAL, HIDDEN),
     *(({name: "tests\n"}, USUAL, OUT) for name in (".vercelignore", ".gcloudignore", ".cfignore", ".ebignore")),

@@ -1,13 +1,12 @@
 """Where Codex keeps its rollouts, how they refer to each other, and what its own settings do to the limit."""
 
 import os
-import tomllib
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ctxwatchd.agents.base import Agent, Environment, Inherited, Process, Start, own_folders, read_settings
+from ctxwatchd.agents.base import Agent, Environment, Inherited, Process, Start, own_folders, read_toml
 from ctxwatchd.agents.codex.decoder import CodexDecoder, header_of
 from ctxwatchd.agents.codex.records import Payload
 from ctxwatchd.agents.common import processes
@@ -144,19 +143,11 @@ def _lineage(path: str, size: int) -> bytes:
 
 
 def _settings(path: Path) -> dict[str, Any]:
-    home = _home_of(path)
-    return _parsed(read_settings(home / "config.toml")) if home else {}
-
-
-@lru_cache(maxsize=2)
-def _parsed(text: bytes) -> dict[str, Any]:
     """The two settings that matter, from the default profile if it has them."""
-    try:
-        settings = tomllib.loads(text.decode())
-    except (ValueError, RecursionError):
-        return {}
-    settings |= as_object(as_object(settings.get("profiles")).get(as_text(settings.get("profile"))))
-    return {key: settings.get(key) for key in ("model_context_window", "model_auto_compact_token_limit")}
+    home = _home_of(path)
+    keys = ("model_context_window", "model_auto_compact_token_limit", "profile", "profiles")
+    settings = read_toml(home / "config.toml", keys) if home else {}
+    return settings | as_object(as_object(settings.get("profiles")).get(as_text(settings.get("profile"))))
 
 
 def _lock_holder(lock: Path, transcript: Path, last: Process) -> Process:

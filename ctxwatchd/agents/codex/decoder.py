@@ -18,8 +18,9 @@ from ctxwatchd.agents.codex.records import Allowances, Counts, Payload, Record
 from ctxwatchd.agents.common.errors import failure_events
 from ctxwatchd.agents.common.goals import Goal
 from ctxwatchd.agents.common.records import Shape, as_count, as_object, as_objects, as_text, text_of
-from ctxwatchd.agents.common.tools import MAX_ID_CHARS, exit_code_of, kind_of, remember
+from ctxwatchd.agents.common.tools import exit_code_of, kind_of, remember
 from ctxwatchd.events import (
+    MAX_ID_CHARS,
     Approval,
     Compaction,
     Event,

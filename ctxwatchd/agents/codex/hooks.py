@@ -27,14 +27,10 @@ class CodexHooks(HookFormat):
 
     def hindrance(self, folder: Path, settings: dict[str, Any], start_place: tuple[str | int, ...]) -> str:
         """Codex files an approval under the hook's position. Only Codex can tell whether the approved hash matches."""
-        import tomllib
-
+        from ctxwatchd.agents.base import read_toml
         from ctxwatchd.agents.common.records import as_object
 
-        try:
-            config = tomllib.loads((folder / "config.toml").read_text("utf-8"))
-        except (OSError, ValueError):
-            config = {}
+        config = read_toml(folder / "config.toml", ("features", "hooks"))
         if as_object(config.get("features")).get("hooks") is False:
             return "features.hooks is off in config.toml"
         group, index = (key for key in start_place if isinstance(key, int))

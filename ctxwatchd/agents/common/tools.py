@@ -7,13 +7,12 @@ import msgspec
 
 from ctxwatchd.agents.common.patches import PATCH_START, changes_in
 from ctxwatchd.agents.common.records import as_object, as_objects, as_text
-from ctxwatchd.events import Change, Event, Plan, Todo, TodoStatus, ToolCall, ToolKind
+from ctxwatchd.events import MAX_ID_CHARS, Change, Event, Plan, Todo, TodoStatus, ToolCall, ToolKind
 
 # Each tool's kind, and the arguments that may say what it acts on, separated by spaces.
 Tools: TypeAlias = Mapping[str, tuple[ToolKind, str]]
 ValueT = TypeVar("ValueT")
 
-MAX_ID_CHARS = 120
 APPROVAL = "Approve the plan?"
 _MAX_REMEMBERED = 64  # calls awaiting a result; more are never in flight at once
 _OLD = "old_string oldString old_str oldText"

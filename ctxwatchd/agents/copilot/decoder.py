@@ -12,6 +12,7 @@ from ctxwatchd.agents.common.records import Shape, as_count, as_object, as_objec
 from ctxwatchd.agents.copilot.todos import Todos
 from ctxwatchd.agents.copilot.tools import TOOLS, result_events
 from ctxwatchd.events import (
+    MAX_ID_CHARS,
     Approval,
     Cleared,
     Compaction,
@@ -152,7 +153,7 @@ class CopilotDecoder(Decoder):
         return [*events, Reply(text)] if text else events
 
     def _tool(self, kind: str, data: dict[str, Any], subagent: bool) -> Sequence[Event]:
-        call_id, name = as_text(data.get("toolCallId"))[: tools.MAX_ID_CHARS], as_text(data.get("toolName"))
+        call_id, name = as_text(data.get("toolCallId"))[:MAX_ID_CHARS], as_text(data.get("toolName"))
         if kind == "tool.execution_start":
             tool_kind = tools.kind_of(TOOLS, name)
             if subagent and tool_kind != "edit":

@@ -14,6 +14,7 @@ from ctxwatchd.agents.common.records import Shape, as_count, as_object, as_objec
 from ctxwatchd.agents.gemini.parts import Part, images_in, parts_of, result_events, text_in, whole_text
 from ctxwatchd.agents.gemini.records import Call, Record, Tokens
 from ctxwatchd.events import (
+    MAX_ID_CHARS,
     Compaction,
     Event,
     Injected,
@@ -200,7 +201,7 @@ class GeminiDecoder(Decoder):
         streamed = self.step != "copying" and (message.tool_calls or isinstance(message.content, str))
         if not (message.model or message.tokens or streamed):
             return [Injected(whole_text(parts))]  # a copy, or the client's stand-in for a reply that it cut off
-        self.step, self.reply_id, self.reply_has_text = "", message.id[: tools.MAX_ID_CHARS], False
+        self.step, self.reply_id, self.reply_has_text = "", message.id[:MAX_ID_CHARS], False
         self.calls = {call_id: kind for call_id, kind in self.calls.items() if kind}
         events = [SessionInfo(model=message.model or None), *self._usage(message.tokens or Tokens(), repeat=False)]
         thoughts = "\n".join(as_text(thought.get("description")) for thought in as_objects(message.thoughts))
@@ -236,7 +237,7 @@ class GeminiDecoder(Decoder):
         events: list[Event] = []
         calls = message.tool_calls or ()
         for call in calls:
-            if message.id == self.reply_id and call.id[: tools.MAX_ID_CHARS] not in self.calls:
+            if message.id == self.reply_id and call.id[:MAX_ID_CHARS] not in self.calls:
                 self.last = "tool"
                 tools.remember(self.calls, call.id, tools.kind_of(_TOOLS, call.name))
                 events += tools.call_events(_TOOLS, call.id, call.name, call.args)
@@ -246,7 +247,7 @@ class GeminiDecoder(Decoder):
         return events
 
     def _result(self, call_id: str, status: str, parts: list[Part]) -> list[Event]:
-        key = call_id[: tools.MAX_ID_CHARS]
+        key = call_id[:MAX_ID_CHARS]
         if not (kind := self.calls.get(key)):
             return []
         self.calls[key] = None

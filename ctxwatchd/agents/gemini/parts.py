@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Raw, Struct, json
 
 from ctxwatchd.agents.common.records import as_object, as_text
+from ctxwatchd.agents.common.tools import exit_code_of
 from ctxwatchd.events import Event, Outcome, Plan, ToolKind, ToolResult
 
 _TRAILER = re.compile(r"(Exit Code|Signal|Process Group PGID|Background PIDs): ([^\n]{0,200})|Error: \(none\)")
@@ -91,8 +92,7 @@ def _shell_result(call_id: str, text: str, outcome: Outcome) -> ToolResult:
     if text.startswith("Command: "):
         text = text.partition("\nOutput: ")[2] or text.partition("\nStdout: ")[2] or text
     text = text.removeprefix("Output: ")
-    written = facts.get("Exit Code", "")
-    code = int(written) if written.removeprefix("-").isdecimal() and len(written) < 12 else None
+    code = exit_code_of(facts.get("Exit Code"))
     if code or facts.get("Signal", "0") not in ("0", "(none)"):
         outcome = "failed"
     elif code is None and facts and outcome == "ok":

@@ -1,12 +1,21 @@
 """Where Kimi Code keeps its sessions, and what its `config.toml` says of windows and compaction."""
 
-import tomllib
+import os
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ctxwatchd.agents.base import Agent, Environment, Process, Start, folder_from, own_folders, read_settings, share_of
+from ctxwatchd.agents.base import (
+    Agent,
+    Environment,
+    Process,
+    Start,
+    folder_from,
+    own_folders,
+    read_toml,
+    share_of,
+)
 from ctxwatchd.agents.common.records import OBJECTS, as_count, as_object, as_text
 from ctxwatchd.agents.common.writers import last_lines
 from ctxwatchd.agents.kimi.decoder import KimiDecoder
@@ -74,22 +83,9 @@ def _config(path: Path, environment: Environment) -> dict[str, Any]:
     """That of the folder which holds the session, or else the usual one."""
     usual = folder_from(environment, "KIMI_CODE_HOME", Path.home() / ".kimi-code")
     for folder in (*path.parents[5:6], usual) if str(path).endswith(MAIN) else (usual,):
-        try:
-            found = (folder / "config.toml").stat()
-        except (OSError, ValueError):
-            continue
-        return _parsed(folder / "config.toml", Stamp(found.st_ctime_ns, found.st_size, found.st_ino))
+        if os.path.exists(file := folder / "config.toml"):
+            return read_toml(file, ("models", "loop_control"))
     return {}
-
-
-@lru_cache(maxsize=4)
-def _parsed(file: Path, _stamp: Stamp) -> dict[str, Any]:
-    """Only the two tables that we use stay in memory: the file also holds keys."""
-    try:
-        config = tomllib.loads(read_settings(file).decode("utf-8-sig", "replace"))
-    except (ValueError, RecursionError):
-        return {}
-    return {table: config.get(table) for table in ("models", "loop_control")}
 
 
 @lru_cache(maxsize=64)

@@ -8,9 +8,10 @@ from msgspec import field, json
 from ctxwatchd.agents.base import Decoder
 from ctxwatchd.agents.common.errors import failure_events
 from ctxwatchd.agents.common.records import as_count, as_milliseconds, as_object, as_objects, as_text, iso_of, text_of
-from ctxwatchd.agents.common.tools import MAX_ID_CHARS, kind_of, remember
+from ctxwatchd.agents.common.tools import kind_of, remember
 from ctxwatchd.agents.kimi import tools
 from ctxwatchd.events import (
+    MAX_ID_CHARS,
     Approval,
     Compaction,
     Event,

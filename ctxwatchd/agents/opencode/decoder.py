@@ -6,9 +6,9 @@ from typing import Any
 from ctxwatchd.agents.base import Decoder
 from ctxwatchd.agents.common.errors import failure_events
 from ctxwatchd.agents.common.records import as_count, as_milliseconds, as_object, as_text, iso_of
-from ctxwatchd.agents.common.tools import MAX_ID_CHARS
 from ctxwatchd.agents.opencode.tools import call_events, job_end, result_events
 from ctxwatchd.events import (
+    MAX_ID_CHARS,
     Compaction,
     Event,
     Injected,

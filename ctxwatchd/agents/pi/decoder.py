@@ -12,6 +12,7 @@ from ctxwatchd.agents.common.branch import Branch
 from ctxwatchd.agents.common.errors import failure_events, is_overflow, overflow_in
 from ctxwatchd.agents.common.records import Shape, as_count, text_of
 from ctxwatchd.events import (
+    MAX_ID_CHARS,
     Compaction,
     Event,
     Injected,
@@ -114,7 +115,7 @@ class PiDecoder(Decoder):
         if self.leaf and entry.parent_id != self.leaf:
             kept = 0 if entry.parent_id is None else self.branch.seen.position(entry.parent_id)
             events = [] if kept is None else self.branch.rewind(kept)
-        self.leaf = entry.id[: tools.MAX_ID_CHARS]
+        self.leaf = entry.id[:MAX_ID_CHARS]
         self.branch.seen.add(entry.id, maybe_old=False)
         return events
 

@@ -10,7 +10,6 @@ import msgspec
 from ctxwatchd.agents.registry import AGENTS
 from ctxwatchd.cli.health_output import show
 from ctxwatchd.errors import UserError
-from ctxwatchd.health.breakdown import basis_of
 from ctxwatchd.health.check import build_check, exit_status, explanation_text, with_tokens
 from ctxwatchd.memory.stored import warning
 from ctxwatchd.reading.lookup import find_session, in_its_thread
@@ -19,7 +18,7 @@ from ctxwatchd.reading.survey import Survey
 from ctxwatchd.session.capacity import DEFAULT_WINDOW, Capacity
 from ctxwatchd.session.moment import Explanation
 from ctxwatchd.session.state import Session
-from ctxwatchd.session.view import Circumstances, view_of
+from ctxwatchd.session.view import Circumstances, basis_of, view_of
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.settings.model import Settings
 

@@ -7,9 +7,9 @@ import click
 import msgspec
 
 from ctxwatchd.cli.health_output import check_formats, html_option, show, write_page
+from ctxwatchd.errors import reason_of
 from ctxwatchd.health.history import file_report, find_report, report_of
 from ctxwatchd.health.model import Report
-from ctxwatchd.project.documents import reason_of
 from ctxwatchd.reading.lookup import NoSessionError, find_session, is_path, this_project
 from ctxwatchd.session.state import Session
 from ctxwatchd.settings.exclusion import refuse_excluded

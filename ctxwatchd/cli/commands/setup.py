@@ -55,8 +55,7 @@ def command(
     """Install the service, the prompt, the hooks and the tokenizer.
 
     Each change is shown before it is made, and running it again changes only what is out of date. The default answer
-    is yes. If a step cannot be done, the others go on, and the
-    exit status is 1.
+    is yes. If a step cannot be done, the others go on, and the exit status is 1.
     """
     if purge and not undo:
         raise click.UsageError("--purge needs --undo.")

@@ -7,11 +7,12 @@ import click
 from ctxwatchd.errors import UserError
 from ctxwatchd.memory import stored as memory
 from ctxwatchd.notes import shelf as shelves
-from ctxwatchd.project.documents import document_name, read_text
+from ctxwatchd.project.documents import document_name
 from ctxwatchd.reading.lookup import watched_project
 from ctxwatchd.settings.load import load_settings
 from ctxwatchd.settings.model import Settings
 from ctxwatchd.settings.sections import Files
+from ctxwatchd.storage.files import read_text
 from ctxwatchd.storage.paths import project_folder
 from ctxwatchd.storage.projects import filed_under
 

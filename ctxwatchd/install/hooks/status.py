@@ -54,7 +54,7 @@ def _judge(agent: HookFormat, folder: Path, entries: Entries) -> tuple[HookState
         if not shutil.which(os.path.expanduser(os.path.expandvars(program))):
             return "broken", f"{program} is gone; {remedy}"
     absent = [event for event in agent.events if not entries.hooks(event)]
-    lack = f"no hook for {', '.join(absent)}; {remedy}" * bool(absent)
+    lack = f"there is no hook for {', '.join(absent)}; {remedy}" * bool(absent)
     if set(absent) - set(agent.later_events):
         return "incomplete", lack
     hindrance = agent.hindrance(folder, entries.json.value, entries.hooks(agent.events[0])[0])

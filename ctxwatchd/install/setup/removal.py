@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ctxwatchd.agents.base import read_settings
 from ctxwatchd.agents.hooks import HookFormat
-from ctxwatchd.errors import UserError
+from ctxwatchd.errors import UserError, reason_of
 from ctxwatchd.install.hooks.plan import found_agents, plan_uninstall
 from ctxwatchd.install.hooks.status import status_of
 from ctxwatchd.install.service.manager import Manager
@@ -18,7 +18,6 @@ from ctxwatchd.install.setup.offer import Offer, describe_changes, describe_oper
 from ctxwatchd.notes.index import Shelf
 from ctxwatchd.notes.shelf import all_shelves
 from ctxwatchd.project import writer
-from ctxwatchd.project.documents import reason_of
 from ctxwatchd.project.folders import RefusedError
 from ctxwatchd.reading.lookup import this_project
 from ctxwatchd.status.file import daemon_is_running

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from ctxwatchd.notes.render.page import Claim, Item, Quoted, bullet
+from ctxwatchd.notes.render.page import LAST, Claim, Item, Quoted, bullet
 from ctxwatchd.notes.sections import Section
 from ctxwatchd.session.ledger import cues, replies
 from ctxwatchd.session.ledger.binding import is_constraint
@@ -23,9 +23,7 @@ _PREMISE_CHARS = 800
 _MAX_LINES = 8  # of a summary, under one heading
 _GOAL_LINES = 2
 _SAME_START = 40
-_FRESH_CALLS = 5  # until then, what a summary calls the present still is
 _DONE = 0.7  # of a pending line's terms, found in something finished
-_ORDER = 1e9  # after all that has a step
 _LEARNED = ("goal", "rules", "findings", "errors")
 _OPEN = ("pending", "present")
 _CLAIMS = {Section.EARLIER: Claim.HISTORY, Section.UNFINISHED: Claim.OPEN_WORK}
@@ -78,13 +76,13 @@ def summary_items(ledger: Ledger, quoted: Quoted) -> Iterator[Item]:
         if lines := [*islice(filter(quoted.is_new, found), _MAX_LINES)]:
             brief = bullet(f"{label}: ", lines[0])
             text = brief if len(lines) == 1 else bullet(f"{label}: ", "", lines)
-            yield Item(section, text, _CLAIMS.get(section, Claim.DECISIONS), _ORDER, brief)
+            yield Item(section, text, _CLAIMS.get(section, Claim.DECISIONS), LAST, brief)
 
 
 def _placed(ledger: Ledger, summary: KeptSummary, part: Part) -> tuple[Section, list[str]]:
     """We have read what a compaction sums up, so its summary adds only what is pending and what was learned."""
     is_present, lines = summary.step >= ledger.task.step, replies.points(part.text, _POINT_CHARS)
-    is_pending = part.topic == "pending" or (part.topic == "present" and summary.calls_since <= _FRESH_CALLS)
+    is_pending = part.topic == "pending" or (part.topic == "present" and summary.is_fresh)
     if is_pending:
         lines = _not_done(ledger, summary, lines)
         asked = (one for one in ledger.messages.since(summary.step + 1) if not one.thin and one.occasion == "request")

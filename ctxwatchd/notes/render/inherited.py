@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from ctxwatchd.notes.render.page import Claim, Item, Quoted, bullet
+from ctxwatchd.notes.render.page import LAST, Claim, Item, Quoted, bullet
 from ctxwatchd.notes.sections import EARLIER_TODOS, Section
 from ctxwatchd.session.ledger.audit import OpenFact
 from ctxwatchd.session.ledger.ledger import Ledger
 from ctxwatchd.session.ledger.takeover import inherited_todos
 
-_ORDER = 1e9  # after all that has a step
-_FRESH_CALLS = 5  # until then, what the note calls the present still is
 _BRIEF_LINES = 3
 _PLACES = {
     "goal": (Section.TASK, Claim.RULES),
@@ -31,7 +29,7 @@ def inherited_items(ledger: Ledger, quoted: Quoted, dropped: Sequence[OpenFact] 
         section = Section.DROPPED if any(OpenFact("task", todo) in dropped for todo in todos) else Section.UNFINISHED
         yield _item(section, Claim.OPEN_WORK, f"{EARLIER_TODOS}, {remark}: ", todos)
     for part in note.parts:
-        is_spent = note.overtaken or (part.topic == "present" and note.calls_since > _FRESH_CALLS)
+        is_spent = note.overtaken or (part.topic == "present" and not note.is_fresh)
         if part.topic not in _PLACES or (note.step < ledger.task.step and part.topic != "errors"):
             continue
         section, claim = _PLACES[part.topic]
@@ -44,5 +42,5 @@ def _item(section: Section, claim: Claim, label: str, lines: list[str]) -> Item:
     is_single = len(lines) == 1 and not label.startswith(EARLIER_TODOS)
     more = [f"({len(lines) - _BRIEF_LINES} more, for which there is no room)"] * (len(lines) > _BRIEF_LINES)
     text = bullet(label, lines[0]) if is_single else bullet(label, "", lines)
-    order = 0 if section == Section.PROGRESS else _ORDER
+    order = 0 if section == Section.PROGRESS else LAST
     return Item(section, text, claim, order, bullet(label, "", [*lines[:_BRIEF_LINES], *more]))

@@ -25,6 +25,9 @@ class Claim(IntEnum):
     HISTORY = auto()
 
 
+LAST = 1e9  # an item's order: after all that has a step
+
+
 class Item(Struct):
     section: Section
     text: str  # Markdown, one list item with any below it

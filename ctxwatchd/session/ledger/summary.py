@@ -10,6 +10,7 @@ from ctxwatchd.text.sentences import length, without_code
 _MAX_BYTES = 12_000
 _MAX_FILES_BYTES = 2_000  # the ledger has its own list of files
 _MAX_HEADING_CHARS = 60
+_FRESH_CALLS = 5
 _OVERTAKING_CALLS = 30
 _MAX_PARTS = 40
 _MIN_SECTIONS = 4  # with fewer after the goal, they are not the summary proper
@@ -46,6 +47,11 @@ class KeptSummary(Struct):
     def overtaken(self) -> bool:
         """Whether so much has happened since that what it calls pending is as likely to be done."""
         return self.turn_finished or self.calls_since > _OVERTAKING_CALLS
+
+    @property
+    def is_fresh(self) -> bool:
+        """Whether what it calls the present still is."""
+        return self.calls_since <= _FRESH_CALLS
 
 
 def parts_of(text: str) -> list[Part]:

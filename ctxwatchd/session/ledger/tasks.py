@@ -27,7 +27,7 @@ _RESTATED = 0.5  # of a paste's terms
 _LEANING_TERMS = 6  # with more, a message that says "it" or "that" has a subject of its own
 
 
-Change: TypeAlias = Literal["none", "if other files", "sure"]
+Switch: TypeAlias = Literal["none", "if other files", "sure"]
 
 
 class Task(Struct):
@@ -86,7 +86,7 @@ def complains(new: Message, last: Message) -> bool:
     return restated or (cues.COMPLAINT(opening) and not is_about_more)
 
 
-def change_of_subject(new: Message, task: Task, said: list[Message], reply: str, *, committed: bool) -> Change:
+def change_of_subject(new: Message, task: Task, said: list[Message], reply: str, *, committed: bool) -> Switch:
     """`said` are the task's messages so far, `reply` is what the new one follows, and `committed` is of that turn.
 
     In doubt there is none: a task that runs on keeps more than is needed, while one that ends early loses its rules.

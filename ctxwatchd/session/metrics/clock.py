@@ -7,7 +7,7 @@ from msgspec import Struct
 from ctxwatchd.text.times import epoch_of
 
 # What the record before a gap left the session doing. "unsure" is work if the gap is short, and else a wait.
-Doing: TypeAlias = Literal["working", "unsure", "waiting", "limited"]
+Pace: TypeAlias = Literal["working", "unsure", "waiting", "limited"]
 
 _TO_THE_SECOND = len("2026-01-05T10:00:00")
 _SHORT_SECONDS = 60
@@ -24,7 +24,7 @@ class Clock(Struct):
     waiting: float = 0.0
     limited: float = 0.0
 
-    def advance(self, time: str, doing: Doing, *, is_stuck: bool, resets_at: float) -> None:
+    def advance(self, time: str, doing: Pace, *, is_stuck: bool, resets_at: float) -> None:
         if time[:_TO_THE_SECOND] == self.second:
             return
         now, self.second = epoch_of(time), time[:_TO_THE_SECOND]

@@ -97,9 +97,10 @@ def test_the_users_compaction_limit_can_only_lower_the_trigger(config, limit, so
     assert (view.limit, view.limit_source) == (limit, source)
 
 
-def test_the_configured_window_serves_until_the_transcript_gives_one(home):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_the_configured_window_serves_until_the_transcript_gives_one(home, encoding):
     path = rollout(prompt("Go"))
-    (home / ".codex/config.toml").write_text("model_context_window = 500000")
+    (home / ".codex/config.toml").write_text("model_context_window = 500000", encoding)
 
     assert Reading(path).view.window == 475_000
 

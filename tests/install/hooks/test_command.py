@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ctxwatchd.agents.hooks import hook_formats
 from ctxwatchd.install.hooks.command import hook_command, program_of, status_line_command
-from ctxwatchd.notes.save import _tell_the_agent
+from ctxwatchd.notes.inbox import leave_word
 from ctxwatchd.storage.paths import state_folder
 from tests.support.claude import Transcript
 from tests.support.daemon import backdate
@@ -93,7 +93,7 @@ def test_word_that_nobody_fetches_stops_costing_and_waits_for_the_next_turn(call
 
 def test_an_agent_with_no_hook_for_prompts_gets_old_word_although_other_agents_worked_meanwhile(call):
     qwen = stuck(Transcript().prompt("Fix it.")).survey()
-    _tell_the_agent(qwen._replace(view=replace(qwen.view, agent="qwen")), {"dump"})
+    leave_word(qwen.session, replace(qwen.view, agent="qwen"), {"dump"})
     backdate(state_folder() / "inbox" / qwen.view.id, 3_600)
 
     call("PostToolUse")
@@ -126,6 +126,7 @@ def test_an_earlier_releases_entries_are_upgraded_in_place(home):
     (settings := home / ".claude/settings.json").parent.mkdir()
     settings.write_text(json.dumps({"hooks": dict.fromkeys(FORMS["claude-code"].events, bare)}))
     assert "earlier release" in " ".join(ctxwatchd("hooks", "status").stdout.split())
+    assert "earlier release" in " ".join(ctxwatchd("doctor", status=1).stdout.split())
 
     ctxwatchd("setup", "--yes", "--no-service", "--no-shell")
 
