@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from ctxwatchd.reading.heads import Head
 from ctxwatchd.shell import output
 from ctxwatchd.shell.commands import read_command
 from ctxwatchd.tailing.lines import Cursor
-from ctxwatchd.text.clean import label, one_line, safe
+from ctxwatchd.text.clean import one_line
 from ctxwatchd.text.figures import counted, short_id
 from ctxwatchd.text.secrets.answers import Answers
 
@@ -30,6 +31,7 @@ _KEPT = 3 * _MAX_HITS  # of a transcript; some turn out to match only a secret
 _EXCERPT_CHARS = 320
 _CONTEXT_LINES = 4  # before a match, for the decoder to know the call that a result answers
 _CONTEXT_BYTES = 100_000
+_LISTENED_BATCHES = 16  # of 1 MiB; there every line is decoded, to learn the secrets that the user gave
 _EARLIER_SESSION = re.compile(rb"- Session id: `([\w.-]{1,120})`")
 _WEIGHTS = {"user": 3, "agent": 2, "error": 2, "command": 1, "summary": 0}
 
@@ -73,7 +75,8 @@ def search(query: Query, heads: Sequence[Head]) -> str:
             hits, count, earlier = _hits_in(head, query)
             thread |= earlier if head.id in thread else set()
             waiting.sort(key=lambda other: other.id not in thread)
-            excerpts = [(hit, _excerpt(hit.text, query)) for hit in hits]
+            given = _secrets_given(head) if hits else Answers()
+            excerpts = [(hit, _excerpt(given.safe(hit.text, MESSAGE_CHARS), query)) for hit in hits]
             total += count - sum(not text for _, text in excerpts)
             for hit, text in (pair for pair in excerpts if pair[1]):
                 entry = f"{short_id(head.id)}, line {hit.line}, {hit.author}:\n  {text}\n"
@@ -95,7 +98,8 @@ def message_at(head: Head, line: int) -> str:
                 event for one in lines[max(0, line - first - 50) : line - first] for event in decoder.events_in(one)
             ]
             passages = filter(None, map(_passage, _after(before, decoder.events_in(lines[line - first]))))
-            return "\n".join(f"{one.author}:\n{safe(one.text, MESSAGE_CHARS)}\n" for one in passages)
+            given = _secrets_given(head)
+            return "\n".join(f"{one.author}:\n{given.safe(one.text, MESSAGE_CHARS)}\n" for one in passages)
     return ""
 
 
@@ -123,6 +127,17 @@ def _hits_in(head: Head, query: Query) -> tuple[list[Hit], int, set[str]]:
                     best[found[1].text] = Hit(found[0], first + index, *found[1])
         best = {hit.text: hit for hit in heapq.nlargest(_KEPT, best.values())}
     return list(best.values()), count, earlier
+
+
+def _secrets_given(head: Head) -> Answers:
+    """The agent goes on to repeat what the user gave it, with no label."""
+    decoder, answers = head.agent.decoder(), Answers()
+    for _, lines in islice(_batches(head.agent, head.path), _LISTENED_BATCHES):
+        for event in (event for line in lines if len(line) < _CONTEXT_BYTES for event in decoder.events_in(line)):
+            if _is_question(event) and (question := _passage(event)):
+                answers.hear(question.text)
+            _answered(event, answers)
+    return answers
 
 
 def _is_question(event: ev.Event) -> bool:
@@ -188,9 +203,9 @@ def _passage(event: ev.Event) -> Passage | None:
     return None
 
 
-def _excerpt(raw: str, query: Query) -> str:
+def _excerpt(redacted: str, query: Query) -> str:
     """Empty if the words were part of a secret."""
-    text = label(raw, MESSAGE_CHARS)
+    text = one_line(redacted)
     if not query.is_in(lowered := text.lower()):
         return ""
     at = lowered.find(query.phrase if query.phrase in lowered else max(query.words, key=len))

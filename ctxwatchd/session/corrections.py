@@ -10,7 +10,7 @@ from ctxwatchd.session.ledger.cues import OBJECTION, SAID_BEFORE
 from ctxwatchd.session.ledger.messages import Message, Occasion
 from ctxwatchd.session.state import Session
 from ctxwatchd.text.sentences import pieces
-from ctxwatchd.text.terms import share_in, terms
+from ctxwatchd.text.terms import terms
 
 _INSISTENT_TIMES = 3
 _MAX_CHARS = 330
@@ -51,7 +51,7 @@ def repeated_corrections(session: Session) -> Iterator[Repeated]:
 
 def said_again(messages: list[Message]) -> list[list[Message]]:
     """Groups of short messages that make one point, with work by the agent between them."""
-    groups: list[tuple[tuple[str, ...], list[Message]]] = []
+    groups: list[tuple[frozenset[str], list[Message]]] = []
     for message in messages:
         text = message.text
         if (
@@ -64,7 +64,9 @@ def said_again(messages: list[Message]) -> list[list[Message]]:
             continue
         words, again = _features(text)
         for earlier, said in groups if again or _instructs(message) else ():
-            shares = share_in(words, earlier), share_in(earlier, words)
+            if not (common := len(earlier.intersection(words))):
+                continue
+            shares = common / len(words), common / len(earlier)
             same = max(shares) >= _SAME_TOPIC if again else min(shares) >= _SAME_POINT
             same &= len(text) <= _MAX_RETYPED_CHARS or text != said[-1].text
             # Sending a prompt again before the agent has acted on it corrects nothing.
@@ -72,7 +74,7 @@ def said_again(messages: list[Message]) -> list[list[Message]]:
                 said.append(message)
                 break
         else:
-            groups.append((words, [message]))
+            groups.append((frozenset(words), [message]))
     return [said for _, said in groups if len(said) > 1]
 
 

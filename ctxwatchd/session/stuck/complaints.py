@@ -27,6 +27,11 @@ _SHARED_TERMS = 2
 _SHARED = 0.25  # of a long report's terms
 _RESTATED = 0.6  # of a paste's terms, or of a prompt's where no cue word is known
 _ACRONYM = re.compile(r"\b(?!OK)[A-Z]{2}\b")  # such as CI or UI, which are too short to be terms
+_ASKS_FOR_AN_ERROR = cues.Cue(
+    r"(?:(?:please|now|also|and|.{0,80} (?:should|must)) )?(?:return|respond with|raise|throw|show|display|log)"
+    r"(?: an?| the| http| status)* (?:[45]\d\d|(?:\w+ )?\w*(?:error|exception)s?)(?!.* (?:but|instead)\b)",
+    opening=True,
+)
 
 
 class Report(Struct):
@@ -74,7 +79,7 @@ class Complaints(Struct):
         if report.tone or (report.terms and not (is_recent and self.last and self.last.tone)):
             self.count, self.first, self.terms, self.files, self.attempts = 1, report.words, [], [], []
             self._note(report, trail, at)
-        return "moved on" if len(report.terms) > _FEW_TERMS or cues.ORDER(report.words) else ""
+        return "moved on" if len(report.terms) > _FEW_TERMS or _is_order(report.words) else ""
 
     def _is_repeated_by(self, report: Report, edited: tuple[str, ...]) -> bool:
         last = self.last or report
@@ -83,7 +88,7 @@ class Complaints(Struct):
         shared = sum(term in self.terms for term in report.terms)
         if report.tone == "complaint":
             return bool(shared) or len(report.terms) <= _FEW_TERMS
-        if cues.ORDER(report.words):  # it can be about errors, and is still the next piece of work
+        if _is_order(report.words):  # it can be about errors, and is still the next piece of work
             return False
         if report.tone == "trouble":
             return shared >= max(_SHARED_TERMS, _SHARED * len(report.terms)) and bool(last.tone)
@@ -97,6 +102,10 @@ class Complaints(Struct):
     def _note(self, report: Report, trail: Trail, at: Moment) -> None:
         self.terms = [*dict.fromkeys([*self.terms, *report.terms, *report.pasted])][:_MAX_TERMS]
         self.last, self.turn, self.call = report, at.turn, trail.calls
+
+
+def _is_order(words: str) -> bool:
+    return cues.ORDER(words) or _ASKS_FOR_AN_ERROR(words)
 
 
 def _is_next_order(words: str, first: str) -> bool:
@@ -123,7 +132,7 @@ def _report_in(text: str) -> Report:
         return Report("", [], [], "")
     words = typed[:_READ_CHARS]
     is_trouble = bool(pasted and cues.TROUBLE(pasted)) or cues.TROUBLE(words) or cues.LACK(words)
-    is_praise, is_order = cues.PRAISE(words), cues.ORDER(words)
+    is_praise, is_order = cues.PRAISE(words), _is_order(words)
     tone: Literal["", "trouble", "complaint", "praise"] = "praise" if is_praise else "trouble" if is_trouble else ""
     if cues.COMPLAINT(words) and (is_trouble or not (is_praise or is_order or _is_chat(words.lower()))):
         tone = "complaint"

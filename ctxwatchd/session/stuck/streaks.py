@@ -1,14 +1,17 @@
 """Counts by what is attempted: one command that keeps failing, although its wording and its errors vary."""
 
+from pathlib import PurePosixPath
+
 from msgspec import Struct, field
 
 from ctxwatchd.session.failures.likeness import file_of, is_next_item
 from ctxwatchd.session.failures.records import Meeting
-from ctxwatchd.session.failures.trail import Trail
+from ctxwatchd.session.failures.trail import Move, Trail
 from ctxwatchd.session.moment import Moment
 from ctxwatchd.session.stuck.episodes import Attempt
 from ctxwatchd.session.stuck.strikes import edited_in, ran_in
 from ctxwatchd.shell import programs
+from ctxwatchd.shell.absence import missing_names
 from ctxwatchd.shell.commands import Command
 from ctxwatchd.shell.output import normalised
 from ctxwatchd.shell.runs import Run
@@ -52,7 +55,7 @@ class Streaks(Struct):
         is_next_file = message == streak.message and file != streak.file and not met.before
         if trail.calls - streak.last_call > at.settings.stuck.moved_on_calls:
             streak = Streak()
-        elif is_next_file or 0 < failure.size < streak.smallest:
+        elif is_next_file or 0 < failure.size < streak.smallest or _was_supplied(streak, moves, failure.excerpt):
             streak = Streak(alert=streak.alert)
         streak.file, streak.message = file, message
         self.by_action = {**dict(list(self.by_action.items())[1 - _MAX_STREAKS :]), new.action: streak}
@@ -71,3 +74,10 @@ class Streaks(Struct):
     def on_success(self, command: Command) -> list[Streak]:
         """Returns those that it ends."""
         return [streak for run in command.runs if (streak := self.by_action.pop(run.action, None))]
+
+
+def _was_supplied(streak: Streak, moves: list[Move], error: str) -> bool:
+    """Whether the last error's missing thing has been installed or written, so that the command now gets further."""
+    names = (PurePosixPath(name).stem for last in streak.attempts[-1:] for name in missing_names(last.result))
+    gone = [name.lower() for name in names if name not in error]
+    return any(name in move.text.lower() for name in gone for move in moves)

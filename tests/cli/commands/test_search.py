@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -57,6 +58,20 @@ def test_secrets_are_neither_shown_nor_found(project):
 
     assert secret not in search(project, "deploy").stdout + search(project, "--line", "1").stdout
     assert "no message holds" in search(project, secret[4:20], status=1).stderr
+
+
+def test_a_password_that_the_user_gave_on_request_is_not_shown_where_the_agent_repeats_it(project):
+    session = Transcript(project).prompt("Set up staging.").reply("What is the database password?").prompt("tr0ub4dor")
+    for number in range(20):
+        session.turn(f"Step {number}")
+    session.prompt("Go on.").reply("I connected to the replica with tr0ub4dor and it works.")
+
+    found = search(project, "replica").stdout
+    whole = search(project, "--line", re.search(r"line (\d+)", found)[1]).stdout
+
+    assert "replica" in whole
+    assert "tr0ub4dor" not in found + whole
+    assert "no message holds" in search(project, "tr0ub4dor", status=1).stderr
 
 
 def test_the_output_is_bounded_and_a_line_is_printed_whole(project):

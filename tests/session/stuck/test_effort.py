@@ -56,6 +56,24 @@ def test_a_build_that_fails_five_times_in_changing_ways_is_stuck_until_it_passes
     assert work.edit().shell("cargo build", "Finished").detectors.open_alerts() == []
 
 
+@pytest.mark.parametrize(
+    ("command", "error", "remedy"),
+    [
+        ("npm run build", "Error: Cannot find module '{}'", "npm install {}"),
+        ("make", "main.c:1:10: fatal error: {}.h: No such file or directory", "apt-get install lib{}-dev"),
+        ("./deploy.sh", "./deploy.sh: line 3: {}: command not found", "brew install {}"),
+    ],
+)
+@pytest.mark.parametrize("is_supplied", [True, False])
+def test_one_missing_thing_after_another_is_progress_if_each_was_supplied(command, error, remedy, is_supplied):
+    work = Work(restarts=True)
+    for name in ("yaml", "redis", "chalk", "curl", "zstd", "sodium"):
+        work.shell(command, error.format(name), 1)
+        work.shell(remedy.format(name), "done") if is_supplied else work.edit()
+
+    assert work.alerts == ([] if is_supplied else ["three-strikes"])
+
+
 def test_a_build_that_passes_in_between_is_not():
     work = Work()
     for error in ERRORS * 2:
