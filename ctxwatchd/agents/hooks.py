@@ -109,6 +109,9 @@ class HookFormat:
     def folder(self, home: Path, environment: Environment) -> Path:
         return self._moved(home / self.folder_name, environment)
 
+    def is_at_home(self, folder: Path) -> bool:
+        return folder.is_dir()
+
     def handler(self, event: str, command: str) -> dict[str, Any]:
         return {"type": "command", self.command_key: command, **self.limits}
 

@@ -51,6 +51,18 @@ def test_a_prompt_a_question_and_a_limit_are_each_told_once(claude, api, impatie
     assert impatient.told() == ["permission", "answer", "limit"]
 
 
+def test_claude_code_draws_our_status_line_with_the_daemon_s_figure(claude, api, daemon, terminal, project):
+    ctxwatchd("hooks", "install", "claude-code", "--statusline")
+    screen = terminal(claude.variables)
+    pane = screen.open(claude.at_a_terminal, project)
+    daemon.sees(turns=1, state="waiting")
+
+    screen.type(pane, "And one for refunds.")
+
+    screen.shows(pane, "K of 167K (window 200K)")
+    daemon.sees(turns=2, limit_source="transcript")
+
+
 def test_nothing_is_told_when_the_user_answers_at_once(claude, api, daemon, terminal, project):
     api.script(Reply(**claude.shell("rm -rf build")), Reply("It is clean."))
     screen = terminal(claude.variables)

@@ -27,6 +27,11 @@ class GeminiHooks(HookFormat):
     def folder(self, home: Path, environment: Environment) -> Path:
         return self._moved(home, environment) / self.folder_name
 
+    def is_at_home(self, folder: Path) -> bool:
+        """Antigravity keeps its own folders in there."""
+        has_its_own = (folder / self.file_name).exists() or (folder / "tmp").exists()
+        return folder.is_dir() and (has_its_own or not any(folder.glob("antigravity*")))
+
     def hindrance(self, folder: Path, settings: dict[str, Any], start_place: tuple[str | int, ...]) -> str:
         switches = settings.get("hooksConfig")
         return '"hooksConfig.enabled" is off' if isinstance(switches, dict) and switches.get("enabled") is False else ""

@@ -46,7 +46,7 @@ def folder_of(agent: HookFormat) -> Path:
 
 
 def found_agents() -> list[HookFormat]:
-    return [agent for agent in hook_formats().values() if folder_of(agent).is_dir()]
+    return [agent for agent in hook_formats().values() if agent.is_at_home(folder_of(agent))]
 
 
 def own_program() -> list[str]:

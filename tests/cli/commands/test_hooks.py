@@ -22,6 +22,17 @@ def test_by_default_only_the_agents_in_the_home_get_hooks(home):
     assert list(home.glob("*/*")) == []
 
 
+def test_antigravity_s_folder_alone_is_no_sign_of_gemini_cli(home):
+    (home / ".gemini/antigravity-cli").mkdir(parents=True)
+    ctxwatchd("hooks", "install")
+    assert not (home / ".gemini/settings.json").exists()
+
+    (home / ".gemini/tmp").mkdir()
+    ctxwatchd("hooks", "install")
+
+    assert (home / ".gemini/settings.json").exists()
+
+
 def test_a_dry_run_prints_a_diff_and_writes_nothing(home):
     done = ctxwatchd("hooks", "install", "claude", "--dry-run", "--no-skills")
 
