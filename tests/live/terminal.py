@@ -7,6 +7,8 @@ import time
 from tests.live.clients import KEY, write_json
 from tests.support.programs import require, wait_for
 
+PAUSE = 0.6  # to Gemini CLI and Kimi Code, an Enter straight after fast typing is a pasted newline
+
 
 class Terminal:
     def __init__(self, sandbox, variables):
@@ -30,10 +32,10 @@ class Terminal:
         except AssertionError:
             raise AssertionError(f"{text!r} is not on the screen:\n{self.screen(pane)}") from None
 
-    def type(self, pane, text, pause=0):
+    def type(self, pane, text):
         self.tmux("send-keys", "-t", pane, "-l", text)
         self.shows(pane, text[-20:])
-        time.sleep(pause)
+        time.sleep(PAUSE)
         self.tmux("send-keys", "-t", pane, "Enter")
 
     def close(self):

@@ -10,8 +10,6 @@ from tests.support.programs import CTXWATCHD, wait_for
 
 pytestmark = pytest.mark.live
 
-PAUSE = 0.6  # an Enter straight after fast typing counts as pasted
-
 
 def opened(screen, command, project):
     pane = screen.open(command, project)
@@ -28,7 +26,7 @@ def test_an_approval_is_waited_for_and_only_a_kill_is_a_crash(ending, state, san
     pane = opened(screen, kimi.command, project)
     api.script(Reply("Migrating.", **kimi.shell("sleep 20")))
 
-    screen.type(pane, TASK, PAUSE)
+    screen.type(pane, TASK)
 
     seen = daemon.sees(agent="kimi", needs="permission", tokens=20_000, window=200_000, limit=150_000)
     assert "sleep 20" in seen["needs_detail"]
@@ -52,9 +50,9 @@ def test_resume_with_kimi_passes_the_note_with_the_first_prompt(sandbox, project
 
     pane = opened(screen, [CTXWATCHD, "resume", "--with", "kimi"], project)
     screen.shows(pane, "Type: Carry on.")
-    screen.type(pane, "Carry on.", PAUSE)
+    screen.type(pane, "Carry on.")
 
     seen = daemon.sees(agent="kimi", continues=killed.id, tokens=20_000, state="waiting")
     assert RULE in api.requests[-1]
-    screen.type(pane, "/skill:ctx now", PAUSE)
+    screen.type(pane, "/skill:ctx now")
     wait_for(lambda: f"check {seen['id']}" in api.requests[-1], "the skill, with the session's id")
