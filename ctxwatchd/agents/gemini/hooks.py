@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from ctxwatchd.agents.hooks import TIMEOUT_SECONDS, HookCall, HookFormat
 
 TYPE_CHECKING = False  # every hook call imports this module, and these imports are slow
@@ -29,7 +31,7 @@ class GeminiHooks(HookFormat):
 
     def is_at_home(self, folder: Path) -> bool:
         """Antigravity keeps its own folders in there."""
-        has_its_own = (folder / self.file_name).exists() or (folder / "tmp").exists()
+        has_its_own = any(os.path.exists(folder / name) for name in (self.file_name, "tmp"))
         return folder.is_dir() and (has_its_own or not any(folder.glob("antigravity*")))
 
     def hindrance(self, folder: Path, settings: dict[str, Any], start_place: tuple[str | int, ...]) -> str:
