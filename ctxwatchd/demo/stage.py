@@ -15,7 +15,6 @@ from ctxwatchd.text.screen import COLOURS, bar
 
 _MAX_WIDTH = 80
 _BAR_CELLS = 20
-
 _URGENCY_STYLES = {"low": "blue", "normal": "yellow", "critical": "red"}
 
 

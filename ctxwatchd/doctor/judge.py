@@ -210,8 +210,9 @@ def _notifications(facts: Facts, masks: Masks) -> Iterator[Finding]:
 def _hooks(facts: Facts, masks: Masks) -> Iterator[Finding]:
     for agent, path, state, problem, _, status_line in facts.hooks:
         install = f"ctxwatchd hooks install {agent.name}"
+        cause, _, remedy = problem.partition("; ")
         if state == "installed" and problem:
-            yield Finding("hooks", "note", f"{agent.title}: installed, but {problem.partition('; ')[0]}.", install)
+            yield Finding("hooks", "note", f"{agent.title}: installed, but {cause}.", install)
         elif state == "installed":
             yield Finding("hooks", "ok", f"{agent.title}: installed{', with the status line' * status_line}.")
         elif state == "broken":
@@ -220,7 +221,6 @@ def _hooks(facts: Facts, masks: Masks) -> Iterator[Finding]:
             message = f"{agent.title}: {masks.path(str(path))} cannot be read."
             yield Finding("hooks", "warning", message, "`ctxwatchd hooks status` says why.")
         elif state != "not installed":
-            cause, _, remedy = problem.partition("; ")
             remedy = install if state == "incomplete" else _as_sentence(remedy)
             yield Finding("hooks", "warning", f"{agent.title}: {state}: {cause}.", remedy)
     if without := [found.agent.title for found in facts.hooks if found.state == "not installed"]:

@@ -134,8 +134,7 @@ def _secrets_given(head: Head) -> Answers:
     decoder, answers = head.agent.decoder(), Answers()
     for _, lines in islice(_batches(head.agent, head.path), _LISTENED_BATCHES):
         for event in (event for line in lines if len(line) < _CONTEXT_BYTES for event in decoder.events_in(line)):
-            if _is_question(event) and (question := _passage(event)):
-                answers.hear(question.text)
+            _hear(event, answers)
             _answered(event, answers)
     return answers
 
@@ -149,9 +148,14 @@ def _is_question(event: ev.Event) -> bool:
 def _after(before: Sequence[ev.Event], events: Sequence[ev.Event]) -> list[ev.Event]:
     """The events without any secret that the user gave in answer to those before them."""
     answers = Answers()
-    for question in filter(None, map(_passage, filter(_is_question, before))):
-        answers.hear(question.text)
+    for event in before:
+        _hear(event, answers)
     return [_answered(event, answers) for event in events]
+
+
+def _hear(event: ev.Event, answers: Answers) -> None:
+    if _is_question(event) and (question := _passage(event)):
+        answers.hear(question.text)
 
 
 def _answered(event: ev.Event, answers: Answers) -> ev.Event:

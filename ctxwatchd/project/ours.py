@@ -8,7 +8,7 @@ from ctxwatchd.project.ignoring import hides_their_lines, is_all_ours, names_fil
 from ctxwatchd.project.tree import Spot, Tree, verdict
 from ctxwatchd.storage.files import TEMPORARY_SUFFIX
 
-_FINDERS = ".DS_Store"  # macOS leaves one in any folder that was looked at
+_FINDER_FILE = ".DS_Store"  # macOS leaves one in any folder that was looked at
 _MAX_DEPTH = 3
 _MAX_LOOSE_FILES = 10  # one for each kind of document
 
@@ -20,7 +20,7 @@ def is_our_folder(tree: Tree, folder: str, depth: int = _MAX_DEPTH) -> bool:
     gitignore = tree.content(os.path.join(folder, ".gitignore"))
     return os.path.isdir(folder) and all(
         name.endswith(TEMPORARY_SUFFIX)
-        or name == _FINDERS
+        or name == _FINDER_FILE
         or (name == ".gitignore" and is_all_ours(gitignore))
         or names_file(gitignore, name)
         or (depth > 1 and os.path.isdir(inner := os.path.join(folder, name)) and is_our_folder(tree, inner, depth - 1))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from ctxwatchd.notes.render.page import LAST, Claim, Item, Quoted, bullet
+from ctxwatchd.notes.render.page import AFTER_STEPS, Claim, Item, Quoted, bullet
 from ctxwatchd.notes.sections import Section
 from ctxwatchd.session.ledger import cues, replies
 from ctxwatchd.session.ledger.binding import is_constraint
@@ -76,7 +76,7 @@ def summary_items(ledger: Ledger, quoted: Quoted) -> Iterator[Item]:
         if lines := [*islice(filter(quoted.is_new, found), _MAX_LINES)]:
             brief = bullet(f"{label}: ", lines[0])
             text = brief if len(lines) == 1 else bullet(f"{label}: ", "", lines)
-            yield Item(section, text, _CLAIMS.get(section, Claim.DECISIONS), LAST, brief)
+            yield Item(section, text, _CLAIMS.get(section, Claim.DECISIONS), AFTER_STEPS, brief)
 
 
 def _placed(ledger: Ledger, summary: KeptSummary, part: Part) -> tuple[Section, list[str]]:

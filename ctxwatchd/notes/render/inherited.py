@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ctxwatchd.notes.render.page import LAST, Claim, Item, Quoted, bullet
+from ctxwatchd.notes.render.page import AFTER_STEPS, Claim, Item, Quoted, bullet
 from ctxwatchd.notes.sections import EARLIER_TODOS, Section
 from ctxwatchd.session.ledger.audit import OpenFact
 from ctxwatchd.session.ledger.ledger import Ledger
@@ -42,5 +42,5 @@ def _item(section: Section, claim: Claim, label: str, lines: list[str]) -> Item:
     is_single = len(lines) == 1 and not label.startswith(EARLIER_TODOS)
     more = [f"({len(lines) - _BRIEF_LINES} more, for which there is no room)"] * (len(lines) > _BRIEF_LINES)
     text = bullet(label, lines[0]) if is_single else bullet(label, "", lines)
-    order = 0 if section == Section.PROGRESS else LAST
+    order = 0 if section == Section.PROGRESS else AFTER_STEPS
     return Item(section, text, claim, order, bullet(label, "", [*lines[:_BRIEF_LINES], *more]))

@@ -25,7 +25,7 @@ class Claim(IntEnum):
     HISTORY = auto()
 
 
-LAST = 1e9  # an item's order: after all that has a step
+AFTER_STEPS = 1e9  # the order of an item that has no step
 
 
 class Item(Struct):
